@@ -1,0 +1,1 @@
+"""The agent: a loop that lets a small model use the browser and search servers."""

@@ -1,0 +1,5 @@
+import sys
+
+from kitfox.cli import main
+
+sys.exit(main())

@@ -1,0 +1,32 @@
+"""`kitfox config` and `kitfox config set`."""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from kitfox.cli import add_shared_flags
+from kitfox.cli.shared import load_settings, say
+from kitfox_core.settings import save
+from kitfox_core.settings.keys import flatten
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    setter = parser.add_subparsers(dest="action").add_parser("set", help="save one setting in the user's file")
+    setter.add_argument("key", help="such as model.name")
+    setter.add_argument("value")
+    add_shared_flags(setter)
+
+
+def run(args: Namespace) -> int:
+    if args.action == "set":
+        path = save(args.key, args.value, args.config)
+        print(f"Saved {args.key} in {path}")
+        origin = load_settings(args).origins.get(tuple(args.key.split(".")))
+        if origin != str(path):
+            say(f"{origin} sets {args.key} too, and outranks that file.")
+        return 0
+    loaded = load_settings(args)
+    for key, value in flatten(loaded.settings.model_dump()).items():
+        private = value and (key[-1] in ("api_key", "token") or "env" in key[2:] or "headers" in key[2:])
+        line = f"{'.'.join(key)} = {json.dumps('(hidden)' if private else value, ensure_ascii=False)}"
+        print(f"{line:<52} # {loaded.origins.get(key, 'default')}")
+    return 0

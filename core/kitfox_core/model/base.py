@@ -1,0 +1,142 @@
+"""What all model clients share: streaming over HTTP, and errors that name the mend."""
+
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import replace
+from typing import Any
+
+import httpx
+
+from kitfox_core.model.thinking import ThinkSplitter
+from kitfox_core.model.types import BadReply, Completion, Delta, ModelError, ModelInfo, PromptTooLong, Request
+from kitfox_core.net import client_for
+from kitfox_core.settings.schema import ModelSettings
+from kitfox_core.text import clean, shorten
+
+# A long prompt on a CPU is silent for many minutes before its first token.
+_TIMEOUT = httpx.Timeout(1800, connect=5)
+_TOO_LONG = re.compile(r"context (length|size|window)|input length|prompt (is )?too long", re.I)
+_TEMPLATE_MARKER = re.compile(
+    r"<(?=[|｜][^<>\s]{1,40}[|｜]>|/?(?:think|tool_call|tool_response|tools|s|bos|eos|start_of_turn|end_of_turn)>"
+    r"|function=|<SYS>>)|\[(?=/?(?:INST|TOOL_CALLS|TOOL_RESULTS|SYSTEM_PROMPT)\])"
+)
+
+
+def defuse(text: str) -> str:
+    """Break chat-template markers, which servers put into the prompt unescaped."""
+    return _TEMPLATE_MARKER.sub(r"\g<0> ", clean(text))
+
+
+class Model(ABC):
+    """One model on one server. Cancelling a request closes its connection, which stops the generation."""
+
+    def __init__(self, settings: ModelSettings) -> None:
+        self.settings = settings
+        self._info: ModelInfo | None = None
+
+    async def info(self) -> ModelInfo:
+        """What the model can do, and the window in use."""
+        self._info = self._info or await self._describe()
+        return self._info
+
+    async def stream(self, request: Request) -> AsyncGenerator[Delta | Completion]:
+        """Yield the reply's pieces, then the whole of it."""
+        messages = [replace(message, content=defuse(message.content)) for message in request.messages]
+        temperature = self.settings.temperature if request.temperature is None else request.temperature
+        think = request.think and (await self.info()).thinking
+        splitter, thinking = ThinkSplitter(), ""
+        async with aclosing(self._chat(replace(request, messages=messages, temperature=temperature, think=think))) as s:
+            async for item in s:
+                if isinstance(item, Completion):
+                    for delta in splitter.finish():
+                        yield delta
+                    yield replace(item, text=splitter.text.strip(), thinking=(thinking + splitter.thinking).strip())
+                    return
+                if item.thinking:
+                    thinking += clean(item.text)
+                    yield Delta(clean(item.text), thinking=True)
+                else:
+                    for delta in splitter.feed(clean(item.text)):
+                        yield delta
+        raise BadReply("The model's reply broke off before its end.")
+
+    async def complete(self, request: Request) -> Completion:
+        items = [item async for item in self.stream(request)]
+        assert isinstance(items[-1], Completion)
+        return items[-1]
+
+    @abstractmethod
+    async def load(self) -> None:
+        """Bring the model into memory, so that the first request does not wait for that."""
+
+    @abstractmethod
+    async def installed(self) -> list[str]:
+        """The names of the models that the server has."""
+
+    @abstractmethod
+    async def _describe(self) -> ModelInfo: ...
+
+    @abstractmethod
+    def _chat(self, request: Request) -> AsyncGenerator[Delta | Completion]: ...
+
+    @abstractmethod
+    def _unreachable(self) -> str: ...
+
+    @abstractmethod
+    def _missing(self) -> str: ...
+
+    @asynccontextmanager
+    async def _send(self, url: str, body: dict[str, Any] | None = None) -> AsyncIterator[httpx.Response]:
+        headers = {"Authorization": f"Bearer {self.settings.api_key}"} if self.settings.api_key else {}
+        answered = False
+        try:
+            async with (
+                client_for(url, timeout=_TIMEOUT, headers=headers) as client,
+                client.stream("GET" if body is None else "POST", url, json=body) as response,
+            ):
+                answered = True
+                if not response.is_success:
+                    raise self._failure((await response.aread()).decode(errors="replace"), response.status_code)
+                yield response
+        except httpx.HTTPError as error:
+            if answered:
+                raise BadReply(f"The connection to {self.settings.host} broke during the reply.") from error
+            raise ModelError(self._unreachable()) from error
+
+    async def _json(self, url: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
+        async with self._send(url, body) as response:
+            return self._parse(await response.aread())
+
+    def _parse(self, line: str | bytes) -> dict[str, Any]:
+        try:
+            data = json.loads(line)
+        except ValueError:
+            data = None
+        if not isinstance(data, dict):
+            host, provider = self.settings.host, self.settings.provider
+            raise ModelError(f"{host} does not answer like an {provider} server. Check model.host and model.provider.")
+        if data.get("error"):
+            raise self._failure(json.dumps(data), 500)
+        return data
+
+    def _failure(self, body: str, status: int) -> ModelError:
+        try:
+            error = json.loads(body)["error"]
+            reason = str(error["message"] if isinstance(error, dict) else error)
+        except (ValueError, KeyError, TypeError):
+            reason = body
+        reason = shorten(clean(reason), 200)
+        if status == 404:
+            return ModelError(self._missing())
+        if status in (401, 403):
+            return ModelError(f"{self.settings.host} refused the request ({status}). Set model.api_key.")
+        if _TOO_LONG.search(reason):
+            return PromptTooLong(f"The prompt does not fit the model's window ({reason}). Raise model.context_tokens.")
+        if "memory" in reason:
+            return ModelError(f"{self.settings.name} does not fit: {reason}. Choose a smaller model with --model.")
+        if status >= 500:
+            return BadReply(f"The model server failed: {reason}")
+        return ModelError(f"The model server refused the request: {reason}. `kitfox doctor` checks the model.")

@@ -1,0 +1,76 @@
+"""The `config.toml` of the working folder, which may belong to another program or to a stranger."""
+
+import difflib
+import hashlib
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from kitfox_core import paths
+from kitfox_core.errors import UsageError
+from kitfox_core.net import is_loopback
+from kitfox_core.settings import keys
+from kitfox_core.settings.keys import Flat, Key
+from kitfox_core.settings.schema import Settings
+
+Consent = Callable[[str], bool]
+
+_ADDRESSES = {("model", "host"), ("searxng", "url")}
+_RISKY = {("browser", "executable"), ("search", "provider"), ("search", "fallback")}
+_CONSENT_HEADER = "kitfox consents, version 1"
+
+
+def _is_risky(key: Key, value: Any) -> bool:
+    """Whether a setting starts a program or sends data off this machine."""
+    if key in _ADDRESSES:
+        return not is_loopback(value if "://" in str(value) else f"http://{value}")
+    return key in _RISKY and bool(value) and value != "searxng"
+
+
+def _looks_ours(found: list[Key]) -> bool:
+    """Ours when most keys are kitfox's, allowing for misspellings."""
+    names = [".".join(key) for key in keys.DEFAULTS]
+    ours = [key for key in found if difflib.get_close_matches(".".join(key), names, n=1, cutoff=0.8)]
+    only_our_sections = all(len(key) > 1 and key[0] in Settings.model_fields for key in found)
+    return 2 * len(ours) > len(found) or (only_our_sections and 2 * len(ours) >= len(found))
+
+
+def _agreed(path: Path, risky: Flat, consent: Consent | None) -> bool:
+    record = paths.data_dir() / "consents"
+    known = record.read_text("utf-8").splitlines() if record.exists() else [_CONSENT_HEADER]
+    digest = hashlib.sha256(repr((str(path.resolve()), sorted(risky.items()))).encode()).hexdigest()
+    if digest in known:
+        return True
+    listing = "".join(f"\n  {'.'.join(key)} = {value!r}" for key, value in risky.items())
+    if not (consent and consent(f"{path} starts programs or sends data off this machine:{listing}\nUse these?")):
+        return False
+    paths.write_private(record, "\n".join([*known, digest, ""]))
+    return True
+
+
+def read(path: Path, bundled: Path, consent: Consent | None, notices: list[str]) -> Flat | None:
+    """The file's settings that may be used, or None when it is another program's."""
+    text = ""
+    try:
+        text = keys.read_text(path)
+        flat = keys.parse(text, path)
+    except UsageError:
+        sections = re.findall(r"^\s*\[+\s*(\w+)", text, re.M)
+        if not sections or any(name in Settings.model_fields for name in sections):
+            raise
+        flat = {(name,): None for name in sections}
+    if not _looks_ours([key for key in flat if key != ("version",)]):
+        notices.append(f"Skipped {path}: it seems to belong to another program. --config {path.name} forces it.")
+        return None
+    flat = keys.without_version(flat, path)
+    if text.partition("\n")[0] == keys.read_text(bundled).partition("\n")[0]:
+        # A copy of the defaults states them all. Only its edits outrank the user's own file.
+        flat = {key: value for key, value in flat.items() if key not in keys.DEFAULTS or keys.DEFAULTS[key] != value}
+    keys.validate(flat, dict.fromkeys(flat, str(path)))
+    risky = {key: value for key, value in flat.items() if _is_risky(key, value)}
+    if risky and not _agreed(path, risky, consent):
+        names = ", ".join(".".join(key) for key in risky)
+        notices.append(f"Ignored {names} in {path}: run `kitfox config --yes` in that folder to agree once.")
+        return {key: value for key, value in flat.items() if key not in risky}
+    return flat

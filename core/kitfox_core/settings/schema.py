@@ -1,0 +1,99 @@
+"""Every setting, its type and its default. `config.toml` explains them."""
+
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+FORMAT_VERSION = 1
+
+
+def _service_url(value: str) -> str:
+    value = value.strip()
+    url = urlsplit(value if "://" in value else f"http://{value}")
+    if url.scheme not in ("http", "https") or not url.hostname or url.port == 0 or " " in value:
+        raise ValueError("it must be an http or https address")
+    return url.geturl().rstrip("/")
+
+
+def _model_host(value: str) -> str:
+    """Read an address as Ollama reads OLLAMA_HOST: a bare host means port 11434, and 0.0.0.0 this machine."""
+    value = value.strip()
+    url = urlsplit(_service_url(f"127.0.0.1{value}" if value.startswith(":") else value))
+    if "://" not in value and url.port is None:
+        url = url._replace(netloc=f"{url.netloc}:11434")
+    return url.geturl().replace("//0.0.0.0", "//127.0.0.1", 1)
+
+
+ServiceUrl = Annotated[str, AfterValidator(_service_url)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class ModelSettings(Section):
+    name: str = Field(default="qwen3.5:9b", min_length=1)
+    host: Annotated[str, AfterValidator(_model_host)] = "http://localhost:11434"
+    provider: Literal["ollama", "openai"] = "ollama"
+    api_key: str = ""
+    temperature: float = Field(default=0.0, ge=0, le=2)
+    thinking: bool = False
+    context_tokens: int = Field(default=16384, ge=2048)
+    tool_mode: Literal["auto", "native", "guided"] = "auto"
+
+
+class SearxngSettings(Section):
+    url: ServiceUrl = "http://localhost:8090"
+
+
+class SearchSettings(Section):
+    provider: Literal["searxng", "ddgs"] = "searxng"
+    fallback: bool = True
+
+
+class BrowserSettings(Section):
+    engine: Literal["auto", "camoufox", "chromium", "firefox"] = "auto"
+    executable: str = ""
+    headless: bool = True
+
+
+class ActingSettings(Section):
+    action_tool_style: Literal["separate", "interact"] = "separate"
+    wait_timeout_ms: int = Field(default=5000, ge=0, le=120_000)
+    wait_for_network: bool = True
+    action_result_snippet: bool = True
+
+
+class ReadingSettings(Section):
+    view_tokens: int = Field(default=1000, ge=100)
+    deadline_seconds: float = Field(default=600, gt=0)
+
+
+class ChunkingSettings(Section):
+    chunk_tokens: int = Field(default=1500, ge=50)
+    overlap_tokens: int = Field(default=40, ge=0)
+    summarize_strategy: Literal["mapreduce", "refine"] = "mapreduce"
+
+
+class AgentSettings(Section):
+    max_steps: int = Field(default=20, ge=1)
+    history_dir: str = ""
+
+
+class LoggingSettings(Section):
+    level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(lambda v: str(v).upper())] = (
+        "WARNING"
+    )
+
+
+class Settings(Section):
+    model: ModelSettings = Field(default_factory=ModelSettings)
+    searxng: SearxngSettings = Field(default_factory=SearxngSettings)
+    search: SearchSettings = Field(default_factory=SearchSettings)
+    browser: BrowserSettings = Field(default_factory=BrowserSettings)
+    acting: ActingSettings = Field(default_factory=ActingSettings)
+    reading: ReadingSettings = Field(default_factory=ReadingSettings)
+    chunking: ChunkingSettings = Field(default_factory=ChunkingSettings)
+    agent: AgentSettings = Field(default_factory=AgentSettings)
+    logging: LoggingSettings = Field(default_factory=LoggingSettings)

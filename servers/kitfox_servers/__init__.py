@@ -1,0 +1,1 @@
+"""The MCP servers: browser and search."""

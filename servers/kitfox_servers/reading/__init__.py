@@ -1,0 +1,1 @@
+"""Whole-page reading: chunks, ranking, extraction and summaries. Never imports Playwright."""

@@ -1,0 +1,119 @@
+"""Turns typed functions into MCP tools with small schemas and errors that name the next step."""
+
+import inspect
+import logging
+from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import mcp_types as types
+from mcp.server import Server, ServerRequestContext
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+
+from kitfox_core import __version__
+from kitfox_core.errors import KitfoxError
+from kitfox_core.text import clean, shorten
+
+log = logging.getLogger(__name__)
+_request: ContextVar[ServerRequestContext[Any, Any] | None] = ContextVar("request", default=None)
+
+
+@dataclass
+class Reply:
+    """A tool's result. `meta` is for the client's code: it travels in `_meta.kitfox` and costs no model a token."""
+
+    text: str
+    meta: dict[str, Any] = field(default_factory=dict)
+    error: bool = False
+
+
+Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Reply]])
+
+
+async def report_progress(done: float, total: float, message: str) -> None:
+    """Tell the client of the running call how far it is, if it asked."""
+    if context := _request.get():
+        await context.session.report_progress(done, total, message)
+
+
+def _compact(schema: dict[str, Any]) -> dict[str, Any]:
+    """Drop what costs tokens and tells a model nothing."""
+    properties = {
+        name: {key: value for key, value in spec.items() if key != "title" and (key, value) != ("default", "")}
+        for name, spec in schema["properties"].items()
+    }
+    return {"type": "object", "properties": properties} | {key: schema[key] for key in ["required"] if key in schema}
+
+
+class Tool:
+    def __init__(self, handler: Callable[..., Awaitable[Reply]], annotations: types.ToolAnnotations) -> None:
+        self.handler, self.name = handler, handler.__name__
+        self._parameters = inspect.signature(handler).parameters
+        # Fields are aliased, since a parameter may share its name with a method of BaseModel.
+        fields: dict[str, Any] = {
+            f"arg_{name}": (parameter.annotation, ... if parameter.default is parameter.empty else parameter.default)
+            for name, parameter in self._parameters.items()
+        }
+        config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, alias_generator=lambda name: name[4:])
+        self._arguments: type[BaseModel] = create_model(self.name, __config__=config, **fields)
+        self.listing = types.Tool(
+            name=self.name,
+            description=" ".join((handler.__doc__ or "").split()),
+            input_schema=_compact(self._arguments.model_json_schema()),
+            annotations=annotations,
+        )
+
+    async def call(self, arguments: dict[str, Any]) -> Reply:
+        try:
+            checked = self._arguments.model_validate({k: v for k, v in arguments.items() if v is not None})
+        except ValidationError as failure:
+            problems = "; ".join(f"{error['loc'][0]}: {error['msg']}" for error in failure.errors()[:3])
+            raise KitfoxError(f"{problems}. Call it as {self.name}({', '.join(self._parameters)}).") from None
+        return await self.handler(**{name[4:]: value for name, value in checked})
+
+
+class Toolset:
+    """The tools of one server. A handler's docstring is its description, and a KitfoxError its failure."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.tools: dict[str, Tool] = {}
+
+    def tool(self, *, read_only: bool, destructive: bool = False) -> Callable[[Handler], Handler]:
+        def register(handler: Handler) -> Handler:
+            hints = types.ToolAnnotations(read_only_hint=read_only, destructive_hint=None if read_only else destructive)
+            self.tools[handler.__name__] = Tool(handler, hints)
+            return handler
+
+        return register
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> Reply:
+        try:
+            if name not in self.tools:
+                raise KitfoxError(f"There is no tool {shorten(name, 40)}. The tools are {', '.join(self.tools)}.")
+            reply = await self.tools[name].call(arguments)
+        except KitfoxError as error:
+            reply = Reply(str(error), error=True)
+        except Exception as error:
+            log.exception("%s failed", name)
+            reason = shorten(f"{type(error).__name__}: {error}", 200)
+            reply = Reply(f"{name} failed unexpectedly ({reason}). Check the state of things, then retry.", error=True)
+        reply.text = clean(reply.text)
+        log.debug("%s %s -> %s", name, arguments, shorten(reply.text, 200))
+        return reply
+
+    def server(self) -> Server[Any]:
+        async def list_tools(_: ServerRequestContext[Any, Any], __: object) -> types.ListToolsResult:
+            return types.ListToolsResult(tools=[tool.listing for tool in self.tools.values()])
+
+        async def call_tool(
+            context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams
+        ) -> types.CallToolResult:
+            _request.set(context)
+            reply = await self.call(params.name, params.arguments or {})
+            content: list[types.ContentBlock] = [types.TextContent(type="text", text=reply.text)]
+            meta = {"kitfox": reply.meta} if reply.meta else None
+            return types.CallToolResult(content=content, is_error=reply.error, _meta=meta)
+
+        return Server(self.name, version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
