@@ -1,0 +1,1 @@
+"""The search server: one tool, several providers."""
