@@ -1,0 +1,29 @@
+"""Finds or gets the browser, Ollama and the model. Heavy libraries load only when something is missing."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from kitfox.setup.browser import ensure_browser
+from kitfox.setup.model import ensure_model
+from kitfox.setup.server import serving
+from kitfox.setup.terminal import Ask, Say
+from kitfox_core.settings import Settings
+
+__all__ = ["prepared"]
+
+
+@contextmanager
+def prepared(settings: Settings, ask: Ask, say: Say, *, browser: bool = True, model: bool = True) -> Iterator[None]:
+    """Get whatever is missing, and keep the model's server up until the block ends.
+
+    Every download is put to `ask` first. If the user accepts another model, `settings.model.name` changes in place.
+    Enter it before starting an event loop.
+    """
+    with ExitStack() as stack:
+        if browser:
+            ensure_browser(settings.browser, ask, say)
+        if model:
+            stack.enter_context(serving(settings.model, ask, say))
+            if settings.model.provider == "ollama":
+                ensure_model(settings.model, ask, say)
+        yield
