@@ -1,18 +1,25 @@
 """`kitfox config` and `kitfox config set`."""
 
 import json
+import re
 from argparse import ArgumentParser, Namespace
 
 from kitfox.cli import add_shared_flags
 from kitfox.cli.shared import load_settings, say
 from kitfox_core.settings import save
-from kitfox_core.settings.keys import flatten
+from kitfox_core.settings.keys import Key, flatten, is_private
+from kitfox_core.text import clean
+
+
+def _shown(key: Key, value: object) -> str:
+    text = json.dumps("(hidden)" if value and is_private(key) else value, ensure_ascii=False)
+    return clean(re.sub(r"(?<=://)[^/\s]*@", "(hidden)@", text))
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     setter = parser.add_subparsers(dest="action").add_parser("set", help="save one setting in the user's file")
     setter.add_argument("key", help="such as model.name")
-    setter.add_argument("value")
+    setter.add_argument("value", help="text needs no quotes of its own")
     add_shared_flags(setter)
 
 
@@ -26,7 +33,6 @@ def run(args: Namespace) -> int:
         return 0
     loaded = load_settings(args)
     for key, value in flatten(loaded.settings.model_dump()).items():
-        private = value and (key[-1] in ("api_key", "token") or "env" in key[2:] or "headers" in key[2:])
-        line = f"{'.'.join(key)} = {json.dumps('(hidden)' if private else value, ensure_ascii=False)}"
+        line = f"{'.'.join(key)} = {_shown(key, value)}"
         print(f"{line:<52} # {loaded.origins.get(key, 'default')}")
     return 0

@@ -1,6 +1,7 @@
 """Settings as flat keys, such as `("model", "name")`: reading them from text and checking them."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,10 +11,12 @@ from pydantic import ValidationError
 
 from kitfox_core.errors import UsageError
 from kitfox_core.settings.schema import FORMAT_VERSION, Settings
-from kitfox_core.text import decode_file
+from kitfox_core.text import clean, decode_file, shorten
 
 Key = tuple[str, ...]
 Flat = dict[Key, Any]
+
+_WINDOWS_PATH = "Put a Windows path in 'single quotes'."
 
 
 def flatten(table: Mapping[str, Any], prefix: Key = ()) -> Flat:
@@ -38,6 +41,11 @@ def nest(flat: Flat) -> dict[str, Any]:
 DEFAULTS = flatten(Settings().model_dump())
 
 
+def is_private(key: Key) -> bool:
+    """Whether a setting's value must stay off the screen."""
+    return key[-1] in ("api_key", "token") or "env" in key[2:] or "headers" in key[2:]
+
+
 def read_text(path: Path) -> str:
     try:
         return decode_file(path.read_bytes())
@@ -47,18 +55,37 @@ def read_text(path: Path) -> str:
         raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
+def _advice(text: str, error: tomllib.TOMLDecodeError) -> str:
+    """What to do about the line that an error names, for the slips that look right to the eye."""
+    number = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(number[1]) - 1] if number else text.rstrip().rpartition("\n")[2]
+    if re.search(r"[^\S \t]|[\u200b\ufeff]", line):
+        return "That line has a non-breaking or invisible space. Type it again."
+    if "\\" in line:
+        return _WINDOWS_PATH
+    if line.startswith("```"):
+        return "Remove the ``` lines."
+    if re.search(r"overwrite|twice", str(error)):
+        return "That key or section is there twice. Keep one."
+    return 'Write each line as key = "text", in straight quotes, or key = 5, or key = true.'
+
+
 def parse(text: str, path: Path) -> Flat:
     try:
         flat = flatten(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
-        hint = "Text needs straight quotes, and a Windows path 'single quotes'."
-        raise UsageError(f"{path} is not valid TOML: {error}.\nMend that line. {hint}") from None
+        raise UsageError(f"{path} is not valid TOML: {error}.\n{_advice(text, error)}") from None
+    for key, value in flat.items():
+        if isinstance(value, str) and re.match(r"([A-Za-z]:|[.~]+)[\b\t\n\f\r]", value):  # such as "C:\temp"
+            raise UsageError(f"{'.'.join(key)} in {path} has a backslash that TOML reads as an escape. {_WINDOWS_PATH}")
     return flat
 
 
 def without_version(flat: Flat, path: Path) -> Flat:
     if (version := flat.get(("version",), FORMAT_VERSION)) != FORMAT_VERSION:
-        raise UsageError(f"{path} has version = {version!r}, and this kitfox reads {FORMAT_VERSION}. Update kitfox.")
+        newer = isinstance(version, int) and version > FORMAT_VERSION
+        mend = "Update kitfox." if newer else f"Write version = {FORMAT_VERSION}."
+        raise UsageError(f"{path} has version = {version!r}, and this kitfox reads {FORMAT_VERSION}. {mend}")
     return {key: value for key, value in flat.items() if key != ("version",)}
 
 
@@ -73,8 +100,18 @@ def from_string(key: Key, text: str) -> Any:
     return value if isinstance(value, list) else [part.strip() for part in text.split(",") if part.strip()]
 
 
+def anchored(flat: Flat, folder: Path) -> Flat:
+    """Make a relative history folder absolute, so that it is the same one wherever kitfox is started."""
+    key = ("agent", "history_dir")
+    if not (flat.get(key) and isinstance(flat[key], str)) or flat[key].startswith("~"):
+        return flat
+    return flat | {key: str(folder.absolute() / flat[key])}
+
+
 def _suggestion(key: Key) -> str:
     names = [".".join(known) for known in DEFAULTS]
+    if inside := [known[-1] for known in DEFAULTS if known[:-1] == key]:
+        return f"Its keys are {', '.join(inside)}."
     same_leaf = [name for name in names if name.endswith(f".{key[-1]}")]
     close = difflib.get_close_matches(".".join(key), same_leaf or names, n=1, cutoff=0 if same_leaf else 0.6)
     return f"Did you mean {close[0]}?" if close else "`kitfox config` lists the settings."
@@ -93,6 +130,7 @@ def validate(flat: Flat, origins: Mapping[Key, str]) -> Settings:
     if error["type"] == "extra_forbidden":
         raise UsageError(f"Unknown setting {name} in {origin}. {_suggestion(key)}")
     if error["type"] == "model_type":
-        raise UsageError(f"{name} in {origin} is a section, not a value. {_suggestion((*key, 'name'))}")
-    reason = error["msg"].removeprefix("Value error, ").replace("Input", "it")
-    raise UsageError(f"{name} = {flat.get(key)!r} in {origin} is not allowed: {reason}.")
+        raise UsageError(f"{name} in {origin} is a section, not a value. {_suggestion(key)}")
+    reason = error["msg"].removeprefix("Value error, ").replace("Input", "it").replace("String", "it")
+    shown = "(hidden)" if is_private(key) else shorten(clean(repr(flat.get(key))), 80)
+    raise UsageError(f"{name} = {shown} in {origin} is not allowed: {reason}.")

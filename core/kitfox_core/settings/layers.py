@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kitfox_core import paths
+from kitfox_core.errors import UsageError
 from kitfox_core.settings import keys, local
 from kitfox_core.settings.keys import Flat, Key
 from kitfox_core.settings.schema import Settings
@@ -28,17 +29,21 @@ def bundled_file() -> Path:
 
 
 def _read(path: Path) -> Flat:
-    return keys.without_version(keys.parse(keys.read_text(path), path), path)
+    return keys.anchored(keys.without_version(keys.parse(keys.read_text(path), path), path), path.parent)
 
 
-def _variables() -> list[tuple[str, Flat]]:
+def _variables(notices: list[str]) -> list[tuple[str, Flat]]:
     layers: list[tuple[str, Flat]] = []
     if host := os.environ.get("OLLAMA_HOST"):
         layers.append(("OLLAMA_HOST", {("model", "host"): host}))
+    one_underscore = {f"KITFOX_{'_'.join(key)}".upper(): f"KITFOX_{'__'.join(key)}".upper() for key in keys.DEFAULTS}
     for name, text in sorted(os.environ.items()):
+        if name in one_underscore:
+            notices.append(f"Ignored {name}. Did you mean {one_underscore[name]}, with two underscores?")
         if name.startswith("KITFOX_") and "__" in name and not name.startswith("KITFOX_SECRET_"):
             key = tuple(name.removeprefix("KITFOX_").lower().split("__"))
-            layers.append((name, {key: keys.from_string(key, text)}))
+            if text or keys.DEFAULTS.get(key) in ("", []):  # otherwise an empty variable is an unset one
+                layers.append((name, {key: keys.from_string(key, text)}))
     return layers
 
 
@@ -50,16 +55,16 @@ def load(
     history = paths.data_dir() / "history"
     layers: list[tuple[str, Flat]] = []
     user, here = paths.config_file(), Path.cwd() / "config.toml"
-    if user.exists():
-        layers.append((str(user), _read(user)))
+    own = _read(user) if user.exists() else {}
+    layers.append((str(user), own))
     if config:
         layers.append((str(config), _read(config)))
     elif here.is_file() and not (user.exists() and here.samefile(user)):
-        found = local.read(here, bundled_file(), consent, notices)
+        found = local.read(here, bundled_file(), keys.DEFAULTS | own, consent, notices)
         if found is not None:
             layers.append((str(here), found))
             history = here.parent / "history"
-    layers += _variables()
+    layers += _variables(notices)
     layers.append(("the command line", {tuple(name.split(".")): value for name, value in (flags or {}).items()}))
 
     flat: Flat = {}
@@ -68,7 +73,11 @@ def load(
         flat |= values
         origins |= dict.fromkeys(values, origin)
     settings = keys.validate(flat, origins)
-    settings.agent.history_dir = str(Path(settings.agent.history_dir or history).expanduser().absolute())
+    try:
+        settings.agent.history_dir = str(Path(settings.agent.history_dir or history).expanduser().absolute())
+    except RuntimeError:
+        origin = origins["agent", "history_dir"]
+        raise UsageError(f"agent.history_dir in {origin} names an unknown user. Start it with ~/ for yours.") from None
     return Loaded(settings, origins, notices)
 
 

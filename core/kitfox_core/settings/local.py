@@ -22,23 +22,42 @@ _CONSENT_HEADER = "kitfox consents, version 1"
 
 
 def _is_risky(key: Key, value: Any) -> bool:
-    """Whether a setting starts a program or sends data off this machine."""
+    """Whether a checked value starts a program or sends data off this machine."""
     if key in _ADDRESSES:
-        return not is_loopback(value if "://" in str(value) else f"http://{value}")
+        return not is_loopback(value)
+    if key == ("model", "name"):  # Ollama runs these on its own servers
+        return str(value).lower().endswith((":cloud", "-cloud"))
     return key in _RISKY and bool(value) and value != "searxng"
 
 
 def _looks_ours(found: list[Key]) -> bool:
     """Ours when most keys are kitfox's, allowing for misspellings."""
+    found = [key for key in found if key != ("version",)]
     names = [".".join(key) for key in keys.DEFAULTS]
     ours = [key for key in found if difflib.get_close_matches(".".join(key), names, n=1, cutoff=0.8)]
     only_our_sections = all(len(key) > 1 and key[0] in Settings.model_fields for key in found)
     return 2 * len(ours) > len(found) or (only_our_sections and 2 * len(ours) >= len(found))
 
 
+def _rough_keys(path: Path) -> list[Key]:
+    """The keys of a file that does not parse, well enough to tell whose it is."""
+    try:
+        text = keys.read_text(path)
+    except UsageError:
+        text = path.read_text("latin-1")
+    section: Key = ()
+    found = []
+    for header, name in re.findall(r"^\s*(?:\[+\s*([\w.-]+)|([\w.-]+)\s*[=:])", text, re.M):
+        if header:
+            section = tuple(header.split("."))
+        else:
+            found.append((*section, *name.split(".")))
+    return found
+
+
 def _agreed(path: Path, risky: Flat, consent: Consent | None) -> bool:
     record = paths.data_dir() / "consents"
-    known = record.read_text("utf-8").splitlines() if record.exists() else [_CONSENT_HEADER]
+    known = record.read_text("utf-8", "replace").splitlines() if record.exists() else [_CONSENT_HEADER]
     digest = hashlib.sha256(repr((str(path.resolve()), sorted(risky.items()))).encode()).hexdigest()
     if digest in known:
         return True
@@ -49,26 +68,28 @@ def _agreed(path: Path, risky: Flat, consent: Consent | None) -> bool:
     return True
 
 
-def read(path: Path, bundled: Path, consent: Consent | None, notices: list[str]) -> Flat | None:
-    """The file's settings that may be used, or None when it is another program's."""
-    text = ""
+def read(path: Path, bundled: Path, beneath: Flat, consent: Consent | None, notices: list[str]) -> Flat | None:
+    """The file's settings that may be used, or None when it is another program's.
+
+    `beneath` holds the values in force without this file. Repeating one of them needs no consent.
+    """
     try:
         text = keys.read_text(path)
         flat = keys.parse(text, path)
     except UsageError:
-        sections = re.findall(r"^\s*\[+\s*(\w+)", text, re.M)
-        if not sections or any(name in Settings.model_fields for name in sections):
+        text, flat = "", dict.fromkeys(_rough_keys(path))
+        if _looks_ours(list(flat)):
             raise
-        flat = {(name,): None for name in sections}
-    if not _looks_ours([key for key in flat if key != ("version",)]):
+    if not _looks_ours(list(flat)):
         notices.append(f"Skipped {path}: it seems to belong to another program. --config {path.name} forces it.")
         return None
     flat = keys.without_version(flat, path)
     if text.partition("\n")[0] == keys.read_text(bundled).partition("\n")[0]:
         # A copy of the defaults states them all. Only its edits outrank the user's own file.
         flat = {key: value for key, value in flat.items() if key not in keys.DEFAULTS or keys.DEFAULTS[key] != value}
-    keys.validate(flat, dict.fromkeys(flat, str(path)))
-    risky = {key: value for key, value in flat.items() if _is_risky(key, value)}
+    flat = keys.anchored(flat, path.parent)
+    checked = keys.flatten(keys.validate(flat, dict.fromkeys(flat, str(path))).model_dump())
+    risky = {key: value for key, value in flat.items() if value != beneath.get(key) and _is_risky(key, checked[key])}
     if risky and not _agreed(path, risky, consent):
         names = ", ".join(".".join(key) for key in risky)
         notices.append(f"Ignored {names} in {path}: run `kitfox config --yes` in that folder to agree once.")

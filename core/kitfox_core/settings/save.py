@@ -12,6 +12,7 @@ from kitfox_core import paths
 from kitfox_core.errors import UsageError
 from kitfox_core.settings import keys
 from kitfox_core.settings.schema import FORMAT_VERSION
+from kitfox_core.text import clean
 
 
 def _edits(text: str, key: keys.Key, value: Any) -> Iterator[str]:
@@ -31,15 +32,18 @@ def _edits(text: str, key: keys.Key, value: Any) -> Iterator[str]:
 def save(name: str, text: str, path: Path | None = None) -> Path:
     """Check and store `name = text` in a file, by default the user's. Returns the file."""
     path, key = path or paths.config_file(), tuple(name.split("."))
-    checked = keys.validate({key: keys.from_string(key, text)}, {key: "the command"})
+    if clean(text) != text:
+        raise UsageError(f"The value for {name} has control characters, or is not UTF-8. Type it again.")
+    checked = keys.validate(keys.anchored({key: keys.from_string(key, text)}, Path()), {key: "the command"})
     value = keys.flatten(checked.model_dump())[key]
     old = keys.read_text(path).rstrip("\n") + "\n" if path.exists() else f"version = {FORMAT_VERSION}\n"
+    newline = "\r\n" if path.exists() and b"\r" in path.read_bytes() else "\n"
     wanted = keys.parse(old, path) | {key: value}
     keys.without_version(wanted, path)
     for new in _edits(old, key, value):
         try:
             if keys.flatten(tomllib.loads(new)) == wanted:
-                paths.write_private(path, new)
+                paths.write_private(path, new.replace("\n", newline))
                 return path
         except tomllib.TOMLDecodeError:
             continue
