@@ -100,7 +100,8 @@ def _search(settings: Settings) -> str:
             raise KitfoxError(reply.text)
         if not reply.meta.get("results"):
             raise KitfoxError("A common query found nothing. Check which engines the search service has enabled.")
-        return f"found {len(reply.meta['results'])} results"
+        service = "the embedded search" if "notice" in reply.meta else f"SearXNG at {settings.searxng.url}"
+        return f"{service} gave results"
 
     return _within(90, search(), "Check searxng.url and the network.")
 
