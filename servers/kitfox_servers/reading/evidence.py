@@ -1,0 +1,168 @@
+"""Finds a value on the page. Quotes are cut from the page by code, because a small model garbles or invents them."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+from kitfox_servers.reading.chunks import Chunk, Line
+from kitfox_servers.reading.document import Link
+from kitfox_servers.reading.schema import Schema
+from kitfox_servers.reading.terms import UNSPACED, Query, fold, language_of, plain
+from kitfox_servers.reading.values import Scalar, numbers
+
+_TOKEN = re.compile(rf"\d+(?:[.,]\d+)*|[{UNSPACED}]|[^\W\d_{UNSPACED}]+")
+_SPACED_LETTER = rf"[^\W_{UNSPACED}]"
+_SENTENCE_END = re.compile(r"[.!?](?=\s)|[。！？]")
+_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_QUOTE_REACH = 160
+
+
+@dataclass(frozen=True)
+class Spot:
+    """Where a value stands."""
+
+    value: Scalar  # text is spelt as on the page
+    row: int  # which of the chunk's lines
+    line: Line
+    offset: int  # in the line
+    quote: str
+
+    @property
+    def place(self) -> tuple[int, int]:
+        """The same for every chunk that holds this part of the page."""
+        return self.line.index, self.line.start + self.offset
+
+
+def _tokens(text: str) -> list[tuple[str, range]]:
+    """Words and numbers in a form that makes "Five" equal to "5"."""
+    tokens = []
+    for match in _TOKEN.finditer(text):
+        number = next(numbers(match[0]), None)
+        tokens.append((str(float(number[1][0])) if number else fold(match[0]), range(*match.span())))
+    return tokens
+
+
+def overlap(query: str, text: str, besides: str = "") -> float:
+    """The share of the query's content words, but for those in `besides`, that stand in the text; 1 if it has none."""
+    terms = Query(query, language_of(f"{query} {text}".split()))
+    wanted = {term for term, weight in terms.weights.items() if weight > 0.2}
+    wanted -= {term for word in besides.split() for term in terms.terms_in(word)}
+    found = {term for word in set(text.split()) for term in terms.terms_in(word)}
+    return len(wanted & found) / len(wanted) if wanted else 1
+
+
+class Finder:
+    """Searches one chunk."""
+
+    def __init__(self, chunk: Chunk) -> None:
+        self.lines, self._text = chunk.lines, chunk.text
+        self._starts = [0, *accumulate(len(line.text) + 1 for line in self.lines)]
+        self._tokens = _tokens(self._text)
+        apart = numbers(self._text.replace(" ", "\n"))  # "5 100" may be two numbers
+        self._numbers = sorted((dict(apart) | dict(numbers(self._text))).items(), key=lambda number: number[0].start)
+
+    def find(self, value: Scalar, field: Schema) -> list[Spot]:
+        """Every place that holds the value, in page order."""
+        if isinstance(value, bool):
+            return []
+        if not isinstance(value, str):
+            return [self._spot(value, span) for span, readings in self._numbers if value in readings]
+        if field.is_link:
+            return self._links(value)
+        spans = self._exact(value) or self._same_words(value)
+        if not spans and (date := _DATE.fullmatch(value)):
+            return [self._spot(value, span) for span in self._dates(*map(int, date.groups()))]
+        spots = []
+        for span in spans or ([] if field.choices else self._most_words(value)):
+            spelt = " ".join(self._text[span.start : span.stop].split())
+            spots.append(self._spot(spelt if field.allows(spelt) else value, span))
+        return spots
+
+    def sentences(self) -> list[Spot]:
+        spots = []
+        for start, line in zip(self._starts, self.lines, strict=False):
+            ends = [0, *(end.end() for end in _SENTENCE_END.finditer(line.text)), len(line.text)]
+            for begin, end in pairwise(ends):
+                if text := line.text[begin:end].strip():
+                    spots.append(self._spot(text, range(start + line.text.index(text, begin), start + end)))
+        return spots
+
+    def surroundings(self, spot: Spot) -> str:
+        """The spot's line with what explains it: the nearest heading or table header, and the line above."""
+        above = self.lines[: spot.row]
+        titles = [line for line in above[:-1] if line.block.heading or line.block.header][-1:]
+        own = spot.line.text[max(0, spot.offset - 400) : spot.offset + 400]
+        return "\n".join([*(line.text[-200:] for line in (*titles, *above[-1:])), own])
+
+    def link_spot(self, row: int, link: Link) -> Spot:
+        line = self.lines[row]
+        start = self._starts[row] + max(line.text.find(link.label), 0)
+        return self._spot(link.url, range(start, min(start + max(len(link.label), 1), self._starts[row + 1] - 1)))
+
+    def _spot(self, value: Scalar, span: range) -> Spot:
+        row = bisect_right(self._starts, span.start) - 1
+        last = bisect_right(self._starts, max(span.start, span.stop - 1)) - 1
+        start, stop = self._starts[row], self._starts[last + 1] - 1
+        if stop - start > _QUOTE_REACH:
+            before = [end.end() for end in _SENTENCE_END.finditer(self._text, start, span.start)]
+            after = _SENTENCE_END.search(self._text, max(span.start, span.stop - 1), stop)
+            start, stop = before[-1] if before else start, after.end() if after else stop
+        if span.start - start > _QUOTE_REACH:
+            start = self._text.find(" ", span.start - _QUOTE_REACH, span.start) + 1 or span.start - _QUOTE_REACH
+        if stop - span.stop > _QUOTE_REACH:
+            space = self._text.rfind(" ", span.stop, span.stop + _QUOTE_REACH)
+            stop = space if space >= 0 else span.stop + _QUOTE_REACH
+        return Spot(value, row, self.lines[row], span.start - self._starts[row], self._text[start:stop].strip())
+
+    def _exact(self, value: str) -> list[range]:
+        """Never inside a longer word or number."""
+        before = rf"(?<!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, value) else ""
+        after = rf"(?!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, value[-1:]) else ""
+        before += r"(?<!\d[.,])" if value[:1].isdigit() else ""
+        after += r"(?![.,]\d)" if value[-1:].isdigit() else ""
+        return [range(*match.span()) for match in re.finditer(before + re.escape(value) + after, self._text)]
+
+    def _same_words(self, value: str) -> list[range]:
+        wanted, words = [word for word, _ in _tokens(value)], [word for word, _ in self._tokens]
+        starts = [at for at in range(len(words)) if wanted and words[at : at + len(wanted)] == wanted]
+        return [range(self._tokens[at][1].start, self._tokens[at + len(wanted) - 1][1].stop) for at in starts]
+
+    def _most_words(self, value: str) -> list[range]:
+        """The page's own version of a longer text that was copied with slips. Its numbers must all be right."""
+        wanted = [word for word, _ in _tokens(value)]
+        figures, distinct = {word for word in wanted if word[0].isdigit()}, set(wanted)
+        if len(distinct) < 5:
+            return []
+        best: list[tuple[str, range]] = []
+        for at, (word, _) in enumerate(self._tokens):
+            if word in distinct:
+                hits = [token for token in self._tokens[at : at + len(wanted) + 3] if token[0] in distinct]
+                best = hits if len(dict(hits)) > len(dict(best)) else best
+        if len(dict(best)) < 0.8 * len(distinct) or not figures <= dict(best).keys():
+            return []
+        return [range(best[0][1].start, best[-1][1].stop)]
+
+    def _dates(self, year: int, month: int, day: int) -> list[range]:
+        spans = []
+        for match in re.finditer(rf"(?<!\d){year}(?!\d)", self._text):
+            near = self._text[max(0, match.start() - 20) : match.end() + 8]
+            figures = [int(figure) for figure in re.findall(r"\d{1,9}", near)]
+            if day in figures:
+                figures.remove(day)
+                if month in figures or (1 <= month <= 12 and _MONTHS[month - 1] in fold(near)):
+                    spans.append(range(*match.span()))
+        return spans
+
+    def _links(self, value: str) -> list[Spot]:
+        """The page's links with this label or address, or else an address that is written out."""
+        links = [(row, link) for row, line in enumerate(self.lines) for link in line.block.links]
+        words = plain(value)
+        hits = [(row, link) for row, link in links if value == link.url or plain(link.label) == words != ""]
+        if not hits and re.fullmatch(r"\S+\.\S+", value):
+            whole = re.finditer(rf"(?<![\w./-]){re.escape(value)}(?![.?]?[\w/=&#-])", self._text)
+            return [self._spot(value, range(*match.span())) for match in whole]
+        hits = hits or [(row, link) for row, link in links if words and f" {words} " in f" {plain(link.label)} "]
+        hits = hits or [(row, link) for row, link in links if words and words == plain(self.lines[row].text)]
+        return [self.link_spot(row, link) for row, link in hits]

@@ -1,0 +1,92 @@
+"""`extract` and `summarize`: runs the work under its deadline, and says how much of the page the result rests on."""
+
+import asyncio
+import json
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import TypeVar
+
+from kitfox_core.errors import KitfoxError
+from kitfox_core.model import Completion, connect
+from kitfox_core.settings import Settings
+from kitfox_core.tokens import truncate
+from kitfox_servers.reading.document import Document
+from kitfox_servers.reading.extract import Extraction
+from kitfox_servers.reading.schema import Schema
+from kitfox_servers.reading.summarize import Answer, Summary
+from kitfox_servers.reading.work import Work
+from kitfox_servers.toolkit import Reply
+
+Job = TypeVar("Job", bound=Extraction | Summary | Answer)
+
+
+class Reader:
+    """Keep one for the server's life: it remembers what the model has read."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._model = connect(settings.model)
+        self._replies: OrderedDict[bytes, Completion] = OrderedDict()
+
+    async def extract(self, document: Document, schema: Schema) -> Reply:
+        job, work, note = await self._run(lambda work: Extraction(work, document, schema))
+        data = job.data
+        result = {"data": data, "evidence": job.evidence, "coverage": asdict(work.coverage)}
+        if note:
+            result["note"] = f"{note} A null or a missing item may stand in a part that was not read."
+        return Reply(json.dumps(result, ensure_ascii=False), _meta(document) | {"data": data}, _failed(work))
+
+    async def summarize(self, document: Document, question: str = "") -> Reply:
+        if not any(block.text.strip() for block in document.blocks):
+            return Reply("The page has no text.", _meta(document))
+        question = question.strip()
+        job: Answer | Summary
+        job, work, note = await self._run(
+            lambda work: Answer(work, document, question) if question else Summary(work, document)
+        )
+        text, coverage = job.text, work.coverage
+        if note:
+            notes = text.splitlines()
+            share = max(self._settings.reading.view_tokens // max(len(notes), 1), 20)
+            text = "\n".join([note, *(notes if question else (truncate(line, share) for line in notes))])
+        elif not text:
+            text = "The whole page was read, and no answer was found that it supports."
+        elif coverage.read < coverage.total:
+            text += f"\n(From the best-matching {coverage.read} of {coverage.total} parts.)"
+        return Reply(text, _meta(document) | {"coverage": asdict(coverage)}, _failed(work))
+
+    async def _run(self, start: Callable[[Work], Job]) -> tuple[Job, Work, str]:
+        """The job as far as it got, and a label if that is not all the way."""
+        seconds = self._settings.reading.deadline_seconds
+        deadline = asyncio.get_running_loop().time() + seconds
+        try:
+            async with asyncio.timeout_at(deadline):
+                window = (await self._model.info()).window
+        except TimeoutError:
+            host = self._settings.model.host
+            raise KitfoxError(f"{host} did not answer in {seconds:g} seconds. `kitfox doctor` checks it.") from None
+        work = Work(self._model, window, self._settings.chunking, self._replies)
+        job, coverage, notes = start(work), work.coverage, []
+        try:
+            async with asyncio.timeout_at(deadline):
+                await job.run()
+        except TimeoutError:
+            notes.append(
+                f"time ran out after {seconds:g} seconds, with {coverage.read} of {coverage.total} parts read. "
+                "Repeat the call to go on from there."
+            )
+        if coverage.failed:
+            notes.append(
+                f"{coverage.failed} of {coverage.total} parts failed. {work.problem} "
+                "Repeat the call to retry them, or use read_tab with a query."
+            )
+        return job, work, f"Partial result: {' '.join(notes)}" if notes else ""
+
+
+def _meta(document: Document) -> dict[str, object]:
+    return {"url": document.url, "title": document.title}
+
+
+def _failed(work: Work) -> bool:
+    return work.coverage.failed > 0 and work.coverage.read == 0

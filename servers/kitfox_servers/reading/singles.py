@@ -1,0 +1,125 @@
+"""Extracts single values: best passages first, until each has a quote or the page has been read."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any
+
+from kitfox_servers.reading.chunks import Chunk, Chunker
+from kitfox_servers.reading.document import Block, Document
+from kitfox_servers.reading.evidence import Finder, Spot, overlap
+from kitfox_servers.reading.prompts import quote_prompt, reply_format, values_prompt
+from kitfox_servers.reading.schema import Schema
+from kitfox_servers.reading.terms import plain
+from kitfox_servers.reading.values import Scalar, convert, says_nothing
+from kitfox_servers.reading.work import Unusable, Work
+
+_FIRST_EXCERPT, _PER_FIELD = 200, 80
+_REPLY_TOKENS = 120  # for each field
+_QUOTE = Schema("value", types=("string",), rules={"type": "string"})
+_ABSENT = object()
+
+
+def _wanted(key: str, field: Schema) -> str:
+    words = " ".join([*key.split(".")[:-1], field.words]) if key != field.name else field.words
+    return f"{words}: {field.description}" if words and field.description else words or field.description
+
+
+def _lookup(reply: dict[str, Any], key: str) -> object:
+    """A field's value, also where the model nested a dotted key or changed its case."""
+    for name, value in reply.items():
+        if name == key or (key not in reply and plain(name) == plain(key)):
+            return value
+    outer, _, inner = key.partition(".")
+    if inner and outer in reply:
+        return _lookup(reply[outer], inner) if isinstance(reply[outer], dict) else None
+    return _ABSENT
+
+
+class Singles:
+    """`found` holds what is settled so far."""
+
+    def __init__(self, work: Work, document: Document, fields: Mapping[str, Schema]) -> None:
+        self._work, self._document, self._open = work, document, dict(fields)
+        self._chunks: list[Chunk] = []
+        self.found: dict[str, tuple[Scalar, str]] = {}
+        for key, field in fields.items():
+            own_address = plain(key) in ("url", "page url", "source url") and not field.description
+            if own_address and field.is_link and field.allows(document.url):
+                self.found[key] = document.url, document.title
+                del self._open[key]
+
+    async def plan(self) -> None:
+        if not self._open:
+            return
+        work, blocks, title = self._work, self._document.blocks, self._document.title
+        if title and not any(title in block.text for block in blocks):
+            blocks = [Block(title, heading=1), *blocks]
+        size = min(work.chunking.chunk_tokens, work.room(values_prompt(self._open, ""), self._reply_tokens()))
+        queries = [_wanted(key, field) for key, field in self._open.items()]
+        chunker = await asyncio.to_thread(Chunker, blocks, size, work.chunking.overlap_tokens)
+        self._chunks = await asyncio.to_thread(chunker.best_first, queries, _FIRST_EXCERPT + _PER_FIELD * len(queries))
+        work.coverage.total += len(self._chunks)
+
+    async def run(self) -> None:
+        for chunk in self._chunks:
+            if self._open:
+                await self._work.read(chunk, self._read)
+
+    def _reply_tokens(self) -> int:
+        return min(_REPLY_TOKENS * (len(self._open) + 1), self._work.window // 4)
+
+    async def _read(self, chunk: Chunk) -> None:
+        if not self._open:
+            return
+        formats = {key: reply_format(field) for key, field in self._open.items()}
+        prompt = values_prompt(self._open, chunk.text)
+        values = await self._work.ask_json(prompt, formats, self._reply_tokens(), self._check)
+        finder = Finder(chunk)
+        for key, value in values.items():
+            if spot := await self._support(value, key, chunk, finder):
+                self.found[key] = value if self._open[key].is_judged else spot.value, spot.quote
+                del self._open[key]
+
+    def _check(self, reply: Any) -> dict[str, Scalar]:
+        if reply is None:
+            return {}
+        given = {key: _lookup(reply, key) for key in self._open} if isinstance(reply, dict) else {}
+        if all(value is _ABSENT for value in given.values()):
+            raise Unusable("The model's reply had none of the fields.")
+        if any(value and isinstance(value, dict | list) for value in given.values()):
+            raise Unusable("The model's reply did not fit the schema.")
+        converted = {key: convert(value, self._open[key]) for key, value in given.items()}
+        return {key: value for key, value in converted.items() if value is not None}
+
+    async def _support(self, value: Scalar, key: str, chunk: Chunk, finder: Finder) -> Spot | None:
+        """The place that shows the value to be this field's, if there is one."""
+        field = self._open[key]
+        wanted = _wanted(key, field)
+        if not field.is_judged and not field.is_link and plain(str(value)) == plain(field.words) != "":
+            return None  # the model echoed the field's name
+        spots = finder.find(value, field) or (
+            await self._quoted(value, wanted, chunk, finder) if field.is_judged else []
+        )
+        if not spots:
+            return None
+        fits = [
+            (overlap(field.description or wanted, finder.surroundings(it)), overlap(wanted, it.quote)) for it in spots
+        ]
+        best = max(range(len(spots)), key=fits.__getitem__)
+        text = finder.surroundings(spots[best])
+        named = fits[best][0] >= 0.5 or (len(field.words.split()) > 1 and overlap(field.words, text) == 1)
+        if named and not says_nothing(str(value)):
+            return spots[best]
+        return spots[best] if await self._work.confirms(text, wanted, value) else None
+
+    async def _quoted(self, value: Scalar, wanted: str, chunk: Chunk, finder: Finder) -> list[Spot]:
+        """For a truth value or a choice that the page does not spell: the words that state it."""
+        if naming := [spot for spot in finder.sentences() if overlap(wanted, spot.quote) == 1]:
+            return naming
+
+        def check(reply: Any) -> Scalar | None:
+            return convert(reply.get("quote"), _QUOTE) if isinstance(reply, dict) else None
+
+        prompt = quote_prompt(wanted, str(value).lower(), chunk.text)
+        quote = await self._work.ask_json(prompt, {"quote": reply_format(_QUOTE)}, _REPLY_TOKENS, check)
+        return finder.find(quote, _QUOTE) if quote else []
