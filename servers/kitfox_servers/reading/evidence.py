@@ -90,11 +90,13 @@ class Finder:
         return spots
 
     def surroundings(self, spot: Spot) -> str:
-        """The spot's line with what explains it: the nearest heading or table header, and the line above."""
+        """The spot's line with what explains it: the nearest heading or table header, and its neighbours."""
         above = self.lines[: spot.row]
         titles = [line for line in above[:-1] if line.block.heading or line.block.header][-1:]
         own = spot.line.text[max(0, spot.offset - 400) : spot.offset + 400]
-        return "\n".join([*(line.text[-200:] for line in (*titles, *above[-1:])), own])
+        names_what_follows = len(own) < 80 and not spot.line.block.table and not _SENTENCE_END.search(f"{own[-1:]} ")
+        below = [line.text[:300] for line in self.lines[spot.row + 1 : spot.row + 2] if names_what_follows]
+        return "\n".join([*(line.text[-200:] for line in (*titles, *above[-1:])), own, *below])
 
     def link_spot(self, row: int, link: Link) -> Spot:
         line = self.lines[row]
