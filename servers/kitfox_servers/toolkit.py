@@ -39,10 +39,11 @@ async def report_progress(done: float, total: float, message: str) -> None:
 
 def _compact(schema: dict[str, Any]) -> dict[str, Any]:
     """Drop what costs tokens and tells a model nothing."""
-    properties = {
-        name: {key: value for key, value in spec.items() if key != "title" and (key, value) != ("default", "")}
-        for name, spec in schema["properties"].items()
-    }
+    properties = {}
+    for name, spec in schema["properties"].items():
+        # Of several accepted types, the first is the one to ask for: some clients cannot pass on `anyOf`.
+        flat = {**spec, **spec.get("anyOf", [{}])[0]}
+        properties[name] = {key: flat[key] for key in ("type", "enum", "items", "default") if flat.get(key)}
     return {"type": "object", "properties": properties} | {key: schema[key] for key in ["required"] if key in schema}
 
 
@@ -100,7 +101,10 @@ class Toolset:
             reason = shorten(f"{type(error).__name__}: {error}", 200)
             reply = Reply(f"{name} failed unexpectedly ({reason}). Check the state of things, then retry.", error=True)
         reply.text = clean(reply.text)
-        log.debug("%s %s -> %s", name, arguments, shorten(reply.text, 200))
+        if log.isEnabledFor(logging.DEBUG):
+            # Typed text is shown only when it is known not to have been a password.
+            hidden = {"text": "…"} if "text" in arguments and reply.meta.get("private", True) else {}
+            log.debug("%s %s -> %s", name, arguments | hidden, shorten(reply.text, 200))
         return reply
 
     def server(self) -> Server[Any]:

@@ -1,0 +1,1 @@
+"""The browser server: tabs, budgeted views, and actions that reply with their effect."""

@@ -1,0 +1,82 @@
+"""Starts and stops the browser. The only place that knows how the engines differ at launch."""
+
+import asyncio
+import os
+import sys
+from contextlib import AsyncExitStack, suppress
+from typing import Any
+
+from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
+
+from kitfox_core.errors import KitfoxError
+from kitfox_core.settings.schema import BrowserSettings
+from kitfox_core.text import shorten
+from kitfox_servers.browser import script
+from kitfox_servers.browser.discover import Found, find_browser
+
+# The built-in viewers are privileged pages that cannot be read.
+_FIREFOX_PREFERENCES: dict[str, str | float | bool] = {"devtools.jsonview.enabled": False, "pdfjs.disabled": True}
+
+
+def has_screen() -> bool:
+    return sys.platform != "linux" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+
+
+def launch_options(found: Found, settings: BrowserSettings) -> dict[str, Any]:
+    options: dict[str, Any] = {"executable_path": found.executable, "headless": settings.headless}
+    if found.engine == "chromium":
+        is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium refuses to sandbox as root
+        return options | {"chromium_sandbox": not is_root, "args": ["--disable-quic"]}
+    options["firefox_user_prefs"] = dict(_FIREFOX_PREFERENCES)
+    if found.engine == "firefox":
+        return options | {"channel": "moz-firefox"}  # a stock Firefox, driven over WebDriver BiDi
+    return options | {"enable_cache": True}  # without it Camoufox cannot go back
+
+
+class Engine:
+    """One running browser."""
+
+    def __init__(self, settings: BrowserSettings) -> None:
+        self._settings = settings
+        self._stack = AsyncExitStack()
+        self.found = find_browser(settings)
+        # Camoufox keeps scripts in an isolated world, where hooks see nothing of the page.
+        self.hooked = self.found.engine != "camoufox"
+
+    async def start(self) -> BrowserContext:
+        if not self._settings.headless and not has_screen():
+            raise KitfoxError("There is no screen for a browser window. Drop --headed, or set browser.headless = true.")
+        try:
+            playwright = await self._stack.enter_async_context(async_playwright())
+            browser = await self._launch(playwright)
+            self._stack.push_async_callback(browser.close)
+            # A fixed viewport would disagree with a real window, or with the one that Camoufox reports.
+            context = await browser.new_context(no_viewport=not (self.hooked and self._settings.headless))
+            if self.hooked:
+                await context.add_init_script(script.source(hooked=True))
+        except BaseException as error:
+            await self.stop()
+            if isinstance(error, Exception):
+                raise self._explain(error) from error
+            raise
+        return context
+
+    async def _launch(self, playwright: Playwright) -> Browser:
+        options = launch_options(self.found, self._settings)
+        if self.found.engine == "camoufox":
+            from camoufox.async_api import AsyncNewBrowser
+
+            browser: Browser = await AsyncNewBrowser(playwright, **options)
+            return browser
+        return await (playwright.chromium if self.found.engine == "chromium" else playwright.firefox).launch(**options)
+
+    def _explain(self, error: Exception) -> KitfoxError:
+        mend = "Run `kitfox doctor`, or choose another with browser.engine or browser.executable."
+        if "sandboxing failed" in str(error).lower() or "No usable sandbox" in str(error):
+            mend = 'Its sandbox needs user namespaces: allow them, or set browser.engine = "firefox".'
+        reason = shorten(str(error).partition("\n")[0], 120)
+        return KitfoxError(f"The browser {self.found.executable} did not start ({reason}). {mend}")
+
+    async def stop(self) -> None:
+        with suppress(Error, TimeoutError):
+            await asyncio.wait_for(self._stack.aclose(), 10)

@@ -1,0 +1,17 @@
+// The one entry that the server calls. Results leave as JSON text, which no page can disturb.
+
+const methods = { snapshot, settle, begin, aim, throughFrame, focusField, holds, choices, choose, scrollPane, focused };
+
+function entry(method, args) {
+  if (method === 'frameElement') return page.frames.get(args.frame);
+  const result = methods[method](args) || {};
+  return result instanceof Promise ? result.then(toJson) : toJson(result);
+}
+
+Object.defineProperty(window, KEY, { value: entry });
+startObserving();
+if (HOOKED) {
+  installHooks();
+  begin();
+  watch.loading = true;
+}

@@ -1,0 +1,95 @@
+// Builds lines of text and controls from what the walk meets.
+
+const CELL = '\x03'; // between the cells of a row; a control stands in a line as \x01, its index, \x02
+const LABEL_LENGTH = 120;
+
+class Lines {
+  constructor() {
+    this.done = [];
+    this.texts = []; // every piece of visible text outside buttons, for telling rows apart
+    this.joined = 0; // above zero, blocks continue the line
+    this.open = null; // the control whose label is being read
+    this.line = { parts: [] };
+  }
+
+  push(part, box) {
+    const { parts } = this.line;
+    if (!parts.length && part === ' ') return;
+    if (!this.line.box && part !== ' ') this.line.box = box;
+    if (typeof part === 'string' && typeof parts[parts.length - 1] === 'string') parts[parts.length - 1] += part;
+    else parts.push(part);
+  }
+
+  text(text, box) {
+    if (this.open && this.open.label.length + text.length > LABEL_LENGTH) {
+      if (!hasWords(this.open.label)) {
+        const cut = text.lastIndexOf(' ', LABEL_LENGTH) + 1 || LABEL_LENGTH;
+        this.open.label += text.slice(0, cut);
+        text = text.slice(cut);
+      }
+      this.close();
+    }
+    if (this.open) this.open.label += text;
+    else this.push(text, box);
+    if (text.trim() && (!this.open || this.open.href || this.open.role === 'clickable')) this.texts.push(tidy(text));
+  }
+
+  control(control, readLabel) {
+    this.close();
+    this.push(control, control.box);
+    if (readLabel) this.open = control;
+  }
+
+  close() {
+    if (this.open && /\s$/.test(this.open.label)) this.push(' ');
+    this.open = null;
+  }
+
+  /** The edge of a block. */
+  gap() {
+    if (this.open && this.open.label.length < 40) this.open.label += ' ';
+    else if (this.joined) this.text(' ');
+    else this.end();
+  }
+
+  end() {
+    this.close();
+    if (this.line.parts.length) this.done.push(this.line);
+    this.line = { parts: [] };
+  }
+
+  /** Give a field with no label the short text beside it: after a tick box, else before it or on the line above. */
+  nameFromNeighbour(control, line, index, above) {
+    const take = (parts, at, pattern) => {
+      const found = typeof parts[at] === 'string' && pattern.exec(parts[at]);
+      if (!found || !hasWords(found[1])) return false;
+      control.label = tidy(found[1]).replace(/\s*[:：]$/, '');
+      if (!parts[at].includes(CELL)) parts[at] = ' ';
+      return true;
+    };
+    const ticks = control.role === 'checkbox' || control.role === 'radio', before = /(?:^|\x03)([^\x03]{1,60})\x03?\s*$/;
+    if (ticks && take(line.parts, index + 1, /^\s*\x03?([^\x03]{1,80})(\x03|$)/)) return;
+    if (!line.heading && take(line.parts, index - 1, before)) return;
+    if (index === 0 && !control.hint && above && !above.heading && above.parts.length === 1) take(above.parts, 0, before);
+  }
+
+  finish() {
+    this.end();
+    this.done.forEach((line, number) => line.parts.forEach((part, index) => {
+      if (typeof part === 'string' || part.label) return;
+      if (part.field) this.nameFromNeighbour(part, line, index, this.done[number - 1]);
+      part.guessed = true;
+      part.label = part.label || part.hint || markupHint(part.el);
+    }));
+  }
+
+  /** Each line as [text, region, heading level, table, is header, frame]. */
+  wire() {
+    return this.done.map(line => {
+      let text = '';
+      for (const part of line.parts) text += typeof part === 'string' ? part : `\x01${part.index}\x02`;
+      text = line.pre ? text.trimEnd() : text.replace(/ {2,}/g, ' ').replace(/ ?\x03 ?/g, CELL).trim();
+      return [text, line.box ? line.box.region : '', line.heading || 0, line.table || 0, line.header ? 1 : 0, line.frame || 0];
+    });
+  }
+}

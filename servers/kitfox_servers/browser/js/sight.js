@@ -1,0 +1,94 @@
+// What a sighted person can see. A `box` is an element during a walk: { el, style, rect, parent, sight, ... }.
+
+const SEEN = 0;
+const CLIPPED = 1; // off the screen or cut to nothing, as text for screen readers is
+const FADED = 2; // fully transparent
+
+function offScreen({ el, rect, position }) {
+  if (position === 'fixed') return rect.right <= 0 || rect.bottom <= 0 || rect.left >= innerWidth || rect.top >= innerHeight;
+  if (position === 'absolute' && rect.left + scrollX > innerWidth + 4000) return true;
+  if (rect.right + scrollX > 0 && rect.bottom + scrollY > 0) return false;
+  let { right, bottom } = rect;
+  for (let up = parentOf(el); up; up = parentOf(up)) {
+    right += styleOf(up).direction === 'rtl' ? up.scrollWidth - up.clientWidth : up.scrollLeft;
+    bottom += up.scrollTop;
+  }
+  return right <= 0 || bottom <= 0;
+}
+
+function clipped(box) {
+  const { el, style, rect, position } = box;
+  if (el === document.body || el === document.documentElement || box.display === 'contents') return false;
+  if (rect.width <= 2 || rect.height <= 2) {
+    if (style.overflow !== 'visible' || (style.transform !== 'none' && !rect.width && !rect.height)) return true;
+    if (!rect.width || !rect.height) return position !== 'static' && rect.right + scrollX < -500;
+  }
+  if (position === 'absolute' || position === 'fixed') {
+    if (/^rect\(([01]px,? ?){4}\)$/.test(style.clip)) return true;
+  }
+  if (box.display !== 'inline' && /^(inset\((50|100)%|circle\(0(px|%)?[ )])/.test(style.clipPath)) return true;
+  return offScreen(box);
+}
+
+/** Content that fades in, now or when it is scrolled to, counts as seen. */
+function faded({ el, style, rect, position }) {
+  if (style.opacity > 0.05) return false;
+  if (el.getAnimations().some(animation => animation.playState === 'running')) return false;
+  const inFlow = position === 'static' || position === 'relative';
+  return !(inFlow && rect.top >= innerHeight && parseFloat(style.transitionDuration) > 0);
+}
+
+function sightOf(box) {
+  const inherited = box.parent ? box.parent.sight : SEEN;
+  if (inherited === FADED || faded(box)) return FADED;
+  return (inherited === CLIPPED && box.position !== 'fixed') || clipped(box) ? CLIPPED : SEEN;
+}
+
+const colours = new Map();
+function colour(text) {
+  if (!colours.has(text)) {
+    const parts = text.startsWith('rgb') ? text.match(/[\d.]+/g).map(Number) : null;
+    colours.set(text, parts && { r: parts[0], g: parts[1], b: parts[2], alpha: parts.length > 3 ? parts[3] : 1 });
+  }
+  return colours.get(text);
+}
+
+/** The colour behind a box, or null when it cannot be told. */
+function background(box) {
+  if (!box) return styleOf(document.documentElement).colorScheme.includes('dark') ? null : colour('rgb(255, 255, 255)');
+  if (box.background === undefined) {
+    const own = colour(box.style.backgroundColor);
+    box.background = own && own.alpha === 0 ? background(box.parent) : own && own.alpha === 1 ? own : null;
+  }
+  return box.background;
+}
+
+/** Whether a picture or another box may lie between some text and the colour behind it. */
+function mayHaveBackdrop(box) {
+  const { rect } = box;
+  const overlaps = other => other.left < rect.right && other.right > rect.left && other.top < rect.bottom && other.bottom > rect.top;
+  for (let up = box, from = null; up; from = up.el, up = up.parent) {
+    if (up.style.backgroundImage !== 'none' || up.style.textShadow !== 'none') return true;
+    if (['::before', '::after'].some(pseudo => styleOf(up.el, pseudo).position === 'absolute')) return true;
+    for (let el = from && up.el.firstElementChild, n = 0; el && n < 50; el = el.nextElementSibling, n++) {
+      if (el !== from && el.localName !== from.localName && overlaps(el.getBoundingClientRect())) return true;
+      if (el !== from && styleOf(el).position === 'absolute' && overlaps(el.getBoundingClientRect())) return true;
+    }
+    if (colour(up.style.backgroundColor).alpha) break;
+  }
+  return false;
+}
+
+/** How the text directly inside a box shows. Returns null for text that not even a screen reader gets. */
+function inkOf(box) {
+  const { style } = box;
+  if (style.visibility !== 'visible') return null;
+  if (box.sight) return box.sight;
+  if (parseFloat(style.fontSize) < 3 || parseFloat(style.textIndent) < -500) return CLIPPED;
+  const ink = colour(box.el.ownerSVGElement ? style.fill : style.color);
+  if (!ink) return SEEN;
+  if (ink.alpha < 0.05) return style.backgroundClip.includes('text') ? SEEN : CLIPPED;
+  const paper = background(box);
+  const same = paper && Math.abs(ink.r - paper.r) + Math.abs(ink.g - paper.g) + Math.abs(ink.b - paper.b) < 12;
+  return same && !mayHaveBackdrop(box) ? CLIPPED : SEEN;
+}

@@ -1,0 +1,61 @@
+"""The keyboard: key names as people write them, and typing."""
+
+import re
+
+from playwright.async_api import Error
+
+from kitfox_core.errors import KitfoxError
+from kitfox_core.text import shorten
+from kitfox_servers.browser.tab import Tab
+
+_KEYS = "Enter Tab Escape Backspace Delete Home End PageUp PageDown Space Insert ArrowUp ArrowDown ArrowLeft ArrowRight"
+_MODIFIERS = {
+    "ctrl": "Control",
+    "control": "Control",
+    "shift": "Shift",
+    "alt": "Alt",
+    "option": "Alt",
+    "cmd": "Meta",
+    "meta": "Meta",
+}
+_NAMES = (
+    {key.lower(): key for key in [*_KEYS.split(), *(f"F{number}" for number in range(1, 13))]}
+    | {way.lower(): f"Arrow{way}" for way in ("Up", "Down", "Left", "Right")}
+    | {"return": "Enter", "esc": "Escape", "del": "Delete", "spacebar": "Space"}
+    | _MODIFIERS
+)
+_KEY_BY_KEY = 32  # characters; masks and code boxes need each key, and longer text is pasted but for its end
+
+
+def normalize(key: str) -> str:
+    """`ctrl+a` becomes `Control+a`. An unknown name is refused before any key goes down."""
+    *held, last = re.split(r"\+(?=.)", key.strip() or key.replace(" ", "Space", 1))
+    names = [_MODIFIERS.get(part.strip().lower()) for part in held]
+    names.append(last if len(last) == 1 and last.isascii() else _NAMES.get(re.sub(r"[ _-]", "", last.lower())))
+    if not all(names):
+        raise KitfoxError(f'"{shorten(key, 30)}" is not a key. Try Enter, Escape, Tab, ArrowDown or Control+a.')
+    return "+".join(filter(None, names))
+
+
+async def press(tab: Tab, name: str) -> None:
+    try:
+        await tab.guard(tab.page.keyboard.press(name))
+    except Error:
+        if not tab.page.is_closed():
+            raise
+
+
+async def replace_text(tab: Tab, text: str, *, filled: bool, rich: bool) -> None:
+    """Type over the focused field, whose text is selected unless it is a rich editor."""
+    keyboard = tab.page.keyboard
+    if filled and rich:  # an editor with its own model must see the keys
+        await press(tab, "ControlOrMeta+a")
+    if filled and (rich or not text):
+        await press(tab, "Backspace")
+    for number, line in enumerate(text.replace("\r\n", "\n").split("\n")):
+        if number:
+            await press(tab, "Shift+Enter")  # plain Enter sends the message in many editors
+        cut = len(line) - 1 if len(line) > _KEY_BY_KEY or "\t" in line[:-1] else 0
+        if cut:
+            await tab.guard(keyboard.insert_text(line[:cut]))
+        await tab.guard(keyboard.type(line[cut:]))

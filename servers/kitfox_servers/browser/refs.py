@@ -1,0 +1,55 @@
+"""The refs of one tab. A number is given to one control, when it is first shown, and never again."""
+
+import re
+from typing import Any
+
+from kitfox_core.errors import KitfoxError
+from kitfox_core.text import shorten
+from kitfox_servers.browser.snapshot import Control, Snapshot
+
+_KEPT_WHILE_GONE = 2000  # a control that was only hidden gets its ref back
+_RECENT = 200
+
+
+class Refs:
+    def __init__(self) -> None:
+        self._numbers: dict[tuple[str, int], int] = {}
+        self._controls: dict[int, Control] = {}
+        self._recent: dict[tuple[str, int], None] = {}
+        self._count = 0
+
+    def of(self, control: Control) -> str:
+        key = control.key
+        if key not in self._numbers:
+            self._count += 1
+            self._numbers[key] = self._count
+        self._controls[self._numbers[key]] = control
+        self._recent.pop(key, None)
+        self._recent[key] = None
+        if len(self._recent) > _RECENT:
+            del self._recent[next(iter(self._recent))]
+        return f"e{self._numbers[key]}"
+
+    def find(self, text: str) -> tuple[str, Control | None]:
+        """The ref in its usual form, and its control if that is still remembered."""
+        match = re.fullmatch(r"\[?(?:@|ref=)?e?(\d{1,9})\]?", text.strip(), re.I)
+        if not match:
+            raise KitfoxError(f'"{shorten(text, 40)}" is not a ref. Pass one like e12, from read_tab.')
+        number = int(match[1])
+        if not 0 < number <= self._count:
+            raise KitfoxError(f"No view of this tab has shown e{number}. Use a ref from read_tab.")
+        return f"e{number}", self._controls.get(number)
+
+    def forget_gone(self, page: Snapshot) -> None:
+        if len(self._numbers) > len(page.controls) + _KEPT_WHILE_GONE:
+            self._numbers = {key: number for key, number in self._numbers.items() if key in page.live}
+            self._controls = {number: page.live[key] for key, number in self._numbers.items()}
+
+    def recent(self, page: Snapshot) -> list[dict[str, Any]]:
+        """The controls shown lately that are still on the page, as they are now and in its order."""
+        return [self._facts(control) for control in page.controls if (control.document, control.id) in self._recent]
+
+    def _facts(self, control: Control) -> dict[str, Any]:
+        names = ("href", "state", "value", "type", "options", "form", "method", "submits", "context")
+        facts = {name: value for name in names if (value := getattr(control, name))}
+        return {"ref": f"e{self._numbers[control.key]}", "role": control.role, "label": control.label, **facts}

@@ -1,0 +1,134 @@
+"""The one place where a tab's replies are put together."""
+
+from typing import Any
+
+from kitfox_core import tokens
+from kitfox_core.settings import Settings
+from kitfox_core.text import shorten
+from kitfox_servers.browser import views
+from kitfox_servers.browser.blocked import is_blocked
+from kitfox_servers.browser.changes import Changes, compare
+from kitfox_servers.browser.snapshot import Line, Snapshot
+from kitfox_servers.browser.tab import Tab
+from kitfox_servers.toolkit import Reply
+
+_BLOCKED = (
+    "Blocked: this is a bot check, not the page. kitfox solves none. "
+    "Hand over to the user, who can pass it in a visible window (--headed), or use another site."
+)
+
+
+def title_line(title: str, url: str) -> str:
+    return f"{tokens.truncate(title, 40)} | {tokens.truncate(url, 90)}".removeprefix(" | ")
+
+
+class Replies:
+    def __init__(self, settings: Settings) -> None:
+        self._budget = settings.reading.view_tokens
+        self._show_changes = settings.acting.action_result_snippet
+
+    def _news(self, tab: Tab, meta: dict[str, Any]) -> list[str]:
+        """What happened beside the page's text since the last reply."""
+        news = [f"A request failed: {failure}." for failure in tab.traffic.failures]
+        news += [f"Opened new tab_id: {other.id} ({tokens.truncate(other.url, 60)})" for other in tab.opened]
+        if alive := [other.id for other in tab.opened if not other.page.is_closed()]:
+            meta["opened"] = alive
+        news += tab.notes
+        tab.traffic.failures, tab.opened, tab.notes = [], [], []
+        return news
+
+    def _heading(self, tab: Tab, page: Snapshot, meta: dict[str, Any]) -> list[str]:
+        response = tab.traffic.response
+        status = response.status if response and not tab.file else 200
+        lines = [title_line(page.title, page.url)]
+        if status >= 400:
+            meta["status"] = status
+            lines.append(f"The site answered HTTP {status}.")
+        if is_blocked(page, status):
+            meta["blocked"] = True
+            lines.append(_BLOCKED)
+        return lines
+
+    def _room(self, lines: list[str]) -> int:
+        return self._budget - tokens.count("\n".join(lines))
+
+    def _finish(self, tab: Tab, page: Snapshot, lines: list[str], meta: dict[str, Any]) -> Reply:
+        tab.shown = page
+        meta |= {"tab_id": tab.id, "url": page.url, "title": page.title, "controls": tab.refs.recent(page)}
+        return Reply("\n".join(filter(None, lines)), meta)
+
+    def view(
+        self,
+        tab: Tab,
+        page: Snapshot,
+        lead: str = "",
+        *,
+        mode: views.Mode = "snippet",
+        query: str = "",
+        offset: int = 0,
+        start: Line | None = None,
+        refs: bool = True,
+    ) -> Reply:
+        """The page from `offset`, or from the line `start` if the first view does not reach that."""
+        meta: dict[str, Any] = {"kind": "view"}
+        lines = [lead, *self._news(tab, meta), *([] if offset else self._heading(tab, page, meta))]
+        if start:
+            offset = views.offset_of(page, start)
+            if offset < self._budget:  # characters: surely within the first view
+                offset = 0
+            else:
+                lines.append("(further down the page; read_tab shows its top)")
+        if query.strip():
+            view = views.find(page, mode, query, offset, self._room(lines), tab.refs.of)
+        else:
+            view = views.read(page, mode, offset, self._room(lines), tab.refs.of if refs else None)
+        meta["next_offset"] = view.next_offset
+        return self._finish(tab, page, [*lines, view.text], meta)
+
+    def effect(self, tab: Tab, page: Snapshot, lead: str, quiet: str = "Nothing changed.") -> Reply:
+        """What an action did: a new page's first view, or the lines that changed."""
+        before = tab.shown
+        jumped = bool(before and page.anchor and page.url != before.url)
+        if self._show_changes and (not before or before.id != page.id or jumped):
+            reply = self.view(tab, page, f"{lead}\ntab_id: {tab.id}".lstrip(), start=page.anchor)
+            reply.meta |= {"changed": True, "navigated": True}
+            return reply
+        moved = not before or (before.id, before.url) != (page.id, page.url)
+        changes = compare(before, page) if before else Changes()
+        meta: dict[str, Any] = {"kind": "changes"}
+        news = self._news(tab, meta)
+        meta["changed"] = bool(changes or moved or news)
+        lines = [lead, *news, *(self._heading(tab, page, meta) if moved else [])]
+        if not changes:
+            lines[0] = lead if meta["changed"] else f"{lead} {quiet}".strip()
+        elif not self._show_changes:
+            lines.append("The page changed; read_tab shows it.")
+        else:
+            lines += self._changed(tab, page, changes, self._room(lines), meta)
+        return self._finish(tab, page, lines, meta)
+
+    def _changed(self, tab: Tab, page: Snapshot, changes: Changes, room: int, meta: dict[str, Any]) -> list[str]:
+        gone = ""
+        if changes.gone:
+            more = f" and {len(changes.gone) - 1} more lines" if len(changes.gone) > 1 else ""
+            gone = f'Gone: "{tokens.truncate(shorten(changes.gone[0].plain, 80), 30)}"{more}'
+        if not changes.new:
+            return [gone]
+        fresh = {id(line) for line in changes.new}
+        new = [line for line in views.ordered(page) if id(line) in fresh] if len(fresh) > 1 else changes.new
+        room -= tokens.count(gone) + 8
+        view = views.Sheet(views.rows(new)).read(0, max(room, 30), tab.refs.of)
+        if view.next_offset:  # too much to list: show the page from the first change, so that offsets lead on
+            view = views.read(page, "snippet", views.offset_of(page, new[0]), room, tab.refs.of)
+            meta |= {"kind": "view", "next_offset": view.next_offset}
+        return [gone, "Now:", view.text]
+
+    def dialog(self, tab: Tab, lead: str = "") -> Reply:
+        assert tab.dialog
+        kind, message = tab.dialog.type, tokens.truncate(shorten(tab.dialog.message, 600), 200)
+        if kind == "beforeunload":
+            kind, message = "confirm", "Leave this page? Changes may not be saved."
+        meta: dict[str, Any] = {"tab_id": tab.id, "url": tab.url, "changed": True, "kind": "dialog"}
+        meta["dialog"] = {"type": kind, "message": message}
+        lines = [lead, *self._news(tab, meta), f'The page waits on a {kind} box: "{message}" Use answer_dialog.']
+        return Reply("\n".join(filter(None, lines)), meta)

@@ -1,0 +1,165 @@
+"""A page at one moment, as lines and controls. Pure data: nothing here touches the browser."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from kitfox_core.text import shorten
+from kitfox_servers.reading.document import Block, Document, Link
+
+# Stands where a ref will. Refs are numbered only when shown, which keeps them short.
+SLOT = "[e000]"
+_MARK = re.compile("\x01(\\d+)\x02")
+_FAKE_REF = re.compile(r"\[(?=e\d+\])")
+_SILENT_ROLES = {"link", "button", "clickable", "menuitem", "option", "treeitem"}  # one just clicks these
+_TEXT_TYPES = {"", "text", "search", "multiline"}
+_OPTIONS_SHOWN = 10
+
+
+def _inert(text: str) -> str:
+    """Page text must not pass for a ref."""
+    return _FAKE_REF.sub("[ ", text) if "[e" in text else text
+
+
+@dataclass(slots=True)
+class Control:
+    document: str
+    id: int
+    role: str
+    label: str
+    href: str = ""
+    state: Iterable[str] = ()
+    value: str = ""
+    type: str = ""
+    options: Iterable[str] = ()
+    form: int = 0
+    method: str = ""
+    submits: bool = False
+    context: Iterable[str] = ()  # the text of its row
+    twin: bool = False  # another control has the same label
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.document, self.id
+
+    def caption(self) -> str:
+        """What follows the ref in a view."""
+        if self.href:
+            return _inert(self.label)
+        kind = "" if self.role in _SILENT_ROLES else self.role if self.type in _TEXT_TYPES else self.type
+        kind = "textbox, " + kind if self.role == "textbox" and kind != "textbox" else kind
+        notes = ", ".join(filter(None, [kind, *self.state]))
+        if self.value:
+            notes += f': "{shorten(self.value, 200)}"'
+        if others := [shorten(option, 40) for option in self.options if option != self.value]:
+            more = f", +{len(others) - _OPTIONS_SHOWN} more" if len(others) > _OPTIONS_SHOWN else ""
+            notes += f"; or {', '.join(others[:_OPTIONS_SHOWN])}{more}"
+        return _inert(f"{self.label} ({notes})".lstrip() if notes else self.label)
+
+    def words(self) -> str:
+        """What stands for it in plain text."""
+        return _inert(f"{self.label}: {self.value}" if self.value else self.label)
+
+
+@dataclass(slots=True)
+class Line:
+    raw: str  # control number N stands in it as \x01N\x02, and \x03 parts cells
+    pool: list[Control] = field(default_factory=list)  # the controls of its document
+    region: str = ""  # "dialog", "main", "navigation" or none
+    heading: int = 0
+    table: int = 0
+    header: bool = False
+    prefix: str = ""  # which record its controls belong to, where the line itself does not say
+
+    @property
+    def controls(self) -> list[Control]:
+        return [self.pool[int(number)] for number in _MARK.findall(self.raw)] if "\x01" in self.raw else []
+
+    @property
+    def view(self) -> str:
+        text = _inert(self.raw)
+        if "\x01" in text:
+            text = _MARK.sub(
+                lambda mark: f"{SLOT} {self.pool[int(mark[1])].caption()}", text.replace("\x02\x01", "\x02 \x01")
+            )
+        return self._dress(self.prefix + text)
+
+    @property
+    def plain(self) -> str:
+        return self._dress(self._words())
+
+    def _words(self) -> str:
+        return _MARK.sub(
+            lambda mark: self.pool[int(mark[1])].words(), _inert(self.raw).replace("\x02\x01", "\x02 \x01")
+        )
+
+    def _dress(self, text: str) -> str:
+        text = text.replace("\x03", " | ") if "\x03" in text else text
+        return f"{'#' * self.heading} {text}" if self.heading else text
+
+    def block(self) -> Block:
+        cells = tuple(self._words().split("\x03"))
+        links = tuple(Link(control.label, control.href) for control in self.controls if control.href)
+        navigation = self.region == "navigation"
+        return Block(
+            " | ".join(cells), self.heading, self.table, cells if self.table else (), self.header, navigation, links
+        )
+
+
+@dataclass
+class Snapshot:
+    id: str  # of the main document: a new one means a navigation
+    url: str
+    title: str
+    lines: list[Line]
+    controls: list[Control] = field(default_factory=list)
+    anchor: Line | None = None  # where the URL's fragment points
+    top: Line | None = None  # the first line in the window
+    memo: dict[str, Any] = field(default_factory=dict)  # renderings, kept for paging
+
+    @cached_property
+    def document(self) -> Document:
+        return Document(self.url, self.title, [line.block() for line in self.lines])
+
+    @cached_property
+    def live(self) -> dict[tuple[str, int], Control]:
+        return {control.key: control for control in self.controls}
+
+
+def from_document(document: Document) -> Snapshot:
+    """A snapshot of something that has no controls, such as a PDF."""
+    lines = [Line(re.sub("[\x01-\x03]", "", block.text), heading=block.heading) for block in document.blocks]
+    return Snapshot(f"file {id(document)}", document.url, document.title, lines)
+
+
+def from_wire(data: dict[str, Any], frames: dict[int, Snapshot]) -> Snapshot:
+    """Read what the page script sent, with each frame's snapshot in its place."""
+    pool = [Control(data["id"], **control) for control in data["controls"]]
+    page = Snapshot(data["id"], data["url"], data["title"], [], list(pool))
+    marks = {name: data[name] for name in ("anchor", "top") if name in data}
+    for number, (raw, region, heading, table, header, frame) in enumerate(data["lines"]):
+        if frame in frames:
+            for line in frames[frame].lines:
+                line.region = line.region if line.region == "dialog" else region
+                line.table = line.table and hash((frame, line.table)) % 2**40 + 1
+            page.lines += frames[frame].lines
+            page.controls += frames[frame].controls
+        elif raw.strip("\x03 "):
+            page.lines.append(Line(raw, pool, region, heading, table, bool(header)))
+            if marks:
+                for name in [name for name, at in marks.items() if at <= number]:
+                    setattr(page, name, page.lines[-1])
+                    del marks[name]
+    if any(control.twin for control in pool):
+        _name_records(page.lines)
+    return page
+
+
+def _name_records(lines: list[Line]) -> None:
+    """Put a card's name before its "Add" button, when that name is further up than the line above."""
+    for above, line in zip([Line(""), *lines], lines, strict=False):
+        name = next((text for control in line.controls if control.twin for text in control.context), "")
+        if name and name not in line.plain and name not in above.plain:
+            line.prefix = f"{_inert(shorten(name, 50))}: "

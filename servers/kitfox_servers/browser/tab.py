@@ -1,0 +1,164 @@
+"""One tab: its page, what was last shown of it, and what has happened since."""
+
+import asyncio
+import time
+from collections.abc import Coroutine
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from playwright.async_api import Dialog, Download, Error, Frame, Page
+
+from kitfox_core.errors import KitfoxError
+from kitfox_core.text import shorten
+from kitfox_servers.browser import script
+from kitfox_servers.browser.refs import Refs
+from kitfox_servers.browser.snapshot import Snapshot, from_wire
+from kitfox_servers.browser.traffic import Traffic
+
+T = TypeVar("T")
+
+HUNG_SECONDS = 20.0
+_FRAME_SECONDS = 3.0
+_MAX_FRAME_DEPTH = 8
+_MAX_NOTES = 8
+
+
+class DialogOpen(Exception):
+    """A confirm or prompt box holds the page until it is answered."""
+
+
+class TabLost(KitfoxError):
+    """The tab is beyond use. The message says why."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a document is: its frame, and the frame element that holds it in its parent document."""
+
+    frame: Frame
+    parent: "Place | None" = None
+    serial: int = 0
+
+
+class Tab:
+    def __init__(self, tab_id: str, page: Page, hooked: bool) -> None:
+        self.id, self.page = tab_id, page
+        self.lock = asyncio.Lock()
+        self.refs = Refs()
+        self.traffic = Traffic(page, hooked)
+        self.shown: Snapshot | None = None  # the snapshot behind the last reply
+        self.file: Snapshot | None = None  # a PDF that stands in for the page
+        self.places: dict[str, Place] = {}
+        self.dialog: Dialog | None = None
+        self.download: Download | None = None
+        self.opened: list[Tab] = []  # tabs that it opened, not yet reported
+        self.notes: list[str] = []  # for the next reply
+        self.commits = 0
+        self.used = time.monotonic()
+        self.lost = ""
+        self._interrupt = asyncio.Event()
+        self._tasks: set[asyncio.Task[Any]] = set()
+        page.on("download", lambda download: setattr(self, "download", download))
+        page.on("framenavigated", self._navigated)
+
+    @property
+    def url(self) -> str:
+        return self.file.url if self.file else self.page.url
+
+    def _navigated(self, frame: Frame) -> None:
+        self.commits += frame == self.page.main_frame
+
+    def note(self, text: str) -> None:
+        if text not in self.notes and len(self.notes) < _MAX_NOTES:
+            self.notes.append(text)
+
+    def on_dialog(self, dialog: Dialog) -> None:
+        if dialog.type == "alert":  # it has one answer, so quoting it is enough
+            self.note(f'The page showed an alert: "{shorten(dialog.message, 300)}"')
+            self.spawn(dialog.accept())
+        else:
+            self.dialog = dialog
+            self._interrupt.set()
+
+    def take_dialog(self) -> Dialog | None:
+        dialog, self.dialog = self.dialog, None
+        if not self.lost:
+            self._interrupt.clear()
+        return dialog
+
+    def lose(self, reason: str) -> None:
+        self.lost = self.lost or f"Tab {self.id} is gone: {reason}. It was at {self.url}. Open it again with open_tab."
+        self._interrupt.set()
+
+    def spawn(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
+        """Start work whose failure may go unheard."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        task.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return task
+
+    async def guard(self, work: Coroutine[Any, Any, T], seconds: float | None = None) -> T:
+        """Await the browser, unless a dialog opens, the tab goes, or the page stops answering."""
+        if self._interrupt.is_set():
+            work.close()
+        else:
+            task, interrupt = self.spawn(work), asyncio.create_task(self._interrupt.wait())
+            try:
+                await asyncio.wait([task, interrupt], timeout=seconds or HUNG_SECONDS, return_when="FIRST_COMPLETED")
+            finally:
+                interrupt.cancel()
+            if task.done() and not self.lost:
+                return task.result()
+        if self.dialog and not self.lost:
+            raise DialogOpen
+        if not self.lost:
+            self.lose("its page stopped answering, perhaps in an endless script, so it was closed")
+            self.spawn(self.page.close())
+        raise TabLost(self.lost)
+
+    async def call(self, frame: Frame, method: str, /, **arguments: Any) -> dict[str, Any]:
+        return await self.guard(
+            script.call(frame, method, **arguments), HUNG_SECONDS + arguments.get("limit", 0) / 1000
+        )
+
+    async def capture(self) -> Snapshot:
+        """Read the page as it is now, frames included."""
+        if self.file:
+            return self.file
+        places: dict[str, Place] = {}
+        for _ in range(5):
+            try:
+                page = await self._capture(Place(self.page.main_frame), places, 0)
+            except Error:  # a navigation took the document away
+                await self.traffic.changed(0.1)
+                continue
+            self.places = places
+            self.refs.forget_gone(page)
+            return page
+        raise KitfoxError(f"The page at {self.url} keeps changing or cannot be read. Try read_tab again, or navigate.")
+
+    async def _capture(self, place: Place, places: dict[str, Place], depth: int) -> Snapshot:
+        if depth:
+            data = await self.guard(asyncio.wait_for(script.call(place.frame, "snapshot"), _FRAME_SECONDS))
+        else:
+            data = await self.call(place.frame, "snapshot")
+        if limit := data.get("tooLarge"):
+            raise KitfoxError(f"The page is too large to read: the limit is {limit:,} elements. Open a smaller one.")
+        places[data["id"]] = place
+        frames: dict[int, Snapshot] = {}
+        for serial in [line[5] for line in data["lines"] if line[5]] if depth < _MAX_FRAME_DEPTH else []:
+            try:
+                frame = await self.guard(asyncio.wait_for(script.child_frame(place.frame, serial), _FRAME_SECONDS))
+                if frame and frame.url:  # one that has not loaded yet has no document to ask
+                    frames[serial] = await self._capture(Place(frame, place, serial), places, depth + 1)
+            except (Error, TimeoutError):
+                self.note("A frame on the page could not be read.")
+        page = from_wire(data, frames)
+        page.memo["type"] = data["type"]
+        return page
+
+    async def close(self) -> None:
+        with suppress(Error, TimeoutError):
+            await asyncio.wait_for(self.page.close(), 5)

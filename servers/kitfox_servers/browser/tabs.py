@@ -1,0 +1,155 @@
+"""The open tabs, and the browser behind them, which starts on first use and again after it dies."""
+
+import asyncio
+import re
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from playwright.async_api import BrowserContext, Dialog, Error, Page
+
+from kitfox_core.errors import KitfoxError
+from kitfox_core.settings import Settings
+from kitfox_core.text import shorten
+from kitfox_servers.browser.engine import Engine
+from kitfox_servers.browser.tab import Tab, TabLost
+
+MAX_TABS = 50
+IDLE_SECONDS = 2 * 60 * 60
+_REMEMBERED_LOSSES = 200
+
+
+class Tabs:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.open: dict[str, Tab] = {}
+        self._by_page: dict[Page, Tab] = {}
+        self._gone: dict[str, str] = {}
+        self._count = 0
+        self._engine: Engine | None = None
+        self._context: BrowserContext | None = None
+        self._opening = asyncio.Lock()
+        self._unreported = ""
+
+    async def _browser(self) -> BrowserContext:
+        if not self._context:
+            if self._engine:
+                await self._engine.stop()
+            self._engine = Engine(self.settings.browser)
+            self._context = await self._engine.start()
+            self._context.on("close", self._died)
+            self._context.on("dialog", self._route_dialog)
+        return self._context
+
+    def _died(self, context: BrowserContext) -> None:
+        if context is not self._context:
+            return
+        self._context = None
+        for tab in list(self.open.values()):
+            self._drop(tab, "the browser quit")
+
+    def _route_dialog(self, dialog: Dialog) -> None:
+        if dialog.page:
+            self._adopt(dialog.page).on_dialog(dialog)
+
+    def _adopt(self, page: Page) -> Tab:
+        if page not in self._by_page:
+            assert self._engine
+            self._count += 1
+            tab = Tab(f"t{self._count}", page, self._engine.hooked)
+            self.open[tab.id] = self._by_page[page] = tab
+            page.on("popup", lambda popup: self._popup(tab, popup))
+            page.on("crash", lambda _: self._discard(tab, "its page crashed"))
+            page.on("close", lambda _: self._closed(tab))
+        return self._by_page[page]
+
+    def _closed(self, tab: Tab) -> None:
+        # When the browser dies, its pages close first. Let its own event come before naming the cause.
+        asyncio.get_running_loop().call_later(0.05, self._drop, tab, "it closed itself")
+
+    def _popup(self, opener: Tab, page: Page) -> None:
+        tab = self._adopt(page)
+        if len(self.open) > MAX_TABS:
+            opener.note(f"The page tried to open a tab, but {MAX_TABS} are open. Close some with close_tab.")
+            return self._discard(tab, "too many were open")
+        opener.opened.append(tab)
+        page.on("close", lambda _: None if tab.lost else opener.note(f"Tab {tab.id} has closed itself."))
+        return None
+
+    def _drop(self, tab: Tab, reason: str) -> None:
+        if self.open.pop(tab.id, None):
+            del self._by_page[tab.page]
+            tab.lose(reason)
+            if reason == "the browser quit":
+                self._unreported = f"The browser had quit, losing {tab.id} at {tab.url}, and was started again."
+            self._gone[tab.id] = tab.lost
+            if len(self._gone) > _REMEMBERED_LOSSES:
+                del self._gone[next(iter(self._gone))]
+
+    def _discard(self, tab: Tab, reason: str) -> None:
+        self._drop(tab, reason)
+        tab.spawn(tab.close())
+
+    async def new(self) -> Tab:
+        async with self._opening:
+            if len(self.open) >= MAX_TABS:
+                raise KitfoxError(f"{MAX_TABS} tabs are open, which is the limit. Close some with close_tab.")
+            context = await self._browser()
+            try:
+                page = await context.new_page()
+            except Error:  # it died, and the event has not come yet
+                self._died(context)
+                page = await (await self._browser()).new_page()
+            tab = self._adopt(page)
+        if self._unreported:
+            tab.note(self._unreported)
+            self._unreported = ""
+        return tab
+
+    def get(self, tab_id: str) -> Tab:
+        name = re.sub(r"^\[?t?(\d+)\]?$", r"t\1", tab_id.strip().lower())
+        if name in self._gone:
+            raise TabLost(self._gone[name])
+        if name not in self.open:
+            hint = f"The open tabs are {', '.join(self.open)}." if self.open else "Open one with open_tab."
+            raise KitfoxError(f"There is no tab {shorten(tab_id, 20)}. {hint}")
+        return self.open[name]
+
+    @asynccontextmanager
+    async def use(self, tab_id: str) -> AsyncIterator[Tab]:
+        """Hold a tab for one call, so that calls which arrive together take turns."""
+        tab = self.get(tab_id)
+        async with tab.lock:
+            try:
+                if tab.lost:
+                    raise TabLost(tab.lost)
+                yield tab
+            except (Error, KitfoxError) as error:
+                if tab.page.is_closed() and not tab.lost:
+                    await asyncio.sleep(0.06)  # for the event that tells why
+                if tab.lost:
+                    self._drop(tab, "")
+                    raise TabLost(tab.lost) from error
+                if isinstance(error, KitfoxError):
+                    raise
+                reason = shorten(error.message.partition("\n")[0], 160)
+                raise KitfoxError(f"The browser failed ({reason}). Check the page with read_tab first.") from error
+            finally:
+                tab.used = time.monotonic()
+
+    async def close(self, tab: Tab, reason: str = "it was closed") -> None:
+        self._drop(tab, reason)
+        await tab.close()
+
+    async def sweep(self) -> None:
+        """Close idle tabs, for as long as the server runs."""
+        while True:
+            await asyncio.sleep(IDLE_SECONDS / 100)
+            for tab in list(self.open.values()):
+                if time.monotonic() - tab.used > IDLE_SECONDS and not tab.lock.locked():
+                    await self.close(tab, "it was idle for two hours")
+
+    async def stop(self) -> None:
+        self._context = None
+        if self._engine:
+            await self._engine.stop()

@@ -1,0 +1,161 @@
+"""The browser server's tools. Every word here is sent to the model with each request, so they are few."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any, Literal
+
+from kitfox_core.errors import KitfoxError
+from kitfox_core.settings import Settings
+from kitfox_servers.browser.browsing import Browsing
+from kitfox_servers.browser.views import Mode
+from kitfox_servers.reading.reader import Reader
+from kitfox_servers.reading.schema import parse_schema
+from kitfox_servers.toolkit import Reply, Toolset
+
+Direction = Literal["down", "up", "top", "bottom"]
+SchemaArgument = dict[str, Any] | list[str] | str
+
+
+def _readers(tools: Toolset, browser: Browsing, reader: Reader) -> None:
+    @tools.tool(read_only=True)
+    async def fetch_snippet(url: str, offset: int = 0) -> Reply:
+        """Read a URL's text, keeping no tab."""
+        return await browser.fetch(url, "snippet", offset)
+
+    @tools.tool(read_only=True)
+    async def fetch_urls(url: str, offset: int = 0) -> Reply:
+        """List a URL's links."""
+        return await browser.fetch(url, "urls", offset)
+
+    @tools.tool(read_only=True)
+    async def fetch_structure(url: str, offset: int = 0) -> Reply:
+        """Outline a URL."""
+        return await browser.fetch(url, "structure", offset)
+
+    @tools.tool(read_only=True)
+    async def extract(url: str, schema: SchemaArgument) -> Reply:
+        """Fill a JSON Schema or a list of field names from a whole page."""
+        wanted = parse_schema(schema)
+        return await reader.extract(await browser.fetch_document(url), wanted)
+
+    @tools.tool(read_only=True)
+    async def summarize(url: str, question: str = "") -> Reply:
+        """Summarize a whole page, or answer a question from it."""
+        return await reader.summarize(await browser.fetch_document(url), question)
+
+    @tools.tool(read_only=True)
+    async def extract_tab(tab_id: str, schema: SchemaArgument) -> Reply:
+        """extract, on a tab."""
+        wanted = parse_schema(schema)
+        return await reader.extract(await browser.document(tab_id), wanted)
+
+    @tools.tool(read_only=True)
+    async def summarize_tab(tab_id: str, question: str = "") -> Reply:
+        """summarize, on a tab."""
+        return await reader.summarize(await browser.document(tab_id), question)
+
+
+def _tabs(tools: Toolset, browser: Browsing) -> None:
+    @tools.tool(read_only=False)
+    async def open_tab(url: str) -> Reply:
+        """Open a URL and show it. Controls have refs like [e12]."""
+        return await browser.open_tab(url)
+
+    @tools.tool(read_only=False)
+    async def navigate(tab_id: str, url: str) -> Reply:
+        """Go to a URL, or back, forward or reload."""
+        return await browser.navigate(tab_id, url)
+
+    @tools.tool(read_only=True)
+    async def read_tab(tab_id: str, mode: Mode = "snippet", query: str = "", offset: int = 0) -> Reply:
+        """Show a tab. query finds passages and controls anywhere on the page; offset reads on."""
+        return await browser.read(tab_id, mode, query, offset)
+
+    @tools.tool(read_only=True)
+    async def list_tabs() -> Reply:
+        """List open tabs."""
+        return browser.list_tabs()
+
+    @tools.tool(read_only=False)
+    async def close_tab(tab_id: str) -> Reply:
+        """Close a tab."""
+        return await browser.close([browser.tabs.get(tab_id)])
+
+    @tools.tool(read_only=False)
+    async def close_all_tabs() -> Reply:
+        """Close all tabs."""
+        return await browser.close(list(browser.tabs.open.values()))
+
+
+def _actions(tools: Toolset, browser: Browsing) -> None:
+    @tools.tool(read_only=False, destructive=True)
+    async def click(tab_id: str, ref: str) -> Reply:
+        """Click a ref and show what changed."""
+        return await browser.act(tab_id, lambda actor: actor.click(ref))
+
+    @tools.tool(read_only=False, destructive=True)
+    async def type_into(tab_id: str, ref: str, text: str, submit: bool = False) -> Reply:
+        """Replace a field's text. submit presses Enter."""
+        return await browser.act(tab_id, lambda actor: actor.type_into(ref, text, submit))
+
+    @tools.tool(read_only=False, destructive=True)
+    async def press_key(tab_id: str, key: str) -> Reply:
+        """Press a key, like Enter or Escape."""
+        return await browser.act(tab_id, lambda actor: actor.press_key(key))
+
+    @tools.tool(read_only=False, destructive=True)
+    async def select_option(tab_id: str, ref: str, value: str) -> Reply:
+        """Choose from a dropdown by label."""
+        return await browser.act(tab_id, lambda actor: actor.select_option(ref, value))
+
+    @tools.tool(read_only=False)
+    async def scroll(tab_id: str, direction: Direction = "down") -> Reply:
+        """Scroll, to load more."""
+        return await browser.act(tab_id, lambda actor: actor.scroll(direction))
+
+    @tools.tool(read_only=False, destructive=True)
+    async def answer_dialog(tab_id: str, accept: bool, text: str = "") -> Reply:
+        """Answer a confirm or prompt box."""
+        return await browser.act(tab_id, lambda actor: actor.answer_dialog(accept, text), answers=True)
+
+
+def _interact(tools: Toolset, browser: Browsing) -> None:
+    actions = Toolset("actions")
+    _actions(actions, browser)
+    short = {"type": "type_into", "press": "press_key", "select": "select_option", "dialog": "answer_dialog"}
+
+    @tools.tool(read_only=False, destructive=True)
+    async def interact(
+        tab_id: str,
+        action: str,
+        ref: str = "",
+        text: str = "",
+        submit: bool = False,
+        key: str = "",
+        value: str = "",
+        direction: Direction = "down",
+        accept: bool | None = None,
+    ) -> Reply:
+        """Act and show what changed. action is click (ref), type (ref, text, submit), press (key),
+        select (ref, value), scroll (direction) or dialog (accept, text)."""
+        tool = actions.tools.get(short.get(action, action))
+        if not tool:
+            raise KitfoxError("action must be click, type, press, select, scroll or dialog.")
+        given = {"tab_id": tab_id, "ref": ref or None, "text": text or value, "submit": submit, "accept": accept}
+        given |= {"key": key or text or None, "value": value or text or None, "direction": direction}
+        return await tool.call({name: given[name] for name in tool.listing.input_schema["properties"]})
+
+
+@asynccontextmanager
+async def open_tools(settings: Settings) -> AsyncIterator[Toolset]:
+    tools, browser = Toolset("kitfox-browser"), Browsing(settings)
+    _tabs(tools, browser)
+    (_actions if settings.acting.action_tool_style == "separate" else _interact)(tools, browser)
+    _readers(tools, browser, Reader(settings))
+    sweeper = asyncio.create_task(browser.tabs.sweep())
+    try:
+        yield tools
+    finally:
+        sweeper.cancel()
+        await browser.tabs.stop()
