@@ -5,10 +5,10 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
+from kitfox_core.terms import UNSPACED, Query, fold, language_of, plain
 from kitfox_servers.reading.chunks import Chunk, Line
 from kitfox_servers.reading.document import Link
 from kitfox_servers.reading.schema import Schema
-from kitfox_servers.reading.terms import UNSPACED, Query, fold, language_of, plain
 from kitfox_servers.reading.values import Scalar, numbers
 
 _TOKEN = re.compile(rf"\d+(?:[.,]\d+)*|[{UNSPACED}]|[^\W\d_{UNSPACED}]+")

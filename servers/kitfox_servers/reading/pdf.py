@@ -6,9 +6,9 @@ from contextlib import closing
 from urllib.parse import unquote, urlsplit
 
 from kitfox_core.errors import KitfoxError
+from kitfox_core.terms import UNSPACED
 from kitfox_core.text import clean, shorten
 from kitfox_servers.reading.document import Block, Document
-from kitfox_servers.reading.terms import UNSPACED
 
 NO_TEXT = "This PDF has no text: its pages are blank or hold only images, as in a scan. Reading it needs OCR."
 _PDFIUM = threading.Lock()  # PDFium is not thread-safe

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, pairwise
 
+from kitfox_core.terms import UNSPACED, Query, fold, language_of, plain
 from kitfox_servers.reading.document import Block
 from kitfox_servers.reading.passages import Passage, split_passages
-from kitfox_servers.reading.terms import UNSPACED, Query, fold, language_of, plain
 
 _K1, _B = 1.0, 0.5
 _USUAL_SIZE = 60

@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Mapping
 from typing import Any
 
+from kitfox_core.terms import plain
 from kitfox_servers.reading.chunks import Chunk, Chunker
 from kitfox_servers.reading.document import Block, Document
 from kitfox_servers.reading.evidence import Finder, Spot, overlap
 from kitfox_servers.reading.prompts import quote_prompt, reply_format, values_prompt
 from kitfox_servers.reading.schema import Schema
-from kitfox_servers.reading.terms import plain
 from kitfox_servers.reading.values import Scalar, convert, says_nothing
 from kitfox_servers.reading.work import Unusable, Work
 

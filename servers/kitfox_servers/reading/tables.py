@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from kitfox_core.terms import plain
 from kitfox_servers.reading.document import Block
 from kitfox_servers.reading.evidence import overlap
 from kitfox_servers.reading.schema import Schema
-from kitfox_servers.reading.terms import plain
 from kitfox_servers.reading.values import Scalar, convert
 
 _DECIMAL_COMMA = re.compile(r"\d,\d{1,2}(?![\d,])|\d\.\d{3}[.,]\d")

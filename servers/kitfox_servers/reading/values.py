@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Iterator
 
+from kitfox_core.terms import plain
 from kitfox_servers.reading.schema import Schema
-from kitfox_servers.reading.terms import plain
 
 Scalar = str | int | float | bool
 
