@@ -1,0 +1,60 @@
+"""Checks an answer against what was really read, and names its sources."""
+
+import re
+from dataclasses import replace
+from urllib.parse import unquote, urldefrag
+
+from kitfox import wording
+from kitfox.records import Answer
+from kitfox.situation import Situation
+from kitfox_core.terms import plain
+
+_MOST_SOURCES = 4
+# Numbers, identifiers and names inside a sentence: the parts of an answer that are either copied or invented.
+_SPECIFIC = re.compile(r"\d+(?:[.,:]\d+)*|\w+(?:[_.]\w{2,})+|\b[a-z]+[A-Z]\w*|(?<=[a-z,] )[A-Z]\w{2,}")
+
+
+def _address(url: str) -> str:
+    return unquote(urldefrag(url).url).partition("://")[2].removeprefix("www.").rstrip("/")
+
+
+def _words(text: str) -> str:
+    return f" {plain(re.sub(r'(?<=[0-9]),(?=[0-9]{3})|(?<=[0-9])(?=[A-Za-z])|(?<=[A-Za-z])(?=[0-9])', _seam, text))} "
+
+
+def _seam(match: re.Match[str]) -> str:
+    return "" if match[0] else " "
+
+
+def unsupported(answer: str, situation: Situation) -> list[str]:
+    """The numbers and names in an answer that stand neither in the task nor in anything read."""
+    known = _words(" ".join([situation.task, *(f"{r.title} {r.text}" for r in situation.readings.values())]))
+    text = re.sub(r"(?m)^\s*\d+[.)] ", "", wording.without_urls(answer) if "://" in answer else answer)
+    return [part for part in dict.fromkeys(_SPECIFIC.findall(text)) if _words(part) not in known]
+
+
+def _sources(answer: str, situation: Situation) -> list[dict[str, str]]:
+    """The pages that the answer cites or draws on; failing that, the last one read."""
+    readings = {url: reading for url, reading in situation.readings.items() if url.startswith("http")}
+    current = [url for url, reading in readings.items() if reading.turn == situation.turn]
+    cited = {_address(url) for url in wording.urls(answer)}
+    asked = wording.shared_terms(answer, situation.task)
+    terms = {url: wording.shared_terms(answer, readings[url].text).keys() - asked for url in reversed(readings)}
+    chosen = [url for url in readings if _address(url) in cited]
+    covered = {term for url in chosen for term in terms[url]}
+    while terms and len(chosen) < _MOST_SOURCES:
+        best = max(terms, key=lambda url: len(terms[url] - covered))
+        if len(terms[best] - covered) < (2 if chosen or best not in current else 1):
+            break
+        chosen.append(best)
+        covered |= terms.pop(best)
+    return [{"title": readings[url].title, "url": url} for url in chosen or current[-1:]]
+
+
+def checked(answer: Answer, situation: Situation) -> Answer:
+    """The answer with its sources, and a warning for each thing in it that no tool returned."""
+    known = {_address(url) for url in situation.known_urls}
+    warnings = [f"No tool returned {url}." for url in wording.urls(answer.text) if _address(url) not in known]
+    if situation.deeds and answer.outcome == "done" and (missing := unsupported(answer.text, situation)):
+        warnings.append(f"Not found in what was read: {', '.join(missing[:5])}.")
+    return replace(answer, sources=_sources(answer.text, situation), warnings=[*answer.warnings, *warnings])

@@ -1,0 +1,155 @@
+"""One turn: from a task to its answer, as a stream of events."""
+
+import asyncio
+import logging
+import re
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import replace
+
+from kitfox import grounding, labels, wording
+from kitfox.events import Draft, Event, Notice, Progress, StepFinished, StepStarted
+from kitfox.history import Conversation, now
+from kitfox.records import Answer, Call, Correction, Result, Task
+from kitfox.situation import REF
+from kitfox.steps.base import Decision, Stepper
+from kitfox.toolbox import Output
+from kitfox_core import tokens
+from kitfox_core.errors import KitfoxError
+from kitfox_core.text import clean, shorten
+
+log = logging.getLogger(__name__)
+
+_REPEATING = "You are repeating yourself, and the page does not change. Do something else, or answer."
+_FACT_TOKENS = 90
+
+
+class Agent:
+    """Runs the turns of one conversation."""
+
+    def __init__(self, stepper: Stepper, conversation: Conversation, max_steps: int) -> None:
+        self.stepper, self.conversation, self._max_steps = stepper, conversation, max_steps
+        self.situation = stepper.situation
+        self._told: set[str] = set()
+        self._trace: list[tuple[str, str]] = []  # this turn's steps and what each brought
+        self._lost_page = ""  # of a resumed conversation, whose tabs are gone
+        for record in conversation.records:
+            if isinstance(record, Result) and record.url:
+                self.situation.read(record.url, record.title, record.seen)
+                self._lost_page = record.url
+
+    async def turn(self, task: str, url: str = "") -> AsyncGenerator[Event]:
+        """The last event is the Answer. Cancelling stops the model and the tool, and keeps the conversation."""
+        self.conversation.close_turn()
+        self.conversation.add(Task(task := clean(task), now()))
+        self.situation.begin(task)
+        self._trace = []
+        try:
+            async with aclosing(self._steps(url)) as events:
+                async for event in events:
+                    if isinstance(event, Answer):
+                        self.conversation.add(event)
+                    yield event
+        except KitfoxError as error:
+            self.conversation.add(failure := Answer(str(error), "failed"))
+            yield failure
+        finally:
+            self.conversation.close_turn()
+
+    async def _steps(self, url: str) -> AsyncGenerator[Event]:
+        if url:
+            async for event in self._perform(Call("open_tab", {"url": url}, given=True)):
+                yield event
+                if isinstance(event, StepFinished) and event.error:
+                    raise KitfoxError(event.seen)
+        elif self._lost_page:
+            self.situation.former_url = self._lost_page
+        self._lost_page, steps = "", 0
+        while True:
+            stuck = self._repeats() > 1
+            last = stuck or steps >= self._max_steps
+            async with aclosing(self.stepper.decide(self.conversation.records, last)) as stream:
+                async for item in stream:
+                    if isinstance(item, Decision):
+                        move = item.move
+                    else:
+                        yield item
+            if isinstance(move, Answer) or last:
+                yield self._finish(move, "it kept repeating itself" if stuck else "" if not last else "limit")
+                return
+            yield Draft("")
+            if isinstance(move, Correction):
+                self.conversation.add(move)
+                steps += 1
+                continue
+            for call in move[: self._max_steps - steps]:
+                steps += 1
+                async with aclosing(self._perform(call)) as events:
+                    async for event in events:
+                        yield event
+                if self.situation.deeds[-1].error or self.situation.deeds[-1].navigated:
+                    break  # later calls of the same reply were meant for another page
+
+    def _finish(self, move: object, reason: str) -> Answer:
+        answer = move if isinstance(move, Answer) else Answer("The task is not finished.")
+        if reason:
+            why = f"at the limit of {self._max_steps} steps (agent.max_steps)" if reason == "limit" else f"as {reason}"
+            answer = replace(answer, outcome="unfinished", warnings=[*answer.warnings, f"The agent stopped {why}."])
+        return grounding.checked(answer, self.situation)
+
+    def _repeats(self) -> int:
+        """How many steps in a row have brought just what the same step did one or two steps earlier."""
+        trace, count = self._trace, 0
+        for period in (1, 2):
+            run = 0
+            while run + period < len(trace) and trace[-1 - run] == trace[-1 - run - period]:
+                run += 1
+            count = max(count, run - period + 1)
+        return count
+
+    async def _perform(self, call: Call) -> AsyncGenerator[Event]:
+        control = self.situation.control(call)
+        saved = call
+        if control and control.type == "password" and (text := call.arguments.get("text")):
+            said = re.sub(r'("text":\s*)".*"', rf'\1"{labels.HIDDEN}"', call.said) if text else call.said
+            saved = replace(call, arguments=call.arguments | {"text": labels.HIDDEN}, said=said)
+        saved = replace(saved, label=labels.describe(saved.tool, saved.arguments, control))
+        self.conversation.add(saved)
+        yield StepStarted(saved.label)
+        updates: asyncio.Queue[Progress | None] = asyncio.Queue()
+
+        async def report(done: float, total: float | None, message: str | None) -> None:
+            updates.put_nowait(Progress(done, total, clean(message or "")))
+
+        running = asyncio.create_task(self.stepper.toolbox.call(call.tool, call.arguments, report))
+        running.add_done_callback(lambda _: updates.put_nowait(None))
+        try:
+            while update := await updates.get():
+                yield update
+        finally:
+            running.cancel()
+        output = running.result()
+        log.debug("%s %s -> %s", saved.tool, saved.arguments, shorten(output.text, 200))
+        self.situation.did(call, output)
+        result = await self._result(saved, output)
+        self.conversation.add(result)
+        if (notice := output.meta.get("notice")) and notice not in self._told:
+            self._told.add(notice)
+            yield Notice(notice)
+        yield StepFinished(saved.label, result.outcome, result.seen, output.error, output.meta)
+
+    async def _result(self, call: Call, output: Output) -> Result:
+        situation, meta = self.situation, output.meta
+        seen = await self.stepper.present(call, output)
+        url, title = (
+            (situation.url, situation.title) if "tab_id" in meta else (meta.get("url", ""), meta.get("title", ""))
+        )
+        if not output.error:
+            situation.read(url or call.tool, title, seen)
+        self._trace.append((call.label, re.sub(r"\b[et]\d+\b", "", output.text)))
+        text = REF.sub("", seen)
+        is_digest = "kind" not in meta and "results" not in meta  # a summary or an extraction is all facts
+        facts = "" if output.error else text if is_digest else " ".join(wording.best_lines(situation.task, text, 3))
+        facts = tokens.truncate(facts, _FACT_TOKENS * (3 if is_digest else 1))
+        advice = _REPEATING if self._repeats() else self.stepper.advice()
+        return Result(seen, labels.outcome(output), output.error, url, title, facts, advice)

@@ -1,0 +1,45 @@
+"""Puts an agent together: the model, the servers and a conversation."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from kitfox.history import Conversation
+from kitfox.loop import Agent
+from kitfox.situation import Situation
+from kitfox.steps.guided import Guided
+from kitfox.steps.native import Native
+from kitfox.toolbox import Toolbox, open_toolbox
+from kitfox_core.errors import UsageError
+from kitfox_core.model import Model, connect
+from kitfox_core.settings import Settings
+
+
+@dataclass
+class Session:
+    settings: Settings
+    model: Model
+    toolbox: Toolbox
+
+    async def agent(self, conversation: Conversation) -> Agent:
+        mode, info = self.settings.model.tool_mode, await self.model.info()
+        if mode == "native" and not info.tools:
+            name = self.settings.model.name
+            raise UsageError(f'{name} cannot make native tool calls. Set model.tool_mode to "auto" or "guided".')
+        kind = Native if info.tools and mode != "guided" else Guided
+        return Agent(kind(self.model, self.toolbox, Situation()), conversation, self.settings.agent.max_steps)
+
+
+@asynccontextmanager
+async def open_session(settings: Settings) -> AsyncIterator[Session]:
+    """The model loads while the servers start. A failure to load shows again, and is reported, when it is asked."""
+    model = connect(settings.model)
+    await model.info()
+    loading = asyncio.create_task(model.load())
+    loading.add_done_callback(lambda task: task.cancelled() or task.exception())
+    try:
+        async with open_toolbox(settings) as toolbox:
+            yield Session(settings, model, toolbox)
+    finally:
+        loading.cancel()

@@ -1,0 +1,126 @@
+"""What the agent's code knows about the task at hand: the tab in use, its controls, and what has been read and done."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from kitfox import wording
+from kitfox.records import Call
+from kitfox.toolbox import Output
+
+REF = re.compile(r"\[(e\d+)\] ?")
+
+
+@dataclass(frozen=True)
+class Control:
+    ref: str
+    role: str
+    label: str
+    href: str = ""
+    state: tuple[str, ...] = ()
+    value: str = ""
+    type: str = ""
+    options: tuple[str, ...] = ()
+    form: int = 0
+    method: str = ""
+    submits: bool = False
+    context: tuple[str, ...] = ()
+
+    @classmethod
+    def from_meta(cls, facts: dict[str, Any]) -> "Control":
+        known = {name: value for name, value in facts.items() if name in cls.__dataclass_fields__}
+        plain: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value for name, value in known.items()
+        }
+        return cls(**plain)
+
+
+@dataclass(frozen=True)
+class Deed:
+    """A call of this turn, and what came of it."""
+
+    call: Call
+    control: Control | None
+    url: str  # where it was made
+    error: bool
+    changed: bool
+    navigated: bool
+
+
+@dataclass
+class Reading:
+    """All that the model has been shown of one page."""
+
+    title: str
+    text: str = ""
+    turn: int = 0
+
+
+@dataclass
+class Situation:
+    task: str = ""
+    turn: int = 0
+    tab_id: str = ""
+    url: str = ""
+    title: str = ""
+    former_url: str = ""  # where a resumed conversation was, before its tabs were lost
+    controls: dict[str, Control] = field(default_factory=dict)
+    next_offset: int | None = None
+    query: str = ""  # the one that `next_offset` belongs to
+    dialog: dict[str, str] | None = None
+    trail: list[str] = field(default_factory=list)  # the pages that "back" leads through
+    results: list[dict[str, str]] = field(default_factory=list)  # of the last search
+    readings: dict[str, Reading] = field(default_factory=dict)
+    known_urls: set[str] = field(default_factory=set)  # all that a tool returned or the user gave
+    deeds: list[Deed] = field(default_factory=list)
+
+    def begin(self, task: str) -> None:
+        self.task, self.turn, self.deeds = task, self.turn + 1, []
+        self.known_urls.update(wording.urls(task))
+
+    def control(self, call: Call) -> Control | None:
+        number = re.search(r"\d+", str(call.arguments.get("ref", "")))
+        same_tab = call.arguments.get("tab_id") == self.tab_id
+        return self.controls.get(f"e{number[0]}") if number and same_tab else None
+
+    def did(self, call: Call, output: Output) -> None:
+        meta = output.meta
+        changed = meta.get("changed", not output.error)
+        self.deeds.append(Deed(call, self.control(call), self.url, output.error, changed, meta.get("navigated", False)))
+        if meta.get("navigated") and meta.get("url") != self.url:
+            going_back = call.arguments.get("url") == "back"
+            same_tab = meta.get("tab_id") == self.tab_id
+            self.trail = self.trail[:-1] if going_back else [*self.trail, self.url] if same_tab else []
+        self.observe(call, output)
+
+    def observe(self, call: Call, output: Output) -> None:
+        meta = output.meta
+        if "results" in meta:
+            self.results = meta["results"]
+            self.known_urls.update(result["url"] for result in self.results)
+        if not output.error:
+            self.known_urls.update(wording.urls(output.text))
+        if "tab_id" in meta:
+            self.tab_id, self.url, self.title = meta["tab_id"], meta["url"], meta.get("title", self.title)
+            self.dialog = meta.get("dialog")
+            if "controls" in meta:
+                self.controls = {facts["ref"]: Control.from_meta(facts) for facts in meta["controls"]}
+                self.known_urls.update(control.href for control in self.controls.values())
+            if "next_offset" in meta:
+                self.next_offset, self.query = meta["next_offset"], call.arguments.get("query", "")
+        elif self.tab_id and self._lost_tab(call, output):
+            self.tab_id, self.url, self.title, self.controls = "", "", "", {}
+            self.next_offset, self.dialog, self.trail = None, None, []
+        if meta.get("url"):
+            self.known_urls.add(meta["url"])
+
+    def _lost_tab(self, call: Call, output: Output) -> bool:
+        if call.tool == "close_all_tabs":
+            return True
+        gone = "closed" in output.meta or (output.error and re.search(r"is gone:|is no tab|tabs are lost", output.text))
+        return call.arguments.get("tab_id") == self.tab_id and (call.tool == "close_tab" or bool(gone))
+
+    def read(self, url: str, title: str, seen: str) -> None:
+        reading = self.readings.pop(url, Reading(title))
+        self.readings[url] = Reading(title or reading.title, f"{reading.text[-20_000:]}\n{seen}", self.turn)
+        self.known_urls.add(url)

@@ -1,0 +1,155 @@
+"""Asks any model for its next move as a choice among those that are possible now."""
+
+import json
+import re
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing, suppress
+from dataclasses import replace
+
+from kitfox import wording
+from kitfox.events import Draft, Event
+from kitfox.records import Answer, Call, Correction, Record, Result, Task
+from kitfox.situation import Situation
+from kitfox.steps.base import Decision, Stepper, fence, today
+from kitfox.steps.examples import EXAMPLES, RULES
+from kitfox.steps.menu import Menu
+from kitfox.steps.moves import Moves, result_names
+from kitfox.steps.plan import Plan
+from kitfox.steps.repair import json_objects
+from kitfox.steps.screen import Screen
+from kitfox.toolbox import Output, Toolbox
+from kitfox_core import tokens
+from kitfox_core.model import BadReply, Completion, Message, Model, ModelError, Request
+
+_REPLY_TOKENS = 400
+_TRIES = 3
+_HEAD_TOKENS, _MATCH_TOKENS, _PAGE_TOKENS = 200, 450, 700
+_PROBE = {"type": "object", "properties": {"z": {"const": 7}}, "required": ["z"]}
+
+
+def _answer_so_far(reply: str) -> str:
+    match = re.match(r'\s*\{\s*"answer"\s*:\s*"((?:[^"\\]|\\u[0-9a-fA-F]{4}|\\[^u])*)', reply)
+    with suppress(ValueError):
+        return str(json.loads(f'"{match[1]}"', strict=False)) if match else ""
+    return ""
+
+
+def _first_lines(text: str, budget: int) -> str:
+    return text[: tokens.fit(text, budget)].rstrip()
+
+
+class Guided(Stepper):
+    def __init__(self, model: Model, toolbox: Toolbox, situation: Situation, own_views: bool = True) -> None:
+        """Without `own_views` it steps in for another stepper, whose results still hold refs."""
+        super().__init__(model, toolbox, situation)
+        self._screen, self._own_views = Screen(situation), own_views
+        self._start = [Message("system", RULES.format(today=today())), *EXAMPLES]
+        self._enforced: bool | None = None
+
+    async def warm_up(self) -> None:
+        await self._is_enforced()
+        await self.model.complete(Request([*self._start, Message("user", "Task:")], max_tokens=1))
+
+    async def _is_enforced(self) -> bool:
+        """Whether the server holds replies to a schema: asked for a greeting, only then does it give this."""
+        if self._enforced is None:
+            with suppress(BadReply):
+                reply = await self.model.complete(Request([Message("user", "Say hello.")], 16, schema=_PROBE))
+                self._enforced = any(value == {"z": 7} for value, _ in json_objects(reply.text))
+        self._enforced = bool(self._enforced)
+        return self._enforced
+
+    def render(self, records: Sequence[Record]) -> list[Message]:
+        messages = list(self._start)
+        for record in records:
+            match record:
+                case Task():
+                    earlier = f"{fence(record.earlier)}\n" if record.earlier else ""
+                    messages.append(Message("user", f"{earlier}Task: {record.text}"))
+                case Call(given=True):
+                    del messages[-1]  # the page comes first, and its result repeats the task
+                case Call():
+                    messages.append(Message("assistant", record.said or json.dumps({"did": record.label})))
+                case Result():
+                    seen = record.seen if self._own_views else self._screen.show(record.seen)
+                    messages.append(Message("user", f"{fence(seen)}\n{record.advice}".rstrip()))
+                case Correction():
+                    messages += [Message("assistant", record.said), Message("user", record.text)]
+                case Answer():
+                    messages.append(Message("assistant", record.said or json.dumps({"answer": record.text})))
+        return messages
+
+    async def present(self, call: Call, output: Output) -> str:
+        now, meta = self.situation, output.meta
+        if meta.get("results"):
+            names = result_names(meta["results"])
+            listed = [f"[{name}] {hit['snippet']}".strip() for name, hit in zip(names, meta["results"], strict=True)]
+            return "\n".join([*re.findall(r"^Answer: .*", output.text, re.M), *listed])
+        if opened := meta.get("opened"):
+            output = await self._look(tab_id=opened[-1])
+            meta = output.meta | {"navigated": True}
+        if "tab_id" not in meta:
+            return _first_lines(output.text, _PAGE_TOKENS)
+        if meta.get("navigated"):
+            self._screen.clear()
+        text = output.text.replace(f" | {now.url}", "").replace(f"\n{now.url}\n", "\n")
+        if not (meta.get("navigated") and meta.get("next_offset")):
+            return self._screen.show(text) or "Done."
+        head = self._screen.show(_first_lines(text, _HEAD_TOKENS))
+        found = await self._look(tab_id=now.tab_id, query=wording.without_urls(now.task))
+        matches = self._screen.show(_first_lines(found.text.partition("\n")[2], _MATCH_TOKENS))
+        return "\n".join([head, "…", *(line for line in matches.splitlines() if line == "…" or line not in head)])
+
+    async def _look(self, **arguments: str) -> Output:
+        call = Call("read_tab", dict(arguments))
+        output = await self.toolbox.call(call.tool, call.arguments)
+        self.situation.observe(call, output)
+        return output
+
+    def advice(self) -> str:
+        return f"Task: {self.situation.task}"
+
+    def _menu(self, last: bool) -> Menu:
+        moves = Moves(Plan(self.situation, self._screen.shown()), self.toolbox.others)
+        return Menu((not last and list(moves.all())) or moves.ending(last=True))
+
+    async def decide(self, records: Sequence[Record], last: bool) -> AsyncGenerator[Event | Decision]:
+        self.render(records)  # names the controls that another stepper has shown
+        menu, enforced = self._menu(last), await self._is_enforced()
+        extra = [] if enforced else [Message("user", menu.listing())]
+        for attempt in range(_TRIES):
+            request = Request(extra, _REPLY_TOKENS, schema=menu.schema(), temperature=0.3 * attempt or None)
+            reply = Completion()
+            with suppress(BadReply):
+                async with aclosing(self.ask(records, request, _answer_so_far)) as stream:
+                    async for item in stream:
+                        if isinstance(item, Completion):
+                            reply = item
+                        else:
+                            yield item
+            written = next((value for value, _ in json_objects(f"{reply.text}\n{reply.thinking}")), {})
+            if not written and (cut := _answer_so_far(reply.text)):
+                written = {"answer": cut + "…"}
+            choice = menu.choose(written)
+            if not isinstance(choice, str):
+                move, written = choice
+                made = replace(move.make(written), said=json.dumps(written, ensure_ascii=False))
+                yield Decision(
+                    [made] if isinstance(made, Call) else replace(made, text=made.text or self._report(records))
+                )
+                return
+            yield Draft("")
+            extra = [Message("user", f"{choice} {menu.listing()}")]
+        raise ModelError(f"The model gave no usable move in {_TRIES} tries. Try another model with --model.")
+
+    def _report(self, records: Sequence[Record]) -> str:
+        """What was done is told from the record, since a small model would embroider it."""
+        start = max(at for at, record in enumerate(records) if isinstance(record, Task))
+        pairs = zip(records[start:], records[start + 1 :], strict=False)
+        steps = [
+            (a, b) for a, b in pairs if isinstance(a, Call) and isinstance(b, Result) and not a.given and not b.error
+        ]
+        done = ", ".join(call.label for call, _ in steps)
+        return (
+            f"Steps taken: {done}.\n\nThe page then showed: {tokens.truncate(' '.join(steps[-1][1].seen.split()), 80)}"
+        )

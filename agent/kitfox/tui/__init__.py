@@ -1,0 +1,1 @@
+"""The terminal UI: the only code that imports Textual."""

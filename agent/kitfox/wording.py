@@ -1,0 +1,67 @@
+"""What code can tell from the words of a task, and how far two texts agree."""
+
+import re
+from functools import lru_cache
+
+from kitfox_core.terms import Query, language_of
+
+_QUOTE = re.compile(r'"([^"]+)"|“([^”]+)”|«\s*([^»]+?)\s*»|「([^」]+)」|`([^`]+)`|(?<!\w)[\'‘]([^\'’]+)[\'’](?!\w)')
+_URL = re.compile(r"https?://[^\s<>\"“”`]+")
+_HOST = re.compile(
+    r"(?<![\w@./-])(?:localhost:\d+|(?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|gov|edu|info|de|fr|uk|jp))\b(?:/\S*)?", re.I
+)
+_ASKS = re.compile(
+    r"[?？](\s|$)|\b(tell me|find out|give me|let me know|report|summari[sz]e|explain|describe)\b"
+    r"|(^|[.!:,]\s+|\band\s+)(what|which|who|when|where|why|how|list|extract|say)\b",
+    re.I,
+)
+
+
+def quotes(task: str) -> list[str]:
+    return list(dict.fromkeys(next(filter(None, groups)) for groups in _QUOTE.findall(task)))
+
+
+def urls(text: str, bare: bool = False) -> list[str]:
+    """The URLs in a text, without the punctuation after them. With `bare`, also names like example.com."""
+    found = _URL.findall(text) + (_HOST.findall(_URL.sub(" ", text)) if bare else [])
+    trimmed = (url.rstrip(".,;:!?'*]") for url in found)
+    return list(dict.fromkeys(url.rstrip(").") if url.count(")") > url.count("(") else url for url in trimmed))
+
+
+def without_urls(text: str) -> str:
+    return " ".join(_URL.sub(" ", text).split())
+
+
+def is_question(task: str) -> bool:
+    """Whether the user wants to be told something, and not only to have something done."""
+    return bool(_ASKS.search(_QUOTE.sub("it", without_urls(task))))
+
+
+@lru_cache(maxsize=64)
+def _query(text: str) -> Query:
+    return Query(text, language_of(text.split()))
+
+
+def shared_terms(wanted: str, text: str) -> dict[str, float]:
+    """The telling words of `wanted` that `text` holds too, in any inflection, each with its weight."""
+    query = _query(without_urls(wanted))
+    found: dict[str, float] = {}
+    for token in set(text.split()):
+        for term, share in query.terms_in(token).items():
+            if query.weights[term] > 0.1:
+                found[term] = max(found.get(term, 0), query.weights[term] * min(share, 1))
+    return found
+
+
+def overlap(wanted: str, text: str) -> float:
+    """How much of `wanted` is in `text`, from 0 to 1."""
+    total = sum(weight for weight in _query(without_urls(wanted)).weights.values() if weight > 0.1)
+    return sum(shared_terms(wanted, text).values()) / total if total else 0
+
+
+def best_lines(wanted: str, text: str, count: int) -> list[str]:
+    """The lines of a text that have most in common with `wanted`, in their order."""
+    lines = list(dict.fromkeys(text.splitlines()))
+    scores = {line: overlap(wanted, line) for line in lines}
+    best = set(sorted(lines, key=lambda line: -scores[line])[:count])
+    return [line for line in lines if line in best and scores[line]]
