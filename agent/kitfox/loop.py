@@ -92,6 +92,8 @@ class Agent:
 
     def _finish(self, move: object, reason: str) -> Answer:
         answer = move if isinstance(move, Answer) else Answer("The task is not finished.")
+        if answer.outcome == "gave_up" and self.situation.last_error:
+            answer = replace(answer, text=f"I could not go on. {self.situation.last_error}")
         if reason:
             why = f"at the limit of {self._max_steps} steps (agent.max_steps)" if reason == "limit" else f"as {reason}"
             answer = replace(answer, outcome="unfinished", warnings=[*answer.warnings, f"The agent stopped {why}."])
@@ -118,8 +120,8 @@ class Agent:
         yield StepStarted(saved.label)
         updates: asyncio.Queue[Progress | None] = asyncio.Queue()
 
-        async def report(done: float, total: float | None, message: str | None) -> None:
-            updates.put_nowait(Progress(done, total, clean(message or "")))
+        async def report(progress: float, total: float | None, message: str | None) -> None:
+            updates.put_nowait(Progress(progress, total, clean(message or "")))
 
         running = asyncio.create_task(self.stepper.toolbox.call(call.tool, call.arguments, report))
         running.add_done_callback(lambda _: updates.put_nowait(None))

@@ -74,7 +74,10 @@ class Situation:
     known_urls: set[str] = field(default_factory=set)  # all that a tool returned or the user gave
     deeds: list[Deed] = field(default_factory=list)
 
+    last_error: str = ""  # of the last call, if it failed
+
     def begin(self, task: str) -> None:
+        self.last_error = ""
         self.task, self.turn, self.deeds = task, self.turn + 1, []
         self.known_urls.update(wording.urls(task))
 
@@ -85,6 +88,7 @@ class Situation:
 
     def did(self, call: Call, output: Output) -> None:
         meta = output.meta
+        self.last_error = output.text.partition("\n")[0] if output.error else ""
         changed = meta.get("changed", not output.error)
         self.deeds.append(Deed(call, self.control(call), self.url, output.error, changed, meta.get("navigated", False)))
         if meta.get("navigated") and meta.get("url") != self.url:

@@ -2,12 +2,13 @@
 
 import asyncio
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any, TextIO
 
 from mcp import Client, MCPError, StdioServerParameters, stdio_client
+from mcp.shared.dispatcher import ProgressFnT
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.logs import open_log
@@ -15,7 +16,6 @@ from kitfox_core.model import ToolSpec
 from kitfox_core.settings import Settings, child_environment
 from kitfox_core.text import clean, shorten
 
-OnProgress = Callable[[float, float | None, str | None], Awaitable[None]]
 ACTIONS = ("click", "type_into", "press_key", "select_option", "scroll", "answer_dialog")
 
 
@@ -72,7 +72,7 @@ class Toolbox:
         own = ("search", "browser")
         self.others = {tool.name: tool for server in servers if server.name not in own for tool in server.tools}
 
-    async def call(self, name: str, arguments: dict[str, Any], progress: OnProgress | None = None) -> Output:
+    async def call(self, name: str, arguments: dict[str, Any], progress: ProgressFnT | None = None) -> Output:
         if name in ACTIONS and name not in self.tools:
             name, arguments = "interact", {"action": name, **arguments}
         server = self._servers[name]

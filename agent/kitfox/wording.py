@@ -16,6 +16,13 @@ _ASKS = re.compile(
     re.I,
 )
 
+# Words about how to find the answer, which say nothing about where it stands.
+_ERRAND = re.compile(
+    r"\b(please|tell me|find out|let me know|look up|(search|on|from|use|using) the (web|internet)( for)?|search( for)?"
+    r"|according to|(on|in|from|of) (this|that|the) (page|site|wiki|docs|documentation)|go to|open(?= +(and|,)))\b",
+    re.I,
+)
+
 
 def quotes(task: str) -> list[str]:
     return list(dict.fromkeys(next(filter(None, groups)) for groups in _QUOTE.findall(task)))
@@ -35,6 +42,13 @@ def without_urls(text: str) -> str:
 def is_question(task: str) -> bool:
     """Whether the user wants to be told something, and not only to have something done."""
     return bool(_ASKS.search(_QUOTE.sub("it", without_urls(task))))
+
+
+def topic(task: str) -> str:
+    """What a task asks about: its last question if it has one, without the words that only send on an errand."""
+    sentences = re.split(r"(?<=[.!?:])\s+", without_urls(task))
+    asked = [sentence for sentence in sentences if is_question(sentence)]
+    return " ".join(_ERRAND.sub(" ", asked[-1] if asked else " ".join(sentences)).split()) or task
 
 
 @lru_cache(maxsize=64)

@@ -10,6 +10,7 @@ from kitfox import wording
 from kitfox.events import Draft, Event
 from kitfox.records import Answer, Call, Correction, Record, Result, Task
 from kitfox.situation import Situation
+from kitfox.steps import answering
 from kitfox.steps.base import Decision, Stepper, fence, today
 from kitfox.steps.examples import EXAMPLES, RULES
 from kitfox.steps.menu import Menu
@@ -23,7 +24,7 @@ from kitfox_core.model import BadReply, Completion, Message, Model, ModelError, 
 
 _REPLY_TOKENS = 400
 _TRIES = 3
-_HEAD_TOKENS, _MATCH_TOKENS, _PAGE_TOKENS = 200, 450, 700
+_HEAD_TOKENS, _MATCH_TOKENS, _PAGE_TOKENS = 140, 350, 700
 _PROBE = {"type": "object", "properties": {"z": {"const": 7}}, "required": ["z"]}
 
 
@@ -96,7 +97,7 @@ class Guided(Stepper):
         if not (meta.get("navigated") and meta.get("next_offset")):
             return self._screen.show(text) or "Done."
         head = self._screen.show(_first_lines(text, _HEAD_TOKENS))
-        found = await self._look(tab_id=now.tab_id, query=wording.without_urls(now.task))
+        found = await self._look(tab_id=now.tab_id, query=wording.topic(now.task))
         matches = self._screen.show(_first_lines(found.text.partition("\n")[2], _MATCH_TOKENS))
         return "\n".join([head, "…", *(line for line in matches.splitlines() if line == "…" or line not in head)])
 
@@ -109,15 +110,36 @@ class Guided(Stepper):
     def advice(self) -> str:
         return f"Task: {self.situation.task}"
 
-    def _menu(self, last: bool) -> Menu:
-        moves = Moves(Plan(self.situation, self._screen.shown()), self.toolbox.others)
-        return Menu((not last and list(moves.all())) or moves.ending(last=True))
-
     async def decide(self, records: Sequence[Record], last: bool) -> AsyncGenerator[Event | Decision]:
         self.render(records)  # names the controls that another stepper has shown
-        menu, enforced = self._menu(last), await self._is_enforced()
-        extra = [] if enforced else [Message("user", menu.listing())]
+        plan = Plan(self.situation, self._screen.shown())
+        moves = Moves(plan, self.toolbox.others)
+        offered = (not last and list(moves.all())) or list(moves.ending(last=True))
+        answers = [move for move in offered if move.verb == "answer"]
+        passage = answering.passage(self.situation, records) if answers and self.situation.deeds else ""
+        # Left to choose, a small model clicks on past the answer. So where one seems to stand, it is asked for first.
+        rounds = [(answers, f"{fence(passage)}\nQuestion: {wording.topic(plan.task)}")] if passage else []
+        rounds += [(offered, "")] if not passage else []
+        rounds += [([move for move in offered if move.verb != "answer"] or list(moves.giving_up()), "")]
+        for choices, hint in rounds:
+            async with aclosing(self._choose(records, Menu(choices), hint)) as stream:
+                async for item in stream:
+                    if isinstance(item, Call | Answer):
+                        made = item
+                    else:
+                        yield item
+            if isinstance(made, Call):
+                yield Decision([made])
+                return
+            if made.outcome != "done" or not made.text or answering.is_supported(made.text, self.situation):
+                yield Decision(replace(made, text=self._screen.unmark(made.text) or self._report(records)))
+                return
+            yield Draft("")
+
+    async def _choose(self, records: Sequence[Record], menu: Menu, hint: str) -> AsyncGenerator[Event | Call | Answer]:
+        note = "" if await self._is_enforced() else menu.listing()
         for attempt in range(_TRIES):
+            extra = [Message("user", f"{hint}\n{note}".strip())] if hint or note else []
             request = Request(extra, _REPLY_TOKENS, schema=menu.schema(), temperature=0.3 * attempt or None)
             reply = Completion()
             with suppress(BadReply):
@@ -133,13 +155,10 @@ class Guided(Stepper):
             choice = menu.choose(written)
             if not isinstance(choice, str):
                 move, written = choice
-                made = replace(move.make(written), said=json.dumps(written, ensure_ascii=False))
-                yield Decision(
-                    [made] if isinstance(made, Call) else replace(made, text=made.text or self._report(records))
-                )
+                yield replace(move.make(written), said=json.dumps(written, ensure_ascii=False))
                 return
             yield Draft("")
-            extra = [Message("user", f"{choice} {menu.listing()}")]
+            note = f"{choice} {menu.listing()}"
         raise ModelError(f"The model gave no usable move in {_TRIES} tries. Try another model with --model.")
 
     def _report(self, records: Sequence[Record]) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urldefrag
 
 from kitfox import wording
@@ -13,6 +13,9 @@ from kitfox.steps.plan import TICKS, Plan, is_search_box, is_submit
 from kitfox_core.model import ToolSpec
 from kitfox_core.text import shorten
 
+T = TypeVar("T")
+
+_FEW_LINKS = 8
 _WANTS_WEB = re.compile(
     r"\b(search|look up|web|online|website|site|latest|today|current|news|docs|documentation)\b", re.I
 )
@@ -67,13 +70,17 @@ class Moves:
         if now.former_url and not self._tab and not now.deeds:
             yield self._open(now.former_url, now.former_url)
         if self._did("search"):
-            for name, url in result_names(now.results).items():
-                if not self._did("open_tab", url=url) and not self._did("navigate", url=url):
-                    yield self._open(name, url)
+            hits = zip(result_names(now.results).items(), now.results, strict=True)
+            left = {
+                (name, url): f"{name} {hit['snippet']}"
+                for (name, url), hit in hits
+                if not self._did("open_tab", url=url) and not self._did("navigate", url=url)
+            }
+            yield from (self._open(*pair) for pair in _best(left, now.task))
         searches = [deed for deed in now.deeds if deed.call.tool == "search"]
         given = self._unopened() or any(deed.call.given for deed in now.deeds) or wording.urls(now.task)
         fresh = bool(searches) and now.deeds[-1] is searches[-1] and bool(now.results)
-        if len(searches) < 3 and not fresh and not any(deed.error for deed in searches):  # noqa: SIM102
+        if len(searches) < 2 and not fresh and not any(deed.error for deed in searches):  # noqa: SIM102
             if not given or re.search(r"\b(the web|online|internet)\b", now.task, re.I):
                 yield Move("search", FREE_TEXT, lambda reply: Call("search", {"query": reply["search"]}))
 
@@ -112,7 +119,13 @@ class Moves:
 
     def _acting(self) -> Iterator[Move]:
         plan = self._plan
+        links = {
+            name: control.label for name, control in plan.shown.items() if control.href and not self._spent(control)
+        }
+        ranked = _best(links, plan.task) if len(links) > _FEW_LINKS else links
         for name, control in plan.shown.items():
+            if control.href and name not in ranked:
+                continue
             if "disabled" in control.state or control.role == "file" or self._spent(control):
                 continue
             if name in plan.fields:
@@ -156,7 +169,20 @@ class Moves:
         elif any(deed.changed for deed in plan.acts) and not open_form:
             yield Move("done", "yes", lambda _: Answer(""))
         if last or any(not deed.call.given for deed in now.deeds):
-            yield Move("give_up", FREE_TEXT, lambda reply: Answer(reply["give_up"], "gave_up"))
+            yield from self.giving_up()
+
+    def giving_up(self) -> Iterator[Move]:
+        """The reasons are fixed, since a small model slips a guess into one that it writes itself."""
+        reasons = {"not found": "I could not find that in the pages I read."} if self._plan.is_question else {}
+        reasons |= {"cannot be done": "I could not do that with what the page offers."}
+        for name, text in reasons.items():
+            yield Move("give_up", name, lambda _, text=text: Answer(text, "gave_up"))  # type: ignore[misc]
+
+
+def _best(texts: dict[T, str], task: str) -> list[T]:
+    """Those whose text has most in common with the task; all of them if none has anything."""
+    scores = {key: wording.overlap(task, text) for key, text in texts.items()}
+    return [key for key, score in scores.items() if score >= 0.6 * max(scores.values())]
 
 
 def result_names(results: list[dict[str, str]]) -> dict[str, str]:

@@ -33,14 +33,20 @@ class Screen:
                 c for c in self._situation.controls.values() if c.label == control.label and c.href != control.href
             ]
             is_alone = control.href or sum(c.label == control.label for c in self._situation.controls.values()) == 1
-            if control.context and not is_alone and not twins:
-                base += f" ({shorten(control.context[0], 30)})".replace('"', "'")
+            record = next((text for text in control.context if re.search(r"\w", text)), "")
+            if record and not is_alone and not twins:
+                base += f" ({shorten(record, 30)})".replace('"', "'")
             name, number = base, 1
             while name in taken and not (control.href and taken[name].href == control.href):
                 number += 1
                 name = f"{base} #{number}"
             self._names[control.ref] = name
         return self._names[control.ref]
+
+    def unmark(self, text: str) -> str:
+        """An answer without the brackets that the model copied from around controls."""
+        shown = self.shown()
+        return re.sub(r"\[([^\[\]]+)\]", lambda m: shown[m[1]].label if m[1] in shown else m[0], text)
 
     def show(self, text: str) -> str:
         text = _TOOL_ADVICE.sub("", _ECHO.sub("", _PLUMBING.sub("", text)))

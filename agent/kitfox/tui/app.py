@@ -118,10 +118,10 @@ class KitfoxApp(App[None]):
                         await asyncio.wait([self._turn])
                         turn, self._turn = self._turn, None
                         if turn.cancelled():
-                            await self._show(Answer("Stopped.", "stopped"))
+                            self.call_later(self._show, Answer("Stopped.", "stopped"))
                         else:
                             turn.result()
-                        self._status("ready")
+                        self.call_later(self._status, "ready")
                 finally:
                     warming.cancel()
                     if self._turn:
@@ -136,12 +136,12 @@ class KitfoxApp(App[None]):
             self._status("ready")
 
     async def _run(self, agent: "Agent", task: str, warming: "asyncio.Task[None]") -> None:
-        await self._add(Line(task, "task"))
+        self.call_later(self._add, Line(task, "task"))
         self.query_one("#chat").anchor()
         await asyncio.wait([warming])
         async with aclosing(agent.turn(task)) as stream:
             async for event in stream:
-                await self._show(event)
+                self.call_later(self._show, event)  # in the app's own queue, where Esc cannot cut a drawing short
 
     def _status(self, text: str) -> None:
         for status in self.query("#status").results(Static):
@@ -153,8 +153,8 @@ class KitfoxApp(App[None]):
 
     async def _write(self, text: str) -> None:
         if not self._reply and text:
-            await self._add(reply := Markdown())
-            self._reply = reply
+            self._reply = Markdown()
+            await self._add(self._reply)
         if self._reply and text:
             await self._reply.update(text)
         elif self._reply:
