@@ -155,7 +155,7 @@ class Actor:
         field = await self._on(ref, control, "focusField", text=text)
         self.done = f"Typed into {ref}."
         if not field.get("done"):
-            await keys.replace_text(tab, text, filled=field["filled"], rich=field["rich"])
+            await keys.replace_text(tab, frame, text, filled=field["filled"], rich=field["rich"])
         if not submit:
             effect = await settling.wait(frame)
         stuck = await self._stuck(frame, text)
@@ -196,20 +196,27 @@ class Actor:
     async def _select_scripted(self, ref: str, control: Control, value: str) -> Reply:
         """Open a list made of scripts, and click the option in it."""
         tab = self._tab
-        if control.role != "combobox" and control.href:
-            raise KitfoxError(f'{ref} "{control.label}" is a link, not a list. Use click.')
+        opens = control.role == "combobox" or not {"collapsed", "expanded"}.isdisjoint(control.state)
+        if not opens and (control.href or control.submits or control.role in ("checkbox", "switch", "file")):
+            raise KitfoxError(f'{ref} "{control.label}" is not a list. Use click.')
         before = page = await tab.capture()
         if control.key not in page.live:
             raise await self._refusal(ref, control, {"problem": "stale"})
 
         def options() -> list[Control]:
+            if control.role in ("option", "radio"):  # one of the choices stands for its list
+                peers = (control.document, control.role, control.form)
+                return [other for other in page.controls if (other.document, other.role, other.form) == peers]
             new = [other for other in page.controls if other.key not in before.live and other.role != "textbox"]
             listed = [other for other in new or page.controls if other.role in ("option", "menuitem")]
             return listed or new
 
-        is_open = "expanded" in page.live[control.key].state
+        is_open = control.role in ("option", "radio") or "expanded" in page.live[control.key].state
         if not (is_open and options()):
             page = await self._click(ref, control)
+            gone = [other for other in before.controls if other.key not in page.live]
+            if len(gone) > 1 and control.key in page.live and not compare(before, page).new:  # it was open already
+                before, page = page, await self._click(ref, control)
         if control.role == "textbox" and not any(value.casefold() in other.label.casefold() for other in options()):
             shown = tab.shown
             await self.type_into(ref, value, submit=False)
@@ -243,7 +250,7 @@ class Actor:
         """Scroll a screen. Where the whole page is in one view already, go on until something new comes."""
         tab = self._tab
         if tab.file:
-            raise KitfoxError("A PDF does not scroll. Use read_tab with offset or query.")
+            raise KitfoxError("A file does not scroll. Use read_tab with offset or query.")
         before = page = tab.shown = tab.shown or await tab.capture()
         is_short = sum(len(line.raw) for line in before.lines) < 2500
         self.done = f"Scrolled {direction}."

@@ -5,20 +5,29 @@ import re
 from kitfox_servers.browser.snapshot import Snapshot
 
 _CHALLENGE = re.compile(
-    r"just a moment|attention required|checking (your browser|if the site)|unusual traffic|are you (a )?(robot|human)"
+    r"checking (your browser|if the site)|unusual traffic|are you (a )?(robot|human)"
     r"|(verify|verifying|confirm|prove) (that )?you('re| are) (a |not a )?(human|robot)"
     r"|i'?m not a robot|i am (human|not a robot)"
     r"|(complete|solve|enter) the (security check|captcha|challenge)|press (&|and) hold|not a bot\b|bot detected"
-    r"|(type|enter) the characters you see",
+    r"|(type|enter) the characters you see|automated (requests|queries|traffic|access)|human verification",
     re.I,
 )
+_WAIT = re.compile("just a moment|attention required", re.I)
 _SHORT_PAGE = 900  # characters; a longer one merely talks about such checks
 
 
 def is_blocked(page: Snapshot, status: int) -> bool:
-    if len(page.lines) > 30:
+    refused = status in (403, 429, 503)
+    room = 3 if refused else 1  # a refusal may come with the site's menus around it
+    if len(page.lines) > 30 * room:
         return False
+    if not refused and sum(control.role == "textbox" for control in page.controls) > 1:
+        return False  # a form with a check in it is still the page
     text = " ".join([page.title, *(line.plain for line in page.lines)]).replace("’", "'")
-    if len(text) > _SHORT_PAGE:
+    if len(text) > _SHORT_PAGE * room:
         return False
-    return bool(_CHALLENGE.search(text)) or (status in (403, 429, 503) and "captcha" in text.lower())
+    has_widget = bool(page.memo.get("challenge"))
+    if refused and (has_widget or "captcha" in text.lower()):
+        return True
+    # A page's own "Just a moment" while it saves is no check, unless it is the title.
+    return bool(_CHALLENGE.search(text) or _WAIT.search(text if refused or has_widget else page.title))

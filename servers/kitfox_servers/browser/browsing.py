@@ -6,6 +6,7 @@ from kitfox_core.errors import KitfoxError
 from kitfox_core.settings import Settings
 from kitfox_servers.browser import navigation, urls
 from kitfox_servers.browser.actions import Actor, Refused
+from kitfox_servers.browser.blocked import is_blocked
 from kitfox_servers.browser.replies import Replies, title_line
 from kitfox_servers.browser.settling import Settling
 from kitfox_servers.browser.snapshot import Snapshot
@@ -14,6 +15,13 @@ from kitfox_servers.browser.tabs import Tabs
 from kitfox_servers.browser.views import Mode
 from kitfox_servers.reading.document import Document
 from kitfox_servers.toolkit import Reply
+
+
+def _readable(tab: Tab, page: Snapshot) -> Document:
+    """A bot check is refused: reading it would pass for "the page does not say"."""
+    if is_blocked(page, tab.status):
+        raise KitfoxError(f"{page.url} is blocked by a bot check. Hand over to the user, or use another site.")
+    return page.document
 
 
 class Browsing:
@@ -93,7 +101,7 @@ class Browsing:
     async def document(self, tab_id: str) -> Document:
         async with self.tabs.use(tab_id) as tab:
             try:
-                return (await self._current(tab)).document
+                return _readable(tab, await self._current(tab))
             except DialogOpen:
                 raise KitfoxError(self._held(tab).text) from None
 
@@ -117,14 +125,12 @@ class Browsing:
         return reply
 
     async def fetch_document(self, url: str) -> Document:
-        """An error page or a bot check is refused: reading it would pass for "the page does not say"."""
+        """An error page is refused too: nobody has seen it, as one has seen a tab's."""
         tab, page = await self._visit(url)
-        reply = self._replies.view(tab, page, refs=False)
-        if "blocked" in reply.meta:
-            raise KitfoxError(f"{page.url} is blocked by a bot check. Hand over to the user, or use another site.")
-        if "status" in reply.meta:
-            raise KitfoxError(f"{page.url} answered HTTP {reply.meta['status']}. Check the address.")
-        return page.document
+        document = _readable(tab, page)
+        if tab.status >= 400:
+            raise KitfoxError(f"{page.url} answered HTTP {tab.status}. Check the address.")
+        return document
 
     def list_tabs(self) -> Reply:
         listed = [

@@ -46,11 +46,11 @@ def compare(before: Snapshot, after: Snapshot) -> Changes:
         return Changes(added if added or gone else new, gone if len(gone) > len(added) else [])
     if old and kept.total() == len(old) == len(new):  # sorted anew: the order is the news
         return Changes(new)
-    changes = Changes()
+    changes, lost = Changes(), Counter(old_keys) - kept
     for tag, i, j, k, m in SequenceMatcher(None, old_keys, new_keys, autojunk=False).get_opcodes():
         if tag != "equal":
             changes.new += new[k:m]
         if tag == "delete" or (tag == "replace" and j - i > m - k):
             still = {line.plain for line in new[k:m]}
-            changes.gone += [old[at] for at in range(i, j) if old_keys[at] not in kept and old[at].plain not in still]
+            changes.gone += [old[at] for at in range(i, j) if old_keys[at] in lost and old[at].plain not in still]
     return changes

@@ -29,6 +29,8 @@ def launch_options(found: Found, settings: BrowserSettings) -> dict[str, Any]:
         return options | {"chromium_sandbox": not is_root, "args": ["--disable-quic"]}
     options["firefox_user_prefs"] = dict(_FIREFOX_PREFERENCES)
     if found.engine == "firefox":
+        # Its input reaches only frames in the page's own process, so processes are parted by tab and not by site.
+        options["firefox_user_prefs"] |= {"fission.webContentIsolationStrategy": 0, "dom.ipc.processCount": 60}
         return options | {"channel": "moz-firefox"}  # a stock Firefox, driven over WebDriver BiDi
     return options | {"enable_cache": True}  # without it Camoufox cannot go back
 

@@ -1,11 +1,15 @@
 """The keyboard: key names as people write them, and typing."""
 
 import re
+from collections.abc import Callable, Coroutine
+from functools import partial
+from typing import Any
 
-from playwright.async_api import Error
+from playwright.async_api import Error, Frame
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.text import shorten
+from kitfox_servers.browser import script
 from kitfox_servers.browser.tab import Tab
 
 _KEYS = "Enter Tab Escape Backspace Delete Home End PageUp PageDown Space Insert ArrowUp ArrowDown ArrowLeft ArrowRight"
@@ -45,17 +49,33 @@ async def press(tab: Tab, name: str) -> None:
             raise
 
 
-async def replace_text(tab: Tab, text: str, *, filled: bool, rich: bool) -> None:
+async def replace_text(tab: Tab, frame: Frame, text: str, *, filled: bool, rich: bool) -> None:
     """Type over the focused field, whose text is selected unless it is a rich editor."""
     keyboard = tab.page.keyboard
-    if filled and rich:  # an editor with its own model must see the keys
+
+    async def insert(piece: str) -> None:
+        if tab.engine == "firefox":  # Playwright's stand-in there goes round `beforeinput`
+            await script.call(frame, "insertText", text=piece)
+        else:
+            await keyboard.insert_text(piece)
+
+    async def taken(send: Callable[[], Coroutine[Any, Any, None]]) -> bool:
+        """An editor with its own model may ignore one kind of input, and is then given another."""
+        if rich:
+            await tab.call(frame, "edited")
+        await tab.guard(send())
+        return not rich or bool((await tab.call(frame, "edited", wait=True))["edited"])
+
+    if filled and rich:  # such an editor must see the keys
         await press(tab, "ControlOrMeta+a")
     if filled and (rich or not text):
         await press(tab, "Backspace")
     for number, line in enumerate(text.replace("\r\n", "\n").split("\n")):
-        if number:
-            await press(tab, "Shift+Enter")  # plain Enter sends the message in many editors
+        # Plain Enter sends the message in many editors.
+        if number and not await taken(partial(keyboard.press, "Shift+Enter")):
+            await tab.call(frame, "breakLine")
         cut = len(line) - 1 if len(line) > _KEY_BY_KEY or "\t" in line[:-1] else 0
-        if cut:
-            await tab.guard(keyboard.insert_text(line[:cut]))
-        await tab.guard(keyboard.type(line[cut:]))
+        if cut and not await taken(partial(insert, line[:cut])):
+            cut = 0
+        for on_keys, other in re.findall(r"([ -~]{1,32})|(.)", line[cut:]):
+            await tab.guard(keyboard.type(on_keys) if on_keys else insert(other))

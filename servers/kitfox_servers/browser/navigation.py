@@ -34,7 +34,7 @@ async def arrive(tab: Tab, settling: Settling, effect: Effect) -> Snapshot:
     await files.receive(tab, settling.navigated)
     if request := tab.traffic.navigation:
         raise KitfoxError(
-            f"{shorten(request.url, 100)} has not answered yet. Wait and use read_tab, or navigate elsewhere."
+            f"{shorten(tab.mask(request.url), 100)} has not answered yet. Wait and use read_tab, or navigate elsewhere."
         )
     if tab.traffic.navigation_error and not tab.file:
         raise failure("the next page", tab.traffic.navigation_error)
@@ -44,7 +44,7 @@ async def arrive(tab: Tab, settling: Settling, effect: Effect) -> Snapshot:
         tab.note("The page is still busy; read_tab will show what comes later.")
     page = await tab.capture()
     if page.memo.get("type") == "application/pdf":
-        await files.show_pdf(tab, page.url)
+        await files.show_pdf(tab, tab.page.url)
         return await tab.capture()
     return page
 

@@ -38,9 +38,7 @@ class Replies:
         return news
 
     def _heading(self, tab: Tab, page: Snapshot, meta: dict[str, Any]) -> list[str]:
-        response = tab.traffic.response
-        status = response.status if response and not tab.file else 200
-        lines = [title_line(page.title, page.url)]
+        lines, status = [title_line(page.title, page.url)], tab.status
         if status >= 400:
             meta["status"] = status
             lines.append(f"The site answered HTTP {status}.")
@@ -98,7 +96,7 @@ class Replies:
         meta: dict[str, Any] = {"kind": "changes"}
         news = self._news(tab, meta)
         meta["changed"] = bool(changes or moved or news)
-        lines = [lead, *news, *(self._heading(tab, page, meta) if moved else [])]
+        lines = [lead, *news, *(self._heading(tab, page, meta) if moved or is_blocked(page, 200) else [])]
         if not changes:
             lines[0] = lead if meta["changed"] else f"{lead} {quiet}".strip()
         elif not self._show_changes:

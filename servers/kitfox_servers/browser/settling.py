@@ -46,10 +46,12 @@ class Settling:
                 return Effect(busy=True)
             if traffic.response is not seen:
                 seen, frame, deadline = traffic.response, None, time.monotonic() + allowed
-                if not self._brings_document():
+                if not self._brings_content():
                     return effect
                 await self._until(lambda: tab.commits > self._commits or bool(tab.download), _COMMIT_SECONDS)
                 self._commits = tab.commits
+                if seen and "pdf" in seen.headers.get("content-type", ""):  # a viewer has nothing to wait for
+                    return effect
             if tab.download or traffic.navigation_error or tab.page.is_closed():
                 return effect
             try:
@@ -86,11 +88,9 @@ class Settling:
         traffic = self._tab.traffic
         return bool(traffic.navigation) or traffic.response is not seen or (in_frame and traffic.busy())
 
-    def _brings_document(self) -> bool:
+    def _brings_content(self) -> bool:
         response = self._tab.traffic.response
-        return bool(
-            response and response.status not in (204, 205) and "pdf" not in response.headers.get("content-type", "")
-        )
+        return bool(response and response.status not in (204, 205))
 
     async def _until(self, done: Callable[[], bool], seconds: float) -> bool:
         deadline = time.monotonic() + seconds

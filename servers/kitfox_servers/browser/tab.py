@@ -11,7 +11,8 @@ from playwright.async_api import Dialog, Download, Error, Frame, Page
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.text import shorten
-from kitfox_servers.browser import script
+from kitfox_servers.browser import script, sealed, urls
+from kitfox_servers.browser.engine import Engine
 from kitfox_servers.browser.refs import Refs
 from kitfox_servers.browser.snapshot import Snapshot, from_wire
 from kitfox_servers.browser.traffic import Traffic
@@ -42,11 +43,11 @@ class Place:
 
 
 class Tab:
-    def __init__(self, tab_id: str, page: Page, hooked: bool) -> None:
-        self.id, self.page = tab_id, page
+    def __init__(self, tab_id: str, page: Page, engine: Engine) -> None:
+        self.id, self.page, self.engine = tab_id, page, engine.found.engine
         self.lock = asyncio.Lock()
         self.refs = Refs()
-        self.traffic = Traffic(page, hooked)
+        self.traffic = Traffic(page, engine.hooked)
         self.shown: Snapshot | None = None  # the snapshot behind the last reply
         self.file: Snapshot | None = None  # a PDF that stands in for the page
         self.places: dict[str, Place] = {}
@@ -54,6 +55,7 @@ class Tab:
         self.download: Download | None = None
         self.opened: list[Tab] = []  # tabs that it opened, not yet reported
         self.notes: list[str] = []  # for the next reply
+        self.password_names: set[str] = set()  # of fields that a form would put in a URL
         self.commits = 0
         self.used = time.monotonic()
         self.lost = ""
@@ -64,7 +66,22 @@ class Tab:
 
     @property
     def url(self) -> str:
-        return self.file.url if self.file else self.page.url
+        return self.mask(self.file.url if self.file else self.page.url)
+
+    @property
+    def status(self) -> int:
+        return self.traffic.response.status if self.traffic.response and not self.file else 200
+
+    @property
+    def left_file(self) -> str:
+        """Advice for a tab that closed unused: Firefox closes one that was opened for a file."""
+        response = self.traffic.response
+        if not response or self.page.url != "about:blank" or response.request.method != "GET":
+            return ""
+        return f" It was for a file, which open_tab can try to read: {self.mask(response.url)}"
+
+    def mask(self, url: str) -> str:
+        return urls.mask(url, self.password_names)
 
     def _navigated(self, frame: Frame) -> None:
         self.commits += frame == self.page.main_frame
@@ -88,7 +105,8 @@ class Tab:
         return dialog
 
     def lose(self, reason: str) -> None:
-        self.lost = self.lost or f"Tab {self.id} is gone: {reason}. It was at {self.url}. Open it again with open_tab."
+        advice = self.left_file or f" It was at {self.url}. Open it again with open_tab."
+        self.lost = self.lost or f"Tab {self.id} is gone: {reason}.{advice}"
         self._interrupt.set()
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
@@ -139,26 +157,36 @@ class Tab:
             return page
         raise KitfoxError(f"The page at {self.url} keeps changing or cannot be read. Try read_tab again, or navigate.")
 
-    async def _capture(self, place: Place, places: dict[str, Place], depth: int) -> Snapshot:
+    async def _capture(self, place: Place, places: dict[str, Place], depth: int, rounds: int = 3) -> Snapshot:
         if depth:
             data = await self.guard(asyncio.wait_for(script.call(place.frame, "snapshot"), _FRAME_SECONDS))
         else:
             data = await self.call(place.frame, "snapshot")
         if limit := data.get("tooLarge"):
             raise KitfoxError(f"The page is too large to read: the limit is {limit:,} elements. Open a smaller one.")
+        if data["suspects"] and not depth and rounds:
+            with suppress(Error):
+                if await self.guard(sealed.unseal(self.page, data["suspects"])):
+                    return await self._capture(place, places, depth, rounds - 1)
+        self.password_names.update(data["passwordNames"])
+        if (url := self.mask(data["url"])) != data["url"]:
+            data["url"] = url
+            for control in data["controls"]:
+                control["href"] = self.mask(control.get("href", ""))
         places[data["id"]] = place
         frames: dict[int, Snapshot] = {}
         for serial in [line[5] for line in data["lines"] if line[5]] if depth < _MAX_FRAME_DEPTH else []:
             try:
                 frame = await self.guard(asyncio.wait_for(script.child_frame(place.frame, serial), _FRAME_SECONDS))
-                if frame and frame.url:  # one that has not loaded yet has no document to ask
+                if frame:
                     frames[serial] = await self._capture(Place(frame, place, serial), places, depth + 1)
             except (Error, TimeoutError):
                 self.note("A frame on the page could not be read.")
         page = from_wire(data, frames)
-        page.memo["type"] = data["type"]
+        page.memo |= {"type": data["type"], "challenge": data["challenge"]}
         return page
 
     async def close(self) -> None:
-        with suppress(Error, TimeoutError):
-            await asyncio.wait_for(self.page.close(), 5)
+        for _ in range(2):  # a close that crosses a navigation can get lost
+            with suppress(Error, TimeoutError):
+                await asyncio.wait_for(self.page.close(), 2.5)

@@ -56,7 +56,7 @@ class Tabs:
         if page not in self._by_page:
             assert self._engine
             self._count += 1
-            tab = Tab(f"t{self._count}", page, self._engine.hooked)
+            tab = Tab(f"t{self._count}", page, self._engine)
             self.open[tab.id] = self._by_page[page] = tab
             page.on("popup", lambda popup: self._popup(tab, popup))
             page.on("crash", lambda _: self._discard(tab, "its page crashed"))
@@ -73,7 +73,8 @@ class Tabs:
             opener.note(f"The page tried to open a tab, but {MAX_TABS} are open. Close some with close_tab.")
             return self._discard(tab, "too many were open")
         opener.opened.append(tab)
-        page.on("close", lambda _: None if tab.lost else opener.note(f"Tab {tab.id} has closed itself."))
+        tab.password_names = opener.password_names
+        page.on("close", lambda _: None if tab.lost else opener.note(f"Tab {tab.id} has closed itself.{tab.left_file}"))
         return None
 
     def _drop(self, tab: Tab, reason: str) -> None:

@@ -9,8 +9,7 @@ from playwright.async_api import Page, Request, Response
 
 from kitfox_core.text import shorten
 
-_DATA = {"fetch", "xhr"}
-_AWAITED = {"document", "script", *_DATA}
+_AWAITED = {"document", "script", "fetch", "xhr"}
 _BODY_SECONDS = 0.4  # a body that nobody reads never finishes, so it is awaited only this long after its headers
 
 
@@ -34,12 +33,17 @@ class Traffic:
         self.navigation_error = ""
 
     def _is_main(self, request: Request) -> bool:
-        return request.is_navigation_request() and request.frame == self._page.main_frame
+        # Firefox counts the load of an <object> as a navigation of the page around it.
+        is_page = request.resource_type == "document" and request.is_navigation_request()
+        return is_page and request.frame == self._page.main_frame
+
+    def _is_own_write(self, request: Request) -> bool:
+        return request.method != "GET" and urlsplit(request.url).hostname == urlsplit(self._page.url).hostname
 
     def _started(self, request: Request) -> None:
         if self._is_main(request):
             self.navigation = request
-        elif request.resource_type in _AWAITED and len(self._pending) < 500:
+        elif (request.resource_type in _AWAITED or self._is_own_write(request)) and len(self._pending) < 500:
             self._pending[request] = float("inf")
         self._moved.set()
 
@@ -50,10 +54,11 @@ class Traffic:
             if not (300 <= response.status < 400 and "location" in response.headers):
                 self.navigation = None
                 self._pending.clear()
-        elif request in self._pending:
-            if response.status >= 400:
+        else:
+            if response.status >= 400 and (request in self._pending or self._is_own_write(request)):
                 self._note(request, f"HTTP {response.status}")
-            if request.resource_type in _DATA:  # with hooks, the page's script follows the body
+            if request in self._pending and request.resource_type not in ("document", "script"):
+                # With hooks, the page's script follows the body.
                 self._pending[request] = time.monotonic() + (0 if self._hooked else _BODY_SECONDS)
         self._moved.set()
 

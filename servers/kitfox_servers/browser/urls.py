@@ -2,7 +2,8 @@
 
 import ipaddress
 import re
-from urllib.parse import urlsplit
+from collections.abc import Collection
+from urllib.parse import unquote_plus, urlsplit
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.text import shorten
@@ -15,6 +16,13 @@ def _is_local(host: str) -> bool:
         return not ipaddress.ip_address(host).is_global
     except ValueError:
         return "." not in host or host.endswith((".localhost", ".local"))
+
+
+def mask(url: str, names: Collection[str]) -> str:
+    """Hide the values of the query parameters with these names."""
+    if not names:
+        return url
+    return re.sub(r"(?<=[?&])([^=&#]+)=[^&#]+", lambda m: f"{m[1]}=***" if unquote_plus(m[1]) in names else m[0], url)
 
 
 def normalize(text: str) -> str:

@@ -43,6 +43,7 @@ function covered(hit, el) {
   for (let up = hit; up && !within(el, up); up = parentOf(up)) {
     if (/fixed|absolute|sticky/.test(styleOf(up).position)) layer = up;
   }
+  if (!layer && el.closest('[inert]')) return { problem: 'disabled' };
   const inside = layer ? [...page.live.values()].filter(control => within(control.el, layer)) : [];
   const wide = !!layer && (styleOf(layer).position === 'fixed' || layer.offsetWidth > 0.8 * innerWidth);
   return { problem: hit ? 'covered' : 'unreachable', buttons: inside.map(control => control.id), wide, moving: animating() };
@@ -130,8 +131,10 @@ function announce(el) {
 function approach(control) {
   const point = reach(control);
   if (point.problem === 'covered' && (point.wide || document.querySelector('dialog:modal'))) return point;
+  if (control.el.closest('[inert]')) return { problem: 'disabled' };
   begin();
   actedOn = control.el;
+  if (control.el === document.body) window.focus();
   control.el.focus({ preventScroll: true });
   return null;
 }
@@ -162,6 +165,38 @@ const focusField = onControl((control, { text }) => {
 function holds({ text }) {
   const value = valueOf(actedOn), same = tidy(value) === tidy(text) || !actedOn.isConnected;
   return { same, length: value.length, value: isPassword(actedOn) ? null : value };
+}
+
+let editsSeen = 0;
+
+/** Whether the page has changed since the last call. With `wait`, an editor that draws late gets a moment. */
+function edited({ wait }) {
+  const deadline = now() + (wait ? 300 : 0);
+  return new Promise(resolve => {
+    const check = () => {
+      noteMutations(observer.takeRecords());
+      if (mutations === editsSeen && now() < deadline) return later(check, 4);
+      resolve({ edited: mutations !== editsSeen });
+      editsSeen = mutations;
+    };
+    check();
+  });
+}
+
+/** Announce input to the focused element. Returns false if an editor took it over. */
+function offerInput(inputType, data) {
+  let el = document.activeElement || actedOn;
+  while (shadowOf(el) && shadowOf(el).activeElement) el = shadowOf(el).activeElement;
+  return el.dispatchEvent(new InputEvent('beforeinput', { inputType, data, bubbles: true, cancelable: true, composed: true }));
+}
+
+/** Ask an editor for a new paragraph without the Enter key, which might send the text. */
+function breakLine() {
+  offerInput('insertParagraph', null);
+}
+
+function insertText({ text }) {
+  if (offerInput('insertText', text)) document.execCommand('insertText', false, text);
 }
 
 const choices = onControl(({ el }) => ({

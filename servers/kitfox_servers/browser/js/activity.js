@@ -5,6 +5,7 @@ const BUSY_MARK = '[aria-busy=true], progress:not([value]), [role=progressbar]:n
 const LONGEST_TIMER = 3000;
 
 let dirty = true; // the last walk may be out of date
+let mutations = 0;
 let watch = null; // what has happened since the last action began, or since the document did
 
 function beginWatch(loading) {
@@ -16,6 +17,7 @@ const observe = root => observer.observe(root, { subtree: true, childList: true,
 
 function noteMutations(records) {
   if (!records.length) return;
+  mutations++;
   dirty = true;
   if (!watch) return;
   watch.last = now();

@@ -7,8 +7,11 @@ const NATIVE_FIELDS = setOf('input select textarea');
 const PICKED_TYPES = setOf('date time datetime-local month week color range'); // set at once, not typed
 const CONTROL_SELECTOR = 'a[href], button, input, select, textarea, summary, [onclick], [role=button], [role=link], [role=option], [role=menuitem], [role=tab], [role=checkbox]';
 const passwords = new WeakSet(); // remembered, so that a "show password" button shows nothing here
+const passwordNames = new Set(); // of those in forms that are sent in the URL
+const lastPasswords = new Set(); // some such buttons swap the field for a plain one with the same value
 
 function declaredRole(el, tag) {
+  if (tag === 'body' && document.designMode === 'on') return 'textbox';
   if (tag === 'input') return BUTTON_INPUTS.has(el.type) ? 'button' : el.type in INPUT_ROLES ? INPUT_ROLES[el.type] : 'textbox';
   if (tag === 'select') return 'select';
   if (tag === 'textarea') return 'textbox';
@@ -34,6 +37,13 @@ function delegates(box) {
   return !box.pointer && el.childElementCount > 2 && first.localName === last.localName && first.className === last.className && first.localName !== 'p';
 }
 
+/** A small box with words of its own beside its few controls, as opposed to a toolbar or an application's root. */
+function isCard({ el, rect }) {
+  const inner = [...el.querySelectorAll(CONTROL_SELECTOR)];
+  if (rect.height > 200 || inner.length > 3 || el.localName === 'form' || el.querySelector('h1, form, textarea')) return false;
+  return hasWords(inner.reduce((text, control) => text.replace(control.textContent, ''), el.textContent));
+}
+
 /** Elements that are controls only through a script or a pointer cursor. */
 function scriptedRole(box, tag) {
   const { el, parent } = box;
@@ -46,9 +56,12 @@ function scriptedRole(box, tag) {
     const inner = el.querySelector(CONTROL_SELECTOR);
     return inner && tidy(inner.textContent) === tidy(el.textContent) ? '' : 'clickable';
   }
-  if (!box.handles && !parent.delegates) return '';
-  if (el.textContent.length > 400 || el.querySelector(CONTROL_SELECTOR) || shadowOf(el)) return '';
+  const focusable = attr(el, 'tabindex') === '0' && !attr(el, 'role') && /^(span|div|li|a|i|img)$/.test(tag) && box.rect.height < 80;
+  if (!box.handles && !parent.delegates && !focusable) return '';
+  if (el.textContent.length > 400 || shadowOf(el)) return '';
+  if (el.querySelector(CONTROL_SELECTOR) && !(box.handles && isCard(box))) return '';
   for (const inner of el.querySelectorAll('*')) {
+    if (inner.closest(CONTROL_SELECTOR) !== el.closest(CONTROL_SELECTOR)) continue;
     if (listened.has(inner) || (!box.pointer && styleOf(inner).cursor === 'pointer')) return '';
   }
   return 'clickable';
@@ -109,8 +122,13 @@ function markupHint(el) {
 
 function isPassword(el) {
   const masked = el.type === 'password' || /password/.test(attr(el, 'autocomplete')) || /disc|circle|square/.test(styleOf(el).webkitTextSecurity);
-  if (masked) passwords.add(el);
-  return passwords.has(el);
+  const replaces = old => old !== el && old.value === el.value && !old.getClientRects().length;
+  if (masked || (el.value && !passwords.has(el) && [...lastPasswords].some(replaces))) passwords.add(el);
+  if (!passwords.has(el)) return false;
+  lastPasswords.add(el);
+  if (lastPasswords.size > 20) lastPasswords.delete(lastPasswords.values().next().value);
+  if (el.name && el.form && attr(el.form, 'method').toLowerCase() !== 'post') passwordNames.add(el.name);
+  return true;
 }
 
 const isDisabled = el => el.matches(':disabled') || !!el.closest('[aria-disabled=true]');

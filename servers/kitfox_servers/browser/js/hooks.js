@@ -23,7 +23,8 @@ function hookTimer(start, cancel, kind) {
   hook(window, start, (call, _, args) => {
     const callback = args[0], delay = kind === 'frame' ? 16 : +args[1] || 0;
     if (typeof callback !== 'function') return call();
-    const timer = kind === 'interval' ? { watch: null, depth: 0 } : cause();
+    const ownerless = { watch: null, depth: 0 };
+    let timer = kind === 'interval' && (!watch || watch.loading) ? ownerless : cause();
     args[0] = function (...rest) {
       running = timer;
       try {
@@ -33,6 +34,7 @@ function hookTimer(start, cancel, kind) {
         ran = timer;
         timer.end = now();
         if (timer.watch) timer.watch.timers.delete(kind + id);
+        timer = ownerless; // only an interval's first tick is the action's doing
       }
     };
     const id = call();
@@ -56,11 +58,15 @@ function request() {
   };
 }
 
+function adoptRoot(root) {
+  closedRoots.set(root.host, root);
+  observe(root);
+}
+
 function installHooks() {
-  hook(Element.prototype, 'attachShadow', (call, host) => {
+  hook(Element.prototype, 'attachShadow', call => {
     const root = call();
-    closedRoots.set(host, root);
-    observe(root);
+    adoptRoot(root);
     return root;
   });
   hook(EventTarget.prototype, 'addEventListener', (call, target, args) => {

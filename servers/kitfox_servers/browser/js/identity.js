@@ -3,7 +3,7 @@
 const ROW_SELECTOR = 'tr, li, article, [role=row], [role=listitem], [role=article]';
 const CLOCK = /\d+:\d\d(:\d\d)?|\d+ ?(s|secs?|seconds?|m|mins?|minutes?|h|hours?)\b|just now/gi;
 const serials = new WeakMap();
-const known = new WeakMap(); // element -> { id, print, row }
+const known = new WeakMap(); // element -> { id, print, row, values }
 let nextId = 1;
 let actedOn = null;
 
@@ -19,7 +19,7 @@ function serial(el) {
  */
 function rowOf(control, twins, texts) {
   const alone = twins.length === 1;
-  if (control.href || (alone && (control.role === 'textbox' || control.role === 'select'))) return null;
+  if (alone && (control.href || control.role === 'textbox' || control.role === 'select')) return null;
   const neighbours = [twins[control.rank - 1], twins[control.rank + 1]].filter(Boolean);
   let best = null;
   for (let box = control.box.parent, depth = 0; box && depth < 8; box = box.parent, depth++) {
@@ -34,6 +34,18 @@ function rowOf(control, twins, texts) {
   return alone ? null : { el: control.el, texts: texts.slice(from, control.box.from) };
 }
 
+/** For one of several like controls, the words in the fields of its row: in an editable list they name the record. */
+function fieldsOf(control, twins, controls) {
+  const others = [twins[control.rank - 1], twins[control.rank + 1]].filter(Boolean);
+  let row = null;
+  for (let box = control.box.parent; box && others.length && box.last - box.first <= 12; box = box.parent) {
+    if (others.some(twin => twin.index >= box.first && twin.index < box.last)) break;
+    row = box;
+  }
+  const values = row ? controls.slice(row.first, row.last).map(other => (other.role === 'textbox' && other.value) || '') : [];
+  return { el: row && row.el, values: values.filter(value => /\p{L}/u.test(value)) };
+}
+
 /** A row may gain text and its clock may tick. The row just acted in may change more, as long as its name stays. */
 function sameRow(before, after, row) {
   if (!before || !after) return true;
@@ -44,19 +56,29 @@ function sameRow(before, after, row) {
 }
 
 function identify(controls, texts) {
-  const byLabel = new Map(), live = new Map();
+  const groups = new Map(), live = new Map();
   for (const control of controls) {
-    if (!byLabel.has(control.label)) byLabel.set(control.label, []);
-    control.rank = byLabel.get(control.label).push(control) - 1;
+    const key = `${control.label}\n${control.href || ''}`;
+    if (!groups.has(key)) groups.set(key, []);
+    control.twins = groups.get(key);
+    control.rank = control.twins.push(control) - 1;
   }
   for (const control of controls) {
-    const twins = byLabel.get(control.label), row = rowOf(control, twins, texts);
-    const steady = row && row.texts.map(text => text.replace(CLOCK, '#'));
+    control.row = rowOf(control, control.twins, texts);
+    control.steady = control.row && control.row.texts.map(text => text.replace(CLOCK, '#'));
+  }
+  for (const control of controls) {
+    const { twins, row, rank } = control, fields = fieldsOf(control, twins, controls);
+    // Where rows differ only in a time or a length, that is their name and no clock.
+    const alike = row && [twins[rank - 1], twins[rank + 1]].some(twin => twin && `${twin.steady}` === `${control.steady}`);
+    const steady = alike ? row.texts : control.steady;
     const print = `${control.role}\n${control.guessed ? '' : control.label}\n${control.href || ''}`;
     const old = known.get(control.el);
-    control.id = old && old.print === print && sameRow(old.row, steady, row) ? old.id : nextId++;
-    known.set(control.el, { id: control.id, print, row: steady });
-    if (row && row.texts.length) control.context = row.texts.slice(0, 4).map(text => text.slice(0, 80));
+    const sameFields = old && (!fields.el || old.values.every(value => fields.values.includes(value)) || within(actedOn, fields.el));
+    const sameText = old && (sameRow(old.row, steady, row) || (!alike && sameRow(old.row, row.texts, row)) || (alike && !old.alike && sameRow(old.row, control.steady, row)));
+    control.id = sameFields && sameText && old.print === print ? old.id : nextId++;
+    known.set(control.el, { id: control.id, print, row: steady, alike, values: fields.values });
+    if (!control.href && row && row.texts.length) control.context = row.texts.slice(0, 4).map(text => text.slice(0, 80));
     if (twins.length > 1 && !control.href) control.twin = true;
     live.set(control.id, control);
   }

@@ -10,8 +10,12 @@ function isOverlay({ el, rect, style }) {
   const length = el.textContent.length;
   if (length < 3000 && CONSENT.test(el.textContent) && el.querySelector('button, [role=button], input')) return true;
   const under = document.elementsFromPoint(innerWidth / 2, innerHeight / 2);
-  if (!under.length || !within(under[0], el) || !document.body || length > 0.98 * document.body.textContent.length) return false;
+  if (!under.length || !document.body || length > 0.98 * document.body.textContent.length) return false;
   const covers = box => box.width * box.height > 0.7 * innerWidth * innerHeight;
+  if (!within(under[0], el)) { // a sheet at the edge, above a backdrop that hides the rest
+    const [top] = under, isBackdrop = styleOf(top).position === 'fixed' && !top.firstElementChild && covers(top.getBoundingClientRect());
+    return isBackdrop && within(elementAt(rect.left + rect.width / 2, rect.top + rect.height / 2), el);
+  }
   return covers(rect) || under.some(other => styleOf(other).position === 'fixed' && covers(other.getBoundingClientRect()));
 }
 

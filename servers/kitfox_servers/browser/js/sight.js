@@ -20,19 +20,19 @@ function clipped(box) {
   const { el, style, rect, position } = box;
   if (el === document.body || el === document.documentElement || box.display === 'contents') return false;
   if (rect.width <= 2 || rect.height <= 2) {
-    if (style.overflow !== 'visible' || (style.transform !== 'none' && !rect.width && !rect.height)) return true;
+    if (style.overflow !== 'visible' || (style.transform !== 'none' && ((!rect.width && el.offsetWidth) || (!rect.height && el.offsetHeight)))) return true;
     if (!rect.width || !rect.height) return position !== 'static' && rect.right + scrollX < -500;
   }
   if (position === 'absolute' || position === 'fixed') {
     if (/^rect\(([01]px,? ?){4}\)$/.test(style.clip)) return true;
   }
-  if (box.display !== 'inline' && /^(inset\((50|100)%|circle\(0(px|%)?[ )])/.test(style.clipPath)) return true;
+  if (box.display !== 'inline' && /^(inset\((50|100)%|circle\(0(px|%)?[ )]|polygon\((0(px|%)?,? ?)+\))/.test(style.clipPath)) return true;
   return offScreen(box);
 }
 
 /** Content that fades in, now or when it is scrolled to, counts as seen. */
 function faded({ el, style, rect, position }) {
-  if (style.opacity > 0.05) return false;
+  if (style.opacity > 0.05 && (style.display === 'inline' || !style.filter.includes('opacity(0)'))) return false;
   if (el.getAnimations().some(animation => animation.playState === 'running')) return false;
   const inFlow = position === 'static' || position === 'relative';
   return !(inFlow && rect.top >= innerHeight && parseFloat(style.transitionDuration) > 0);

@@ -5,6 +5,20 @@ const MAX_ELEMENTS = 500000;
 const TOO_LARGE = {};
 let page = null; // the last walk: { live, frames, panes, fields }
 
+const CHALLENGE_WIDGET = '[data-sitekey], iframe[src*=captcha], iframe[src*="challenges."], #challenge-form, #px-captcha';
+const MAX_SUSPECTS = 20;
+const suspected = new WeakSet();
+let suspects = []; // elements that may hold a closed shadow root, and that no snapshot has reported yet
+
+/** An unknown custom element, or an empty box that something unseen gives its height. */
+function maySeal({ el, rect, style, parent }, tag) {
+  if (!el.computedStyleMap || rect.height < 10 || rect.width < 10 || suspected.has(el) || shadowOf(el)) return false;
+  if (tag.includes('-')) return !el.matches(':defined') || !el.firstElementChild;
+  if (el.firstElementChild || !/^(div|span|section|article|aside|p)$/.test(tag) || el.textContent.trim()) return false;
+  const stretched = /absolute|fixed/.test(style.position) || /flex|grid/.test(parent.display);
+  return !stretched && `${el.computedStyleMap().get('height')}` === 'auto' && styleOf(el, '::before').content === 'none';
+}
+
 function isDataRow(el) {
   const cells = el.cells || el.children;
   return cells.length > 1 && !el.querySelector('table, h1, h2, h3, iframe') && el.textContent.length < 4000;
@@ -22,6 +36,7 @@ function walk() {
   const marks = {};
   let elements = 0;
   labelIndex = new Map();
+  suspects = [];
 
   function visitText(node, box) {
     const raw = node.data, blank = !/\S/.test(raw);
@@ -47,7 +62,7 @@ function walk() {
     describe(control);
     if (control.field) {
       control.label = fieldName(el);
-      control.hint = tidy(attr(el, 'placeholder') || attr(el, 'title') || attr(el, 'data-placeholder'));
+      control.hint = tidy(attr(el, 'placeholder') || attr(el, 'title') || attr(el, 'data-placeholder')) || (el === document.body ? 'Editor' : '');
     } else if (native) {
       control.label = el.type === 'image' ? iconName(el) : tidy(el.value) || iconName(el) || (el.type === 'button' ? '' : el.type);
     }
@@ -87,7 +102,7 @@ function walk() {
     const fillSpanned = () => {
       for (let span; (span = row.spans[row.column]) && span.rows-- > 0; ) lines.push((row.column++ ? CELL : '') + span.text, box);
     };
-    lines.close();
+    if (row.column) lines.close();
     fillSpanned();
     if (row.column) lines.push(CELL, box);
     if (el.localName !== 'th' && attr(el, 'role') !== 'columnheader' && !el.closest('thead') && el.textContent.trim()) row.header = false;
@@ -125,7 +140,7 @@ function walk() {
     if (tag === 'br') return lines.gap();
     const style = styleOf(el), display = style.display;
     if (display === 'none') return;
-    const box = { el, parent, style, display, position: style.position, rect: el.getBoundingClientRect(), from: lines.texts.length };
+    const box = { el, parent, style, display, position: style.position, rect: el.getBoundingClientRect(), from: lines.texts.length, first: controls.length };
     const block = !display.startsWith('inline') && display !== 'contents' && !el.ownerSVGElement && display !== 'math' && !display.startsWith('ruby');
     box.sight = sightOf(box);
     box.region = regionOf(box, tag);
@@ -135,6 +150,7 @@ function walk() {
     box.muted = parent && parent.muted;
     box.inControl = parent && parent.inControl;
     if (el.shadowRoot) observe(el.shadowRoot);
+    else if (HOOKED && suspects.length < MAX_SUSPECTS && maySeal(box, tag)) suspects.push(el);
     if (block && /auto|scroll/.test(style.overflowY) && tag !== 'textarea' && !box.sight) panes.push(box);
 
     const breaks = (block || tag === 'text') && !box.sight && !box.muted;
@@ -154,7 +170,7 @@ function walk() {
     if (control) [box.inControl, box.muted] = [!control.field && kind !== 'clickable' || el.textContent.length < 120, false];
 
     if (joins) lines.joined++;
-    if (tag === 'img' || tag === 'iframe' || tag === 'frame') visitLeaf(box, tag);
+    if (tag === 'img' || tag === 'iframe' || tag === 'frame' || (tag === 'object' && el.contentWindow && /html/.test(el.type || 'html'))) visitLeaf(box, tag);
     else if (!NATIVE_FIELDS.has(tag) && !(control && control.field) && !(block && style.contentVisibility === 'hidden')) {
       const folded = tag === 'details' && !el.open;
       eachChild(el, node => {
@@ -172,6 +188,7 @@ function walk() {
     if (breaks) lines.gap();
     else if (display !== 'inline' && !box.sight) lines.text(' ', box);
     box.to = lines.texts.length;
+    box.last = controls.length;
   }
 
   noteMutations(observer.takeRecords());
@@ -195,5 +212,10 @@ function snapshot() {
   const controls = found.controls.map(({ id, role, label, href, state, value, type, options, form, method, submits, context, twin }) =>
     ({ id, role, label, href, state, value, type, options, form, method, submits, context, twin }));
   const { anchor, top } = found.marks;
-  return { id: DOCUMENT_ID, url: location.href, title: tidy(`${document.title}`), type: document.contentType, lines: found.lines.wire(), controls, anchor, top };
+  for (const el of suspects) suspected.add(el);
+  return {
+    id: DOCUMENT_ID, url: location.href, title: tidy(`${document.title}`), type: document.contentType,
+    lines: found.lines.wire(), controls, anchor, top,
+    suspects: suspects.length, challenge: !!document.querySelector(CHALLENGE_WIDGET), passwordNames: [...passwordNames],
+  };
 }
