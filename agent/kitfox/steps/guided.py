@@ -137,6 +137,9 @@ class Guided(Stepper):
             yield Draft("")
 
     async def _choose(self, records: Sequence[Record], menu: Menu, hint: str) -> AsyncGenerator[Event | Call | Answer]:
+        if len(menu.moves) == 1 and isinstance((only := menu.moves[0]).target, str) and not only.details:
+            yield replace(only.make({}), said=json.dumps({only.verb: only.target}, ensure_ascii=False))
+            return
         note = "" if await self._is_enforced() else menu.listing()
         for attempt in range(_TRIES):
             extra = [Message("user", f"{hint}\n{note}".strip())] if hint or note else []

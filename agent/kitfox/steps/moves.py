@@ -37,6 +37,9 @@ class Moves:
         if self._now.dialog:
             yield from self._dialog()
             return
+        if not self._now.deeds and (named := wording.urls(self._now.task)):
+            yield from (self._open(url, url) for url in named)  # the user said where to start
+            return
         yield from self._opening()
         if self._tab:
             yield from self._acting()

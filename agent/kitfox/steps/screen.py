@@ -46,7 +46,11 @@ class Screen:
     def unmark(self, text: str) -> str:
         """An answer without the brackets that the model copied from around controls."""
         shown = self.shown()
-        return re.sub(r"\[([^\[\]]+)\]", lambda m: shown[m[1]].label if m[1] in shown else m[0], text)
+        return re.sub(
+            r"\[([^\[\]]+)\]",
+            lambda m: shown[m[1]].label if m[1] in shown else m[0],
+            re.sub(r"^\[([^\[\]]+)\] ", r"\1: ", text),
+        )
 
     def show(self, text: str) -> str:
         text = _TOOL_ADVICE.sub("", _ECHO.sub("", _PLUMBING.sub("", text)))
