@@ -35,6 +35,12 @@ def urls(text: str, bare: bool = False) -> list[str]:
     return list(dict.fromkeys(url.rstrip(").") if url.count(")") > url.count("(") else url for url in trimmed))
 
 
+def as_written(text: str, task: str) -> str:
+    """Text that a model copied from the task, without the stray marks that it picked up on the way."""
+    core = text.strip(" ?!.,:;'\"[]")
+    return core if text not in task and core and core in task else text
+
+
 def without_urls(text: str) -> str:
     return " ".join(_URL.sub(" ", text).split())
 

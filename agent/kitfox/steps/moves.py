@@ -108,7 +108,12 @@ class Moves:
         arguments = {"tab_id": self._tab, "ref": control.ref}
 
         def make(reply: dict[str, Any]) -> Call:
-            return Call("type_into", arguments | {"text": reply["text"]} | ({"submit": True} if submit else {}))
+            return Call(
+                "type_into",
+                arguments
+                | {"text": wording.as_written(reply["text"], plan.situation.task)}
+                | ({"submit": True} if submit else {}),
+            )
 
         return Move("fill", name, make, {"text": {"enum": plan.texts} if plan.texts else FREE_TEXT})
 
