@@ -17,17 +17,23 @@ from kitfox_core.settings.schema import Settings
 Consent = Callable[[str], bool]
 
 _ADDRESSES = {("model", "host"), ("searxng", "url")}
-_RISKY = {("browser", "executable"), ("search", "provider"), ("search", "fallback")}
+_RISKY = {
+    ("browser", "executable"),
+    ("browser", "profile"),
+    ("browser", "proxy"),
+    ("search", "provider"),
+    ("search", "fallback"),
+}
 _CONSENT_HEADER = "kitfox consents, version 1"
 
 
 def _is_risky(key: Key, value: Any) -> bool:
-    """Whether a checked value starts a program or sends data off this machine."""
+    """Whether a checked value starts a program, uses the user's logins or sends data off this machine."""
     if key in _ADDRESSES:
         return not is_loopback(value)
     if key == ("model", "name"):  # Ollama runs these on its own servers
         return str(value).lower().endswith((":cloud", "-cloud"))
-    return key in _RISKY and bool(value) and value != "searxng"
+    return key in _RISKY and bool(value) and (key, value) != (("search", "provider"), "searxng")
 
 
 def _looks_ours(found: list[Key]) -> bool:

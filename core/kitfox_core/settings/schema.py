@@ -1,5 +1,6 @@
 """Every setting, its type and its default. `config.toml` explains them."""
 
+import re
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
@@ -23,6 +24,27 @@ def _model_host(value: str) -> str:
     if "://" not in value and url.port is None:
         url = url._replace(netloc=f"{url.netloc}:11434")
     return url.geturl().replace("//0.0.0.0", "//127.0.0.1", 1)
+
+
+def _proxy_url(value: str) -> str:
+    if not (value := value.strip()):
+        return ""
+    url = urlsplit(value if "://" in value else f"http://{value}")
+    try:
+        has_address = bool(url.hostname) and url.port != 0
+    except ValueError:  # its message would quote part of a password that holds a slash
+        has_address = False
+    if url.scheme not in ("http", "https", "socks5") or not has_address or url.path.strip("/") or " " in value:
+        raise ValueError("it must be an http, https or socks5 address, with any user and password percent-encoded")
+    if url.scheme == "socks5" and "@" in url.netloc:
+        raise ValueError("browsers cannot sign in to a socks5 proxy")
+    return f"{url.scheme}://{url.netloc}"
+
+
+def _profile_name(value: str) -> str:
+    if value and not re.fullmatch(r"\w[\w-]{0,49}", value):
+        raise ValueError("it must be a name of up to 50 letters, digits, - and _")
+    return value
 
 
 ServiceUrl = Annotated[str, AfterValidator(_service_url)]
@@ -56,6 +78,8 @@ class BrowserSettings(Section):
     engine: Literal["auto", "camoufox", "chromium", "firefox"] = "auto"
     executable: str = ""
     headless: bool = True
+    profile: Annotated[str, AfterValidator(_profile_name)] = ""
+    proxy: Annotated[str, AfterValidator(_proxy_url)] = ""
 
 
 class ActingSettings(Section):

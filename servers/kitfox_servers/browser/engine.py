@@ -5,6 +5,7 @@ import os
 import sys
 from contextlib import AsyncExitStack, suppress
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
 
@@ -16,14 +17,25 @@ from kitfox_servers.browser.discover import Found, find_browser
 
 # The built-in viewers are privileged pages that cannot be read.
 _FIREFOX_PREFERENCES: dict[str, str | float | bool] = {"devtools.jsonview.enabled": False, "pdfjs.disabled": True}
+_LOOPBACK = "localhost,.localhost,127.0.0.1,127.0.0.0/8,[::1]"
 
 
 def has_screen() -> bool:
     return sys.platform != "linux" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
+def proxy_options(proxy: str) -> dict[str, str]:
+    url = urlsplit(proxy)
+    options = {"server": f"{url.scheme}://{url.netloc.rpartition('@')[2]}", "bypass": _LOOPBACK}
+    if url.username:
+        options |= {"username": unquote(url.username), "password": unquote(url.password or "")}
+    return options
+
+
 def launch_options(found: Found, settings: BrowserSettings) -> dict[str, Any]:
     options: dict[str, Any] = {"executable_path": found.executable, "headless": settings.headless}
+    if settings.proxy:
+        options["proxy"] = proxy_options(settings.proxy)
     if found.engine == "chromium":
         is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium refuses to sandbox as root
         return options | {"chromium_sandbox": not is_root, "args": ["--disable-quic"]}

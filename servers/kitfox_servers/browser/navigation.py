@@ -14,6 +14,7 @@ from kitfox_servers.browser.tab import Tab
 
 MOVES = ("back", "forward", "reload")
 _CAUSES = {
+    "PROXY|TUNNEL|SOCKS": "the proxy did not let it through. Check browser.proxy",
     "NAME_NOT_RESOLVED|UNKNOWN_HOST": "no such host. Check the address",
     "CONNECTION_REFUSED": "nothing answers there. Check the address, or start that server",
     "CERT|SSL|SEC_ERROR": "its certificate or TLS setup is not valid. Try http:// if the site has no https",
