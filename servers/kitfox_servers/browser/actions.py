@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from dataclasses import replace
 from typing import Any
 
 from playwright.async_api import Error, Frame
@@ -169,9 +170,29 @@ class Actor:
             self.done += " Pressed Enter."
             await tab.guard(tab.page.keyboard.press("Enter"))
             effect = await settling.wait(frame)
-        reply = self._replies.effect(tab, await arrive(tab, settling, effect), self.done)
+        page = await arrive(tab, settling, effect)
+        if stuck is None and not submit and self._skip_echo(control, page):
+            reply = self._replies.effect(tab, page, self.done, "The field holds the new text.")
+            reply.meta["changed"] = True
+        else:
+            reply = self._replies.effect(tab, page, self.done)
         reply.meta["private"] = control.type == "password"
         return reply
+
+    def _skip_echo(self, control: Control, page: Snapshot) -> bool:
+        """Count a field's whole text as seen, since the caller just wrote it. Returns whether that text changed."""
+        shown, lead = self._tab.shown, f"Whole text of {control.label}: "
+        if control.type != "multiline" or not shown or shown.id != page.id:
+            return False
+        old, new = ([line for line in each.lines if line.raw.startswith(lead)] for each in (shown, page))
+        if [line.raw for line in old] == [line.raw for line in new]:
+            return False
+        lines = [line for line in shown.lines if not line.raw.startswith(lead)]
+        for at, line in enumerate(page.lines):
+            if line.raw.startswith(lead):
+                lines.insert(max(0, len(lines) - (len(page.lines) - 1 - at)), line)
+        self._tab.shown = replace(shown, lines=lines, memo={})
+        return True
 
     async def _stuck(self, frame: Frame, text: str) -> dict[str, Any] | None:
         """What the field holds, if that is not the text."""

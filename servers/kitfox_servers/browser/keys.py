@@ -70,7 +70,12 @@ async def replace_text(tab: Tab, frame: Frame, text: str, *, filled: bool, rich:
         await press(tab, "ControlOrMeta+a")
     if filled and (rich or not text):
         await press(tab, "Backspace")
-    for number, line in enumerate(text.replace("\r\n", "\n").split("\n")):
+    text = text.replace("\r\n", "\n")
+    if "\n" in text and not rich:  # pasted, since a text area may indent or continue a list at each Enter
+        cut = len(text) - 1 if text[-1].isalnum() else len(text)
+        await tab.guard(insert(text[:cut]))
+        text = text[cut:]
+    for number, line in enumerate(text.split("\n")):
         # Plain Enter sends the message in many editors.
         if number and not await taken(partial(keyboard.press, "Shift+Enter")):
             await tab.call(frame, "breakLine")

@@ -14,8 +14,9 @@ def _only_links(line: Line) -> bool:
     return bool(controls) and len(line.raw) < 12 * len(controls) and all(control.href for control in controls)
 
 
-def _has_search(line: Line) -> bool:
-    return any(control.role == "textbox" or control.submits for control in line.controls)
+def _search_parts(line: Line) -> set[tuple[str, str]]:
+    """The fields and submit buttons of a line, by what they are called."""
+    return {(control.role, control.label) for control in line.controls if control.role == "textbox" or control.submits}
 
 
 def _content_start(lines: list[Line]) -> int:
@@ -29,7 +30,7 @@ def _content_start(lines: list[Line]) -> int:
 
 
 def arrange(lines: list[Line]) -> list[Line]:
-    """A dialog first. Then the content, with the site's search box ahead of it and long menus after it."""
+    """A dialog first. Then the content, with the search box ahead of it, fields' whole texts and long menus after."""
     first = [line for line in lines if line.region == "dialog"]
     rest = [line for line in lines if line.region != "dialog"] if first else lines
     if len(rest) <= _SHORT_PAGE and sum(line.raw.count("\x01") for line in rest) <= _SHORT_PAGE:
@@ -38,7 +39,9 @@ def arrange(lines: list[Line]) -> list[Line]:
     has_main = bool(rest) and rest[start].region == "main"
     content: list[Line] = []
     last: list[Line] = []
-    searches = 0
+    menus: list[Line] = []
+    values = [line for line in rest if line.region == "value"]
+    rest = [line for line in rest if line.region != "value"] if values else rest
 
     def kind(item: tuple[int, Line]) -> str:
         index, line = item
@@ -52,11 +55,15 @@ def arrange(lines: list[Line]) -> list[Line]:
         is_long = len(run) >= _LINK_RUN if name == "links" else len(run) > _SHORT_MENU or links > 2 * _SHORT_MENU
         if name == "content" or not is_long:
             content += run
-            continue
-        for line in run:
-            if searches < 2 and _has_search(line) and len(line.controls) <= 12:
-                first.append(line)
-                searches += 1
-            else:
-                last.append(line)
-    return first + content + last
+        else:
+            menus += run
+    # Sites repeat their search box above and below the content.
+    searches, shown = 0, {part for line in content[:_LINK_RUN] for part in _search_parts(line)}
+    for line in menus:
+        if searches < 2 and (parts := _search_parts(line) - shown) and len(line.controls) <= 12:
+            first.append(line)
+            shown |= parts
+            searches += 1
+        else:
+            last.append(line)
+    return first + content + values + last

@@ -10,6 +10,12 @@ const passwords = new WeakSet(); // remembered, so that a "show password" button
 const passwordNames = new Set(); // of those in forms that are sent in the URL
 const lastPasswords = new Set(); // some such buttons swap the field for a plain one with the same value
 
+/** A link with nothing in it, no width and nothing drawn by its style. No one can see or click it. */
+function isVoidLink(el, tag) {
+  if (tag !== 'a' || el.firstChild || el.getBoundingClientRect().width) return false;
+  return styleOf(el, '::before').content === 'none' && styleOf(el, '::after').content === 'none';
+}
+
 function declaredRole(el, tag) {
   if (tag === 'body' && document.designMode === 'on') return 'textbox';
   if (tag === 'input') return BUTTON_INPUTS.has(el.type) ? 'button' : el.type in INPUT_ROLES ? INPUT_ROLES[el.type] : 'textbox';
@@ -23,7 +29,7 @@ function declaredRole(el, tag) {
     if (role !== 'link' && role !== 'button' && el.childElementCount === 1 && el.firstElementChild.localName === 'a') return '';
     return role === 'searchbox' ? 'textbox' : role.replace(/^menuitem(?=.)/, '');
   }
-  if (tag === 'a' && el.hasAttribute('href')) return 'link';
+  if (tag === 'a' && el.hasAttribute('href')) return isVoidLink(el, tag) ? '' : 'link';
   return tag === 'button' || tag === 'summary' ? 'button' : '';
 }
 
@@ -48,7 +54,7 @@ function isCard({ el, rect }) {
 function scriptedRole(box, tag) {
   const { el, parent } = box;
   if (!parent || el === document.body || parent.inControl || parent.muted) return '';
-  if (tag === 'label' && el.control) return '';
+  if ((tag === 'label' && el.control) || isVoidLink(el, tag)) return '';
   box.handles = handlesClicks(el);
   box.delegates = delegates(box);
   if (box.delegates) return '';
@@ -106,16 +112,23 @@ function fieldName(el) {
   return (tidy(labelsOf(el).map(spoken).join(' ')) || ariaName(el)).replace(/\s*[:：]$/, '');
 }
 
+/** A tooltip without the shortcut at its end: "Edit [e]" costs tokens and looks like a ref. */
+function tooltip(el) {
+  const title = tidy(attr(el, 'title')), key = attr(el, 'accesskey').toLowerCase();
+  const shortcut = key && / ?\[(?:\w+[-+])*(.)\]$/.exec(title);
+  return shortcut && shortcut[1].toLowerCase() === key ? title.slice(0, shortcut.index) : title;
+}
+
 /** A name for a control that shows no words: an icon's title, a picture's text, or at worst a hint in its markup. */
 function iconName(el) {
   const inner = el.querySelector('[aria-label], [title], img[alt]:not([alt=""]), title');
   const innerName = inner && (attr(inner, 'aria-label') || attr(inner, 'alt') || attr(inner, 'title') || inner.textContent);
-  return ariaName(el) || tidy(attr(el, 'title') || attr(el, 'alt') || innerName || '');
+  return ariaName(el) || tidy(tooltip(el) || attr(el, 'alt') || innerName || '');
 }
 
 function markupHint(el) {
   const icon = el.querySelector('[class]'), image = el.localName === 'img' ? el : el.querySelector('img');
-  const file = (attr(el, 'href') || (image ? attr(image, 'src') : '')).replace(/^(data|javascript):.*|[?#].*/, '');
+  const file = (attr(el, 'href') || (image ? attr(image, 'src') : '')).replace(/^(data|javascript):.*|(\.(gif|png|jpe?g|svg|webp))?([?#].*)?$/, '');
   const hint = attr(el, 'name') || attr(el, 'id') || file.split('/').filter(Boolean).pop() || attr(el, 'class') || (icon ? attr(icon, 'class') : '');
   return tidy(hint.replace(/[-_]+/g, ' ')).slice(0, 30);
 }

@@ -2,6 +2,7 @@
 
 const CELL = '\x03'; // between the cells of a row; a control stands in a line as \x01, its index, \x02
 const LABEL_LENGTH = 120;
+const VALUE_LENGTH = 200; // as much of a field's value as its caption shows
 
 class Lines {
   constructor() {
@@ -73,14 +74,45 @@ class Lines {
     if (index === 0 && !control.hint && above && !above.heading && above.parts.length === 1) take(above.parts, 0, before);
   }
 
+  /** Buttons that read the same are told apart by their tooltips, where each has its own. */
+  nameFromTooltips(controls) {
+    const groups = new Map();
+    for (const control of controls) {
+      if (control.href || control.field || !control.el.hasAttribute('title')) continue;
+      if (!groups.has(control.label)) groups.set(control.label, []);
+      groups.get(control.label).push(control);
+    }
+    for (const [label, group] of groups) {
+      const tips = group.map(control => tooltip(control.el).slice(0, 60));
+      if (group.length < 2 || new Set(tips).size < group.length) continue;
+      group.forEach((control, at) => {
+        if (tips[at]) control.label = tips[at].includes(label) ? tips[at] : `${label}: ${tips[at]}`;
+      });
+    }
+  }
+
+  /**
+   * Typing replaces a field's text, so an edit needs all of it, line breaks included. It is given as a JSON string
+   * after the page's own lines, where it cannot push the form's buttons out of the view.
+   */
+  spellOut({ type, label, value, box }) {
+    if (type !== 'multiline' || !value || (value.length <= VALUE_LENGTH && !value.trim().includes('\n'))) return;
+    this.done.push({ parts: [`Whole text of ${label}: ${stringify(value)}`], box, region: 'value', pre: true });
+  }
+
   finish() {
     this.end();
+    const controls = [];
     this.done.forEach((line, number) => line.parts.forEach((part, index) => {
-      if (typeof part === 'string' || part.label) return;
+      if (typeof part === 'string') return;
+      controls.push(part);
+      if (part.label) return;
       if (part.field) this.nameFromNeighbour(part, line, index, this.done[number - 1]);
       part.guessed = true;
       part.label = part.label || part.hint || markupHint(part.el);
     }));
+    this.nameFromTooltips(controls);
+    for (const control of controls) this.spellOut(control);
   }
 
   /** Each line as [text, region, heading level, table, is header, frame]. */
@@ -89,7 +121,7 @@ class Lines {
       let text = '';
       for (const part of line.parts) text += typeof part === 'string' ? part : `\x01${part.index}\x02`;
       text = line.pre ? text.trimEnd() : text.replace(/ {2,}/g, ' ').replace(/ ?\x03 ?/g, CELL).trim();
-      return [text, line.box ? line.box.region : '', line.heading || 0, line.table || 0, line.header ? 1 : 0, line.frame || 0];
+      return [text, line.region || (line.box ? line.box.region : ''), line.heading || 0, line.table || 0, line.header ? 1 : 0, line.frame || 0];
     });
   }
 }

@@ -2,6 +2,7 @@
 
 const NAVIGATION_ROLES = setOf('navigation banner contentinfo complementary menubar');
 const NAVIGATION_NAMES = /(^|[\s_-])(sidebar|navbar|nav|breadcrumbs?|footer|toc)($|[\s_-])/i;
+const CONTENTS_NAMES = /(^|[\s_-])(toc|table-of-contents)($|[\s_-])/i;
 const CONSENT = /cookie|consent|privacy|gdpr/i;
 
 /** A fixed layer that hides most of the window, or a consent bar. An application's fixed frame is neither. */
@@ -19,6 +20,12 @@ function isOverlay({ el, rect, style }) {
   return covers(rect) || under.some(other => styleOf(other).position === 'fixed' && covers(other.getBoundingClientRect()));
 }
 
+/** A page's own table of contents, which often stands inside the main landmark. */
+function isContents(el) {
+  if (!CONTENTS_NAMES.test(`${attr(el, 'id')} ${attr(el, 'class')}`)) return false;
+  return !!el.querySelector('a[href^="#"]') && !el.querySelector('h1, article, p, a[href]:not([href^="#"])');
+}
+
 function regionOf(box, tag) {
   const { el, parent } = box, outer = parent ? parent.region : '';
   if (outer === 'dialog' || box.display === 'inline') return outer;
@@ -27,6 +34,7 @@ function regionOf(box, tag) {
   if (box.position === 'fixed' && !box.sight && isOverlay(box)) return 'dialog';
   if (tag === 'main' || role === 'main') return 'main';
   if (tag === 'nav' || NAVIGATION_ROLES.has(role)) return 'navigation';
+  if (outer === 'main' && tag === 'div' && isContents(el)) return 'navigation';
   if (outer || el === document.body || !parent) return outer;
   if (tag === 'header' || tag === 'footer' || tag === 'aside') return el.closest('article, section') ? '' : 'navigation';
   const named = NAVIGATION_NAMES.test(`${attr(el, 'id')} ${attr(el, 'class')}`);
