@@ -6,7 +6,9 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, suppress
+from typing import TextIO
 
+import anyio
 import psutil
 from mcp.server.stdio import stdio_server
 
@@ -24,28 +26,38 @@ async def _orphaned() -> None:
         await asyncio.sleep(1)
 
 
-async def _speak(tools: Toolset) -> None:
+def _take_stdout() -> TextIO:
+    """Keep stdout for the protocol. Whatever else prints, at any time and from any child, goes to stderr."""
+    wire = os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n")
+    os.dup2(2, 1)
+    return wire
+
+
+async def _speak(tools: Toolset, wire: TextIO) -> None:
     server = tools.server()
-    async with stdio_server() as (reader, writer):
+    async with stdio_server(stdout=anyio.wrap_file(wire)) as (reader, writer):
         await server.run(reader, writer, server.create_initialization_options())
 
 
-async def _serve(open_tools: OpenTools, settings: Settings) -> None:
+async def _serve(open_tools: OpenTools, settings: Settings, wire: TextIO) -> None:
     stop = asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        with suppress(NotImplementedError):  # Windows
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        with suppress(NotImplementedError, AttributeError):  # Windows
+            asyncio.get_running_loop().add_signal_handler(getattr(signal, name), stop.set)
     async with open_tools(settings) as tools:
-        ends = [asyncio.create_task(end) for end in (_speak(tools), stop.wait(), _orphaned())]
+        ends = [asyncio.create_task(end) for end in (_speak(tools, wire), stop.wait(), _orphaned())]
         await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
         children = psutil.Process().children(recursive=True)
-    for child in children:
+    for child in {*children, *psutil.Process().children(recursive=True)}:  # a launch may have been under way
         with suppress(psutil.Error):
             child.kill()
-    sys.stderr.flush()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):  # its reader may have gone with the client
+            stream.flush()
     os._exit(0)  # the thread that reads stdin cannot be interrupted, and would hold up a normal exit
 
 
 def serve_stdio(open_tools: OpenTools, settings: Settings) -> None:
+    wire = _take_stdout()
     logs.configure(settings.logging.level)
-    asyncio.run(_serve(open_tools, settings))
+    asyncio.run(_serve(open_tools, settings, wire))

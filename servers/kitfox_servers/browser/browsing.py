@@ -84,6 +84,8 @@ class Browsing:
             async with self.tabs.use(tab_id) as tab:
                 if tab.dialog and not answers:
                     return self._held(tab)
+                if not tab.dialog and await tab.shows_error_page():
+                    raise KitfoxError(f'Nothing was done: {tab.url} gave no page. Use navigate with a URL, or "back".')
                 actor = Actor(tab, self._settings)
                 try:
                     return await action(actor)

@@ -1,20 +1,27 @@
 """Starts and stops the browser. The only place that knows how the engines differ at launch."""
 
 import asyncio
+import logging
 import os
 import sys
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
+from playwright.async_api import BrowserContext, Error, Playwright, async_playwright
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.settings.schema import BrowserSettings
 from kitfox_core.text import shorten
 from kitfox_servers.browser import script
 from kitfox_servers.browser.discover import Found, find_browser
+from kitfox_servers.browser.profiles import Profile
 
+_log = logging.getLogger(__name__)
+
+_STOP_SECONDS = 6
 # The built-in viewers are privileged pages that cannot be read.
 _FIREFOX_PREFERENCES: dict[str, str | float | bool] = {"devtools.jsonview.enabled": False, "pdfjs.disabled": True}
 _LOOPBACK = "localhost,.localhost,127.0.0.1,127.0.0.0/8,[::1]"
@@ -56,33 +63,70 @@ class Engine:
         self.found = find_browser(settings)
         # Camoufox keeps scripts in an isolated world, where hooks see nothing of the page.
         self.hooked = self.found.engine != "camoufox"
+        self.notice = ""  # for the first reply
+        self._profile: Profile | None = None
+        self._context: BrowserContext | None = None
 
     async def start(self) -> BrowserContext:
         if not self._settings.headless and not has_screen():
             raise KitfoxError("There is no screen for a browser window. Drop --headed, or set browser.headless = true.")
         try:
-            playwright = await self._stack.enter_async_context(async_playwright())
-            browser = await self._launch(playwright)
-            self._stack.push_async_callback(browser.close)
-            # A fixed viewport would disagree with a real window, or with the one that Camoufox reports.
-            context = await browser.new_context(no_viewport=not (self.hooked and self._settings.headless))
+            await self._claim_profile()
+            context = await self._launch(await self._stack.enter_async_context(async_playwright()))
             if self.hooked:
                 await context.add_init_script(script.source(hooked=True))
+            if self._profile:
+                await self._profile.restore_cookies(context)
         except BaseException as error:
             await self.stop()
-            if isinstance(error, Exception):
+            if isinstance(error, Exception) and not isinstance(error, KitfoxError):
                 raise self._explain(error) from error
             raise
+        self._context = context
         return context
 
-    async def _launch(self, playwright: Playwright) -> Browser:
+    async def _claim_profile(self) -> None:
+        if name := self._settings.profile:
+            self._profile = Profile(name, self.found.engine)
+            if not await self._profile.claim():
+                self._profile = None
+                self.notice = (
+                    f'The profile "{name}" is in use by another browser, so this one runs on a temporary profile: '
+                    "it has no saved logins and keeps none."
+                )
+
+    async def _launch(self, playwright: Playwright) -> BrowserContext:
         options = launch_options(self.found, self._settings)
+        kind = playwright.chromium if self.found.engine == "chromium" else playwright.firefox
+        launch: Callable[..., Awaitable[Any]] = kind.launch_persistent_context if self._profile else kind.launch
         if self.found.engine == "camoufox":
             from camoufox.async_api import AsyncNewBrowser
 
-            browser: Browser = await AsyncNewBrowser(playwright, **options)
-            return browser
-        return await (playwright.chromium if self.found.engine == "chromium" else playwright.firefox).launch(**options)
+            launch = partial(AsyncNewBrowser, playwright)
+            if self._profile:
+                # The flag silences a warning about fingerprints that Camoufox did not generate.
+                options |= {"persistent_context": True, "i_know_what_im_doing": True}
+                options["fingerprint"] = await asyncio.to_thread(self._profile.fingerprint)
+        # A fixed viewport would disagree with a real window, or with the one that Camoufox reports.
+        no_viewport = not (self.hooked and self._settings.headless)
+        context: BrowserContext
+        if self._profile:
+            # Its first, blank page is no tab, and stays open: a browser quits with its last window.
+            context = await launch(user_data_dir=self._profile.browser_folder, no_viewport=no_viewport, **options)
+            self._stack.push_async_callback(context.close)
+        else:
+            browser = await launch(**options)
+            self._stack.push_async_callback(browser.close)
+            context = await browser.new_context(no_viewport=no_viewport)
+        return context
+
+    async def save(self) -> None:
+        """Put the profile's cookies on disk, so that they outlast a crash."""
+        if self._profile and self._context:
+            try:
+                await asyncio.wait_for(self._profile.save_cookies(self._context), 2)
+            except (Error, OSError) as error:  # a timeout is an OSError
+                _log.info("The profile's cookies were not saved: %s", error)
 
     def _explain(self, error: Exception) -> KitfoxError:
         mend = "Run `kitfox doctor`, or choose another with browser.engine or browser.executable."
@@ -92,5 +136,11 @@ class Engine:
         return KitfoxError(f"The browser {self.found.executable} did not start ({reason}). {mend}")
 
     async def stop(self) -> None:
-        with suppress(Error, TimeoutError):
-            await asyncio.wait_for(self._stack.aclose(), 10)
+        try:
+            await self.save()
+            self._context = None
+            with suppress(Exception):  # a driver that has died raises a plain Exception
+                await asyncio.wait_for(self._stack.aclose(), _STOP_SECONDS)
+        finally:
+            if self._profile:
+                self._profile.release()

@@ -1,6 +1,9 @@
 """Loads pages, and moves through a tab's history."""
 
+import asyncio
 import re
+import time
+from contextlib import suppress
 
 from playwright.async_api import Error, TimeoutError
 
@@ -13,6 +16,9 @@ from kitfox_servers.browser.snapshot import Snapshot
 from kitfox_servers.browser.tab import Tab
 
 MOVES = ("back", "forward", "reload")
+STALL_SECONDS = 8.0  # with no request under way, a navigation that has not committed by now never will
+_ERROR_PAGE_SECONDS = 1.0  # from a failed request to the browser's page about it
+_RETURN_SECONDS = 10.0
 _CAUSES = {
     "PROXY|TUNNEL|SOCKS": "the proxy did not let it through. Check browser.proxy",
     "NAME_NOT_RESOLVED|UNKNOWN_HOST": "no such host. Check the address",
@@ -30,6 +36,40 @@ def failure(url: str, error: str) -> KitfoxError:
     return KitfoxError(f"Could not open {shorten(url, 100)}: {cause}.")
 
 
+async def _go_back(tab: Tab) -> None:
+    for _ in range(20):
+        try:
+            await tab.guard(tab.page.go_back(wait_until="commit", timeout=_RETURN_SECONDS * 1000))
+        except Error as error:
+            if "Not attached" in error.message:  # Chromium has no history while it swaps the page's process
+                await tab.traffic.changed(0.05)
+                continue
+        return
+
+
+async def _leave_error_page(tab: Tab, may_return: bool) -> str:
+    """Take the tab back from the browser's error page where that is safe, and say where it is."""
+    trip, deadline = tab.failed, time.monotonic() + _ERROR_PAGE_SECONDS
+    if not trip or trip.origin == "about:blank":
+        return ""
+    while not await tab.shows_error_page():
+        if time.monotonic() > deadline:
+            return ""
+        await tab.traffic.changed(0.02)
+    # A request for the page's own address takes its place in the history.
+    if may_return and trip.can_return and trip.origin != trip.request.url:
+        await _go_back(tab)
+        if tab.page.url.startswith("http") and not await tab.shows_error_page():
+            tab.failed = None
+            return f" The tab went back to {shorten(tab.url, 100)}; read_tab gives its refs anew."
+    return " The tab shows no page now."
+
+
+async def _dead_end(tab: Tab, url: str, error: str, may_return: bool = True) -> KitfoxError:
+    url = tab.failed.request.url if tab.failed else url
+    return KitfoxError(f"{failure(tab.mask(url), error)}{await _leave_error_page(tab, may_return)}")
+
+
 async def arrive(tab: Tab, settling: Settling, effect: Effect) -> Snapshot:
     """Read the tab once an effect is over, noting whatever a view of it would not tell."""
     await files.receive(tab, settling.navigated)
@@ -38,7 +78,9 @@ async def arrive(tab: Tab, settling: Settling, effect: Effect) -> Snapshot:
             f"{shorten(tab.mask(request.url), 100)} has not answered yet. Wait and use read_tab, or navigate elsewhere."
         )
     if tab.traffic.navigation_error and not tab.file:
-        raise failure("the next page", tab.traffic.navigation_error)
+        raise await _dead_end(tab, "the next page", tab.traffic.navigation_error)
+    if settling.navigated and not tab.file:
+        await tab.check_size()
     if effect.invalid and not settling.navigated:
         tab.note(effect.invalid)
     if effect.busy:
@@ -63,6 +105,31 @@ async def _start(tab: Tab, target: str) -> None:
         await page.goto(target, wait_until="commit", timeout=timeout)
 
 
+async def _stop_loading(tab: Tab) -> None:
+    """End a navigation that is still in flight: in Camoufox a second one would fail both."""
+    loading = tab.loading if tab.loading and not tab.loading.done() else None
+    # Chromium lets the new one take over, and runs no script while one is pending.
+    if tab.engine != "chromium" and (loading or tab.traffic.navigation):
+        with suppress(Error, asyncio.TimeoutError):
+            await tab.guard(asyncio.wait_for(tab.page.evaluate("window.stop()"), 2))
+        if loading:
+            await tab.guard(asyncio.wait([loading], timeout=1))
+    if loading:
+        loading.cancel()
+
+
+async def _load(tab: Tab, target: str) -> None:
+    """Camoufox now and then never commits a navigation. One to a URL is safe to start once more."""
+    loading = tab.loading = tab.spawn(_start(tab, target))
+    await tab.guard(asyncio.wait([loading], timeout=STALL_SECONDS), STALL_SECONDS + 5)
+    if not (loading.done() or tab.traffic.navigation or tab.download or target in MOVES):
+        await _stop_loading(tab)
+        loading = tab.loading = tab.spawn(_start(tab, target))
+    if not loading.done():
+        await tab.guard(asyncio.wait([loading]), NAVIGATION_SECONDS + 5)
+    loading.result()
+
+
 async def go(tab: Tab, target: str, settings: ActingSettings) -> Snapshot:
     """Load a checked URL, or make one of the MOVES."""
     file, tab.file = tab.file, None
@@ -70,9 +137,10 @@ async def go(tab: Tab, target: str, settings: ActingSettings) -> Snapshot:
         target = file.url
     elif file and target == "back" and tab.page.url not in (file.url, "about:blank"):  # the page is still underneath
         return await tab.capture()
-    settling, commits = Settling(tab, settings), tab.commits
+    await _stop_loading(tab)
+    settling, commits, failed = Settling(tab, settings), tab.commits, tab.failed
     try:
-        await tab.guard(_start(tab, target), NAVIGATION_SECONDS + 5)
+        await _load(tab, target)
     except TimeoutError:
         raise KitfoxError(
             f"{shorten(target, 100)} did not answer in {NAVIGATION_SECONDS:.0f} s. Try again later."
@@ -82,7 +150,14 @@ async def go(tab: Tab, target: str, settings: ActingSettings) -> Snapshot:
         if tab.page.is_closed():
             raise
         if not settling.navigated or tab.traffic.navigation_error:
-            raise failure(target, error.message) from None
+            if tab.failed is failed:  # the request's own event may come after this error
+                await tab.traffic.changed(0.1)
+            if tab.failed is failed:
+                raise failure(tab.mask(target), error.message) from None
+            raise await _dead_end(tab, target, error.message, target not in MOVES) from None
+    else:
+        if tab.failed is failed and tab.commits != commits:  # a page from the browser's cache comes with no response
+            tab.failed = None
     if target in ("back", "forward") and (tab.commits == commits or tab.page.url == "about:blank"):
         if tab.commits != commits:
             await tab.guard(_start(tab, "forward"))

@@ -1,28 +1,33 @@
 """One tab: its page, what was last shown of it, and what has happened since."""
 
 import asyncio
+import re
 import time
 from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from playwright.async_api import Dialog, Download, Error, Frame, Page
+from playwright.async_api import Dialog, Download, Error, Frame, Page, Request, Response
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.text import shorten
 from kitfox_servers.browser import script, sealed, urls
 from kitfox_servers.browser.engine import Engine
 from kitfox_servers.browser.refs import Refs
-from kitfox_servers.browser.snapshot import Snapshot, from_wire
+from kitfox_servers.browser.snapshot import Snapshot, from_document, from_wire
 from kitfox_servers.browser.traffic import Traffic
+from kitfox_servers.reading.document import Block, Document
 
 T = TypeVar("T")
 
 HUNG_SECONDS = 20.0
+MAX_PAGE_BYTES = 50_000_000
 _FRAME_SECONDS = 3.0
 _MAX_FRAME_DEPTH = 8
 _MAX_NOTES = 8
+_ERROR_PAGE = re.compile(r"chrome-error:|about:(\w+error|blocked)")
+_PAGE_TYPES = ("text/html", "text/plain", "application/xhtml", "application/json")
 
 
 class DialogOpen(Exception):
@@ -42,6 +47,15 @@ class Place:
     serial: int = 0
 
 
+@dataclass(frozen=True)
+class Trip:
+    """A request for a new page, and the page that it leaves."""
+
+    request: Request
+    origin: str
+    can_return: bool  # loading the origin again would send no form
+
+
 class Tab:
     def __init__(self, tab_id: str, page: Page, engine: Engine) -> None:
         self.id, self.page, self.engine = tab_id, page, engine.found.engine
@@ -55,6 +69,11 @@ class Tab:
         self.download: Download | None = None
         self.opened: list[Tab] = []  # tabs that it opened, not yet reported
         self.notes: list[str] = []  # for the next reply
+        self.notices: dict[str, str] = {}  # those of its first notes that concern the whole browser
+        self.loading: asyncio.Task[None] | None = None  # the last navigation that a tool started
+        self.failed: Trip | None = None  # the last trip, if it got no answer
+        self._trip: Trip | None = None
+        self._posted = False  # whether the page is the answer to a form
         self.password_names: set[str] = set()  # of fields that a form would put in a URL
         self.commits = 0
         self.used = time.monotonic()
@@ -63,14 +82,19 @@ class Tab:
         self._tasks: set[asyncio.Task[Any]] = set()
         page.on("download", lambda download: setattr(self, "download", download))
         page.on("framenavigated", self._navigated)
+        page.on("request", self._requested)
+        page.on("response", self._answered)
+        page.on("requestfailed", self._unanswered)
 
     @property
     def url(self) -> str:
+        if not self.file and self._trip and _ERROR_PAGE.match(self.page.url):
+            return self.mask(self._trip.request.url)
         return self.mask(self.file.url if self.file else self.page.url)
 
     @property
     def status(self) -> int:
-        return self.traffic.response.status if self.traffic.response and not self.file else 200
+        return self.traffic.response.status if self.traffic.response and not (self.file or self.failed) else 200
 
     @property
     def left_file(self) -> str:
@@ -85,6 +109,64 @@ class Tab:
 
     def _navigated(self, frame: Frame) -> None:
         self.commits += frame == self.page.main_frame
+
+    def _requested(self, request: Request) -> None:
+        if request is not self.traffic.navigation:
+            return
+        if request.redirected_from and self._trip:
+            self._trip = Trip(request, self._trip.origin, self._trip.can_return)
+        else:
+            is_page = self.page.url.startswith("http") and not self.failed
+            self._trip = Trip(request, self.page.url, is_page and not self._posted)
+
+    def _answered(self, response: Response) -> None:
+        if response is not self.traffic.response or self.traffic.navigation:
+            return
+        self.failed = None
+        headers = response.headers
+        is_shown = "attachment" not in headers.get("content-disposition", "") and response.status not in (204, 205)
+        is_page = is_shown and headers.get("content-type", "").lower().startswith(_PAGE_TYPES)
+        self._posted = response.request.method != "GET" or (self._posted and not is_page)
+        if is_page and (length := headers.get("content-length", "")).isdigit():
+            self._limit(int(length), response.url)
+
+    def _unanswered(self, request: Request) -> None:
+        if self._trip and request is self._trip.request and self.traffic.navigation_error:
+            self.failed = self._trip
+
+    def _limit(self, size: int, url: str) -> None:
+        """Close the tab over a page that is too large, since nothing else stops its load and frees its memory."""
+        if size > MAX_PAGE_BYTES and not self.lost:
+            self.lost = (
+                f"{shorten(self.mask(url), 100)} is too large to read: the limit is {MAX_PAGE_BYTES / 1e6:g} MB "
+                f"of HTML or text. Tab {self.id} was closed. Open a smaller page."
+            )
+            self._interrupt.set()
+            self.spawn(self.close())
+
+    async def check_size(self) -> None:
+        """Measure a new page whose headers did not tell its size."""
+        headers = self.traffic.response.headers if self.traffic.response else {}
+        if "content-length" not in headers or "content-encoding" in headers:
+            with suppress(Error):
+                size = await self.guard(self.page.evaluate("document.documentElement?.textContent.length ?? 0"))
+                self._limit(size, self.page.url)
+
+    async def shows_error_page(self) -> bool:
+        """Whether the browser has put a page of its own in place of the site's."""
+        if self.file or not (self.failed or self.status >= 400):
+            return False
+        for _ in range(3):
+            with suppress(Error):  # the document is just being replaced
+                return bool(_ERROR_PAGE.match(await self.guard(self.page.evaluate("document.documentURI"))))
+            await self.traffic.changed(0.05)
+        return bool(self.failed)  # it is closed to scripts
+
+    def _in_place_of_error_page(self) -> Snapshot:
+        url = self.mask(self.failed.request.url) if self.failed else self.url
+        text = "This address could not be opened." if self.failed else "The site sent no page."
+        self.places = {}
+        return from_document(Document(url, "", [Block(f'{text} Use navigate with another URL, or "back".')]))
 
     def note(self, text: str) -> None:
         if text not in self.notes and len(self.notes) < _MAX_NOTES:
@@ -133,7 +215,7 @@ class Tab:
             raise DialogOpen
         if not self.lost:
             self.lose("its page stopped answering, perhaps in an endless script, so it was closed")
-            self.spawn(self.page.close())
+            self.spawn(self.close())
         raise TabLost(self.lost)
 
     async def call(self, frame: Frame, method: str, /, **arguments: Any) -> dict[str, Any]:
@@ -147,11 +229,16 @@ class Tab:
             return self.file
         places: dict[str, Place] = {}
         for _ in range(5):
+            if await self.shows_error_page():
+                return self._in_place_of_error_page()
             try:
                 page = await self._capture(Place(self.page.main_frame), places, 0)
             except Error:  # a navigation took the document away
                 await self.traffic.changed(0.1)
                 continue
+            self._limit(sum(len(line.raw) for line in page.lines), page.url)
+            if self.lost:
+                raise TabLost(self.lost)
             self.places = places
             self.refs.forget_gone(page)
             return page
@@ -164,6 +251,8 @@ class Tab:
             data = await self.call(place.frame, "snapshot")
         if limit := data.get("tooLarge"):
             raise KitfoxError(f"The page is too large to read: the limit is {limit:,} elements. Open a smaller one.")
+        if depth and _ERROR_PAGE.match(data["url"]):
+            raise Error("The frame holds the browser's error page.")
         if data["suspects"] and not depth and rounds:
             with suppress(Error):
                 if await self.guard(sealed.unseal(self.page, data["suspects"])):

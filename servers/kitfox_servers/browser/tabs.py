@@ -29,7 +29,7 @@ class Tabs:
         self._engine: Engine | None = None
         self._context: BrowserContext | None = None
         self._opening = asyncio.Lock()
-        self._unreported = ""
+        self._notices: dict[str, str] = {}  # by subject, for the next new tab's first reply
 
     async def _browser(self) -> BrowserContext:
         if not self._context:
@@ -39,6 +39,7 @@ class Tabs:
             self._context = await self._engine.start()
             self._context.on("close", self._died)
             self._context.on("dialog", self._route_dialog)
+            self._notices["profile"] = self._engine.notice
         return self._context
 
     def _died(self, context: BrowserContext) -> None:
@@ -82,7 +83,7 @@ class Tabs:
             del self._by_page[tab.page]
             tab.lose(reason)
             if reason == "the browser quit":
-                self._unreported = f"The browser had quit, losing {tab.id} at {tab.url}, and was started again."
+                self._notices["quit"] = f"The browser had quit, losing {tab.id} at {tab.url}, and was started again."
             self._gone[tab.id] = tab.lost
             if len(self._gone) > _REMEMBERED_LOSSES:
                 del self._gone[next(iter(self._gone))]
@@ -102,9 +103,8 @@ class Tabs:
                 self._died(context)
                 page = await (await self._browser()).new_page()
             tab = self._adopt(page)
-        if self._unreported:
-            tab.note(self._unreported)
-            self._unreported = ""
+        tab.notices, self._notices = self._notices, {}
+        tab.notes += filter(None, tab.notices.values())
         return tab
 
     def get(self, tab_id: str) -> Tab:
@@ -137,9 +137,12 @@ class Tabs:
                 raise KitfoxError(f"The browser failed ({reason}). Check the page with read_tab first.") from error
             finally:
                 tab.used = time.monotonic()
+                if self._engine:
+                    await self._engine.save()
 
     async def close(self, tab: Tab, reason: str = "it was closed") -> None:
         self._drop(tab, reason)
+        self._notices |= {subject: text for subject, text in tab.notices.items() if text in tab.notes}  # never told
         await tab.close()
 
     async def sweep(self) -> None:

@@ -1,0 +1,147 @@
+"""A named profile: the folder in which a browser keeps logins between runs, used by one server at a time."""
+
+import asyncio
+import json
+import os
+import sys
+import time
+from contextlib import suppress
+from typing import Any
+
+import psutil
+from playwright.async_api import BrowserContext, Error
+
+from kitfox_core import paths
+from kitfox_core.errors import KitfoxError
+
+FORMAT_VERSION = 1
+_BROWSER_LOCKS = (
+    "SingletonLock",
+    "SingletonCookie",
+    "SingletonSocket",
+    "lockfile",
+    "lock",
+    ".parentlock",
+    "parent.lock",
+)
+_LEAVING_SECONDS = 5.0  # for the browser of a server that was just killed
+
+
+def _try_lock(descriptor: int) -> bool:
+    """The system drops this lock with its owner, so it cannot go stale."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True
+
+
+def _identity(cookie: Any) -> tuple[str, str, str]:
+    return cookie["name"], cookie["domain"], cookie["path"]
+
+
+class Profile:
+    def __init__(self, name: str, engine: str) -> None:
+        self.name = name
+        self.folder = paths.data_dir() / "profiles" / name / engine
+        self.browser_folder = self.folder / "browser"
+        self._lock: int | None = None
+        self._saved = ""
+        self._saving = asyncio.Lock()
+
+    async def claim(self) -> bool:
+        """Take the profile, unless another server or browser has it."""
+        try:
+            paths.private_dir(self.browser_folder)
+            self._lock = paths.private_opener(str(self.folder / "lock"), os.O_RDWR | os.O_CREAT)
+            if not (_try_lock(self._lock) and await self._clear_browser_locks()):
+                self.release()
+                return False
+            self._check_format()
+        except OSError as error:
+            raise KitfoxError(
+                f"Cannot use the profile in {self.folder}: {error.strerror}. Mend it, or clear browser.profile."
+            ) from error
+        return True
+
+    def release(self) -> None:
+        if self._lock is not None:
+            os.close(self._lock)
+            self._lock = None
+
+    def _check_format(self) -> None:
+        file = self.folder / "format"
+        if not file.exists():
+            paths.write_private(file, f"{FORMAT_VERSION}\n")
+        elif file.read_text("utf-8", "replace").strip() != str(FORMAT_VERSION):
+            raise KitfoxError(
+                f"The profile in {self.folder} has a format that this kitfox does not know. "
+                "Upgrade kitfox, or set browser.profile to another name."
+            )
+
+    def _has_browser(self) -> bool:
+        folder = str(self.browser_folder)
+        marks = {folder, f"--user-data-dir={folder}"}
+        for process in psutil.process_iter(["cmdline"]):
+            words = process.info["cmdline"] or []
+            # Chromium rewrites its command line as one string.
+            if marks.intersection(words) or f"--user-data-dir={folder} " in " ".join(words):
+                return True
+        return False
+
+    async def _clear_browser_locks(self) -> bool:
+        """A browser trusts a lock whose host name has changed or whose process id is in use again."""
+        locks = [path for name in _BROWSER_LOCKS if os.path.lexists(path := self.browser_folder / name)]
+        deadline = time.monotonic() + _LEAVING_SECONDS
+        while locks and await asyncio.to_thread(self._has_browser):
+            if time.monotonic() > deadline:
+                return False
+            await asyncio.sleep(0.1)
+        for path in locks:
+            path.unlink(missing_ok=True)
+        return True
+
+    def _read(self, name: str) -> Any:
+        try:
+            return json.loads((self.folder / name).read_bytes())
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def fingerprint(self) -> dict[str, Any]:
+        """Camoufox derives fonts, voices, graphics and noise from this, so the whole identity stays the same."""
+        if not isinstance(kept := self._read("fingerprint.json"), dict):
+            from camoufox.fingerprints import generate_fingerprint
+
+            text = json.dumps(generate_fingerprint())
+            paths.write_private(self.folder / "fingerprint.json", text)
+            kept = json.loads(text)
+        return dict(kept)
+
+    async def save_cookies(self, context: BrowserContext) -> None:
+        """A browser drops session cookies when it quits, and writes the others only now and then."""
+        async with self._saving:
+            text = json.dumps(await context.cookies())
+            if text != self._saved and self._lock is not None:
+                paths.write_private(self.folder / "cookies.json", text)
+                self._saved = text
+
+    async def restore_cookies(self, context: BrowserContext) -> None:
+        present, missing = {_identity(cookie) for cookie in await context.cookies()}, []
+        with suppress(KeyError, TypeError):  # a damaged file costs only the logins
+            for cookie in self._read("cookies.json") or []:
+                if _identity(cookie) not in present and not 0 <= cookie["expires"] < time.time():
+                    missing.append({key: value for key, value in cookie.items() if (key, value) != ("expires", -1)})
+        cookies: list[Any] = missing
+        try:
+            await context.add_cookies(cookies)
+        except Error:  # one cookie that the browser refuses must not cost the others
+            for cookie in cookies:
+                with suppress(Error):
+                    await context.add_cookies([cookie])
