@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from playwright.async_api import BrowserContext, Error, Playwright, async_playwright
+from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.settings.schema import BrowserSettings
@@ -109,16 +109,15 @@ class Engine:
                 options["fingerprint"] = await asyncio.to_thread(self._profile.fingerprint)
         # A fixed viewport would disagree with a real window, or with the one that Camoufox reports.
         no_viewport = not (self.hooked and self._settings.headless)
-        context: BrowserContext
         if self._profile:
             # Its first, blank page is no tab, and stays open: a browser quits with its last window.
-            context = await launch(user_data_dir=self._profile.browser_folder, no_viewport=no_viewport, **options)
+            options |= {"user_data_dir": self._profile.browser_folder, "no_viewport": no_viewport}
+            context: BrowserContext = await launch(**options)
             self._stack.push_async_callback(context.close)
-        else:
-            browser = await launch(**options)
-            self._stack.push_async_callback(browser.close)
-            context = await browser.new_context(no_viewport=no_viewport)
-        return context
+            return context
+        browser: Browser = await launch(**options)
+        self._stack.push_async_callback(browser.close)
+        return await browser.new_context(no_viewport=no_viewport)
 
     async def save(self) -> None:
         """Put the profile's cookies on disk, so that they outlast a crash."""

@@ -99,8 +99,10 @@ class Profile:
     async def _clear_browser_locks(self) -> bool:
         """A browser trusts a lock whose host name has changed or whose process id is in use again."""
         locks = [path for name in _BROWSER_LOCKS if os.path.lexists(path := self.browser_folder / name)]
+        if not locks:
+            return True
         deadline = time.monotonic() + _LEAVING_SECONDS
-        while locks and await asyncio.to_thread(self._has_browser):
+        while await asyncio.to_thread(self._has_browser):
             if time.monotonic() > deadline:
                 return False
             await asyncio.sleep(0.1)
