@@ -35,11 +35,12 @@ class Handler(BaseHTTPRequestHandler):
 
 
 def megabytes(processes: Iterable[psutil.Process]) -> float:
-    """Memory that these processes share with no other, which is what a leak adds to."""
+    """Resident memory less mapped files, whose share depends on what else runs. Only Linux tells the two apart."""
     total = 0
     for process in processes:
         with suppress(psutil.Error):
-            total += process.memory_full_info().uss
+            memory = process.memory_info()
+            total += memory.rss - getattr(memory, "shared", 0)
     return total / 1e6
 
 
