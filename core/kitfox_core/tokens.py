@@ -23,7 +23,7 @@ def _cost(piece: str) -> float:
         return 1
     if body.isascii():
         if not body.isalpha():
-            return 0.4 + 0.6 * len(body)
+            return 0.3 + 0.75 * len(body)
         if body.isupper():
             return 0.3 + 0.6 * len(body)
         if body.lower() in _words():

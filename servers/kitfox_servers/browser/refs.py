@@ -47,7 +47,8 @@ class Refs:
 
     def recent(self, page: Snapshot) -> list[dict[str, Any]]:
         """The controls shown lately that are still on the page, as they are now and in its order."""
-        return [self._facts(control) for control in page.controls if (control.document, control.id) in self._recent]
+        places = sorted(page.places[key] for key in self._recent if key in page.places)
+        return [self._facts(page.controls[place]) for place in places]
 
     def _facts(self, control: Control) -> dict[str, Any]:
         names = ("href", "state", "value", "type", "options", "form", "method", "submits", "context")

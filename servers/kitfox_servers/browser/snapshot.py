@@ -67,7 +67,7 @@ class Control:
 class Line:
     raw: str  # control number N stands in it as \x01N\x02, and \x03 parts cells
     pool: list[Control] = field(default_factory=list)  # the controls of its document
-    region: str = ""  # "dialog", "main", "navigation" or none
+    region: str = ""  # "dialog", "main", "navigation", "value" (a long field's whole text) or none
     heading: int = 0
     table: int = 0
     header: bool = False
@@ -122,6 +122,11 @@ class Snapshot:
     @cached_property
     def document(self) -> Document:
         return Document(self.url, self.title, [line.block() for line in self.lines])
+
+    @cached_property
+    def places(self) -> dict[tuple[str, int], int]:
+        """Each control's position in `controls`."""
+        return {(control.document, control.id): place for place, control in enumerate(self.controls)}
 
     @cached_property
     def live(self) -> dict[tuple[str, int], Control]:

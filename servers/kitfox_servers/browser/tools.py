@@ -1,6 +1,7 @@
 """The browser server's tools. Every word here is sent to the model with each request, so they are few."""
 
 import asyncio
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any, Literal
@@ -153,6 +154,7 @@ async def open_tools(settings: Settings) -> AsyncIterator[Toolset]:
     _tabs(tools, browser)
     (_actions if settings.acting.action_tool_style == "separate" else _interact)(tools, browser)
     _readers(tools, browser, Reader(settings))
+    gc.set_threshold(20_000, 20, 20)  # a large page is a million small objects, and no cycles among them
     sweeper = asyncio.create_task(browser.tabs.sweep())
     try:
         yield tools

@@ -39,7 +39,9 @@ function noteEvent(event) {
 
 /** Safe to repeat, which it must be: `document.open()` drops all listeners. */
 function startObserving() {
-  observe(document);
+  // Every parsed node would be a mutation, and until the parser is done the page counts as changed anyway.
+  if (document.readyState === 'loading') listen(document, 'readystatechange', startObserving);
+  else observe(document);
   listen(window, 'input change toggle hashchange popstate transitionend animationend invalid beforeunload', noteEvent);
   listen(document, 'load', noteEvent);
 }
@@ -81,7 +83,7 @@ function animating() {
 function settle({ limit, network }) {
   if (!watch) beginWatch(true);
   const mine = watch, called = now();
-  const quiet = HOOKED ? 12 : mine.loading ? 60 : 260, idle = HOOKED ? 300 : 700;
+  const quiet = HOOKED ? (mine.loading ? 4 : 12) : mine.loading ? 60 : 260, idle = HOOKED ? 300 : 700;
   return new Promise(resolve => {
     const finish = busy => {
       const field = mine.invalid;

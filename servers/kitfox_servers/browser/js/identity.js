@@ -78,8 +78,8 @@ function identify(controls, texts) {
     const sameText = old && (sameRow(old.row, steady, row) || (!alike && sameRow(old.row, row.texts, row)) || (alike && !old.alike && sameRow(old.row, control.steady, row)));
     control.id = sameFields && sameText && old.print === print ? old.id : nextId++;
     known.set(control.el, { id: control.id, print, row: steady, alike, values: fields.values });
-    if (!control.href && row && row.texts.length) control.context = row.texts.slice(0, 4).map(text => text.slice(0, 80));
-    if (twins.length > 1 && !control.href) control.twin = true;
+    if (!control.href && row && row.texts.length) control.context = (row.el === control.el ? row.texts.slice().reverse() : row.texts).filter(hasWords).slice(0, 4).map(text => text.slice(0, 80));
+    if (!control.href && [twins[rank - 1], twins[rank + 1]].some(twin => twin && twin.role === control.role)) control.twin = true;
     live.set(control.id, control);
   }
   return live;

@@ -1,13 +1,35 @@
-// What a sighted person can see. A `box` is an element during a walk: { el, style, rect, parent, sight, ... }.
+// What a sighted person can see.
 
 const SEEN = 0;
 const CLIPPED = 1; // off the screen or cut to nothing, as text for screen readers is
 const FADED = 2; // fully transparent
 
+let viewport = null; // read once a walk: each read of the window's size or scroll position checks the layout
+
+/** An element during a walk. Most are words in a line, whose rectangle is slow to get and never needed. */
+class Box {
+  constructor(el, parent, style, display) {
+    this.el = el;
+    this.parent = parent;
+    this.style = style;
+    this.display = display;
+    this.position = style.position;
+    this.inLine = display === 'inline' && this.position === 'static';
+    this.sight = this.from = this.to = this.first = this.last = 0;
+    this.region = '';
+    this.pointer = this.pre = this.pinned = this.muted = this.inControl = this.handles = this.delegates = false;
+    this.bounds = this.indented = this.row = this.ink = this.background = undefined;
+  }
+
+  get rect() {
+    return this.bounds || (this.bounds = this.el.getBoundingClientRect());
+  }
+}
+
 function offScreen({ el, rect, position }) {
-  if (position === 'fixed') return rect.right <= 0 || rect.bottom <= 0 || rect.left >= innerWidth || rect.top >= innerHeight;
-  if (position === 'absolute' && rect.left + scrollX > innerWidth + 4000) return true;
-  if (rect.right + scrollX > 0 && rect.bottom + scrollY > 0) return false;
+  if (position === 'fixed') return rect.right <= 0 || rect.bottom <= 0 || rect.left >= viewport.width || rect.top >= viewport.height;
+  if (position === 'absolute' && rect.left + viewport.x > viewport.width + 4000) return true;
+  if (rect.right + viewport.x > 0 && rect.bottom + viewport.y > 0) return false;
   let { right, bottom } = rect;
   for (let up = parentOf(el); up; up = parentOf(up)) {
     right += styleOf(up).direction === 'rtl' ? up.scrollWidth - up.clientWidth : up.scrollLeft;
@@ -17,11 +39,12 @@ function offScreen({ el, rect, position }) {
 }
 
 function clipped(box) {
+  if (box.inLine) return false;
   const { el, style, rect, position } = box;
   if (el === document.body || el === document.documentElement || box.display === 'contents') return false;
   if (rect.width <= 2 || rect.height <= 2) {
     if (style.overflow !== 'visible' || (style.transform !== 'none' && ((!rect.width && el.offsetWidth) || (!rect.height && el.offsetHeight)))) return true;
-    if (!rect.width || !rect.height) return position !== 'static' && rect.right + scrollX < -500;
+    if (!rect.width || !rect.height) return position !== 'static' && rect.right + viewport.x < -500;
   }
   if (position === 'absolute' || position === 'fixed') {
     if (/^rect\(([01]px,? ?){4}\)$/.test(style.clip)) return true;
@@ -31,11 +54,13 @@ function clipped(box) {
 }
 
 /** Content that fades in, now or when it is scrolled to, counts as seen. */
-function faded({ el, style, rect, position }) {
+function faded(box) {
+  if (box.style.opacity === '1' && (box.inLine || box.style.filter === 'none')) return false;
+  const { el, style, rect, position } = box;
   if (style.opacity > 0.05 && (style.display === 'inline' || !style.filter.includes('opacity(0)'))) return false;
   if (el.getAnimations().some(animation => animation.playState === 'running')) return false;
   const inFlow = position === 'static' || position === 'relative';
-  return !(inFlow && rect.top >= innerHeight && parseFloat(style.transitionDuration) > 0);
+  return !(inFlow && rect.top >= viewport.height && parseFloat(style.transitionDuration) > 0);
 }
 
 function sightOf(box) {
@@ -79,12 +104,18 @@ function mayHaveBackdrop(box) {
   return false;
 }
 
+function indentedAway(box) {
+  while (box.inLine && box.parent) box = box.parent;
+  if (box.indented === undefined) box.indented = parseFloat(box.style.textIndent) < -500;
+  return box.indented;
+}
+
 /** How the text directly inside a box shows. Returns null for text that not even a screen reader gets. */
 function inkOf(box) {
   const { style } = box;
   if (style.visibility !== 'visible') return null;
   if (box.sight) return box.sight;
-  if (parseFloat(style.fontSize) < 3 || parseFloat(style.textIndent) < -500) return CLIPPED;
+  if (parseFloat(style.fontSize) < 3 || indentedAway(box)) return CLIPPED;
   const ink = colour(box.el.ownerSVGElement ? style.fill : style.color);
   if (!ink) return SEEN;
   if (ink.alpha < 0.05) return style.backgroundClip.includes('text') ? SEEN : CLIPPED;

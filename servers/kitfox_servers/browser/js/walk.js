@@ -11,7 +11,9 @@ const suspected = new WeakSet();
 let suspects = []; // elements that may hold a closed shadow root, and that no snapshot has reported yet
 
 /** An unknown custom element, or an empty box that something unseen gives its height. */
-function maySeal({ el, rect, style, parent }, tag) {
+function maySeal(box, tag) {
+  if (!tag.includes('-') && box.el.firstChild && (box.inLine || box.el.firstElementChild)) return false;
+  const { el, rect, style, parent } = box;
   if (!el.computedStyleMap || rect.height < 10 || rect.width < 10 || suspected.has(el) || shadowOf(el)) return false;
   if (tag.includes('-')) return !el.matches(':defined') || !el.firstElementChild;
   if (el.firstElementChild || !/^(div|span|section|article|aside|p)$/.test(tag) || el.textContent.trim()) return false;
@@ -21,12 +23,13 @@ function maySeal({ el, rect, style, parent }, tag) {
 
 function isDataRow(el) {
   const cells = el.cells || el.children;
-  return cells.length > 1 && !el.querySelector('table, h1, h2, h3, iframe') && el.textContent.length < 4000;
+  return cells.length > 1 && !el.querySelector('table, h1, h2, h3, iframe, p + p + p') && el.textContent.length < 4000;
 }
 
 /** A flex or grid box whose few short children sit side by side reads as one line. */
-function isShortRow({ el, rect, display }) {
-  if (!/flex|grid/.test(display) || el.childElementCount < 2 || el.childElementCount > 8 || rect.height > 90) return false;
+function isShortRow(box) {
+  const { el, display } = box;
+  if ((display !== 'flex' && display !== 'grid') || el.childElementCount < 2 || el.childElementCount > 8 || box.rect.height > 90) return false;
   return el.lastElementChild.getBoundingClientRect().top < el.firstElementChild.getBoundingClientRect().bottom;
 }
 
@@ -36,6 +39,7 @@ function walk() {
   const marks = {};
   let elements = 0;
   labelIndex = new Map();
+  viewport = { width: innerWidth, height: innerHeight, x: scrollX, y: scrollY };
   suspects = [];
 
   function visitText(node, box) {
@@ -83,7 +87,7 @@ function walk() {
   /** Whether an element that is not plainly seen still gets a ref: see-through inputs laid over their drawing do. */
   function operable(box, role) {
     if (box.style.visibility !== 'visible') return false;
-    if (!box.sight) return box.rect.width > 0 || box.rect.height > 0 || box.el.firstElementChild || box.display === 'contents';
+    if (!box.sight) return (box.inLine && box.el.firstChild) || box.rect.width > 0 || box.rect.height > 0 || box.el.firstElementChild || box.display === 'contents';
     return box.sight === FADED && !box.parent.sight && NATIVE_FIELDS.has(box.el.localName) && role !== 'textbox' && box.rect.width > 2;
   }
 
@@ -140,15 +144,17 @@ function walk() {
     if (tag === 'br') return lines.gap();
     const style = styleOf(el), display = style.display;
     if (display === 'none') return;
-    const box = { el, parent, style, display, position: style.position, rect: el.getBoundingClientRect(), from: lines.texts.length, first: controls.length };
-    const block = !display.startsWith('inline') && display !== 'contents' && !el.ownerSVGElement && display !== 'math' && !display.startsWith('ruby');
+    const box = new Box(el, parent, style, display);
+    box.from = lines.texts.length;
+    box.first = controls.length;
+    const block = !box.inLine && !display.startsWith('inline') && display !== 'contents' && !el.ownerSVGElement && display !== 'math' && !display.startsWith('ruby');
     box.sight = sightOf(box);
     box.region = regionOf(box, tag);
     box.pointer = style.cursor === 'pointer';
     box.pre = display === 'inline' && parent ? parent.pre : /^(pre|break-spaces)/.test(style.whiteSpace);
-    box.pinned = box.position === 'fixed' || box.position === 'sticky' || (parent && parent.pinned);
-    box.muted = parent && parent.muted;
-    box.inControl = parent && parent.inControl;
+    box.pinned = box.position === 'fixed' || box.position === 'sticky' || (!!parent && parent.pinned);
+    box.muted = !!parent && parent.muted;
+    box.inControl = !!parent && parent.inControl;
     if (el.shadowRoot) observe(el.shadowRoot);
     else if (HOOKED && suspects.length < MAX_SUSPECTS && maySeal(box, tag)) suspects.push(el);
     if (block && /auto|scroll/.test(style.overflowY) && tag !== 'textarea' && !box.sight) panes.push(box);
@@ -159,7 +165,7 @@ function walk() {
     else if (display !== 'inline' && !box.sight) lines.text(' ', box);
     if (el === target) marks.anchor = lines.done.length;
     const role = attr(el, 'role');
-    const heading = /^h[1-6]$/.test(tag) ? +tag[1] : role === 'heading' ? +attr(el, 'aria-level') || 2 : 0;
+    const heading = tag.length === 2 && /h[1-6]/.test(tag) ? +tag[1] : role === 'heading' ? +attr(el, 'aria-level') || 2 : 0;
     if (heading && !box.sight && !lines.joined) lines.line.heading = Math.min(heading, 6);
     if ((tag === 'tr' || role === 'row') && !lines.joined && isDataRow(el)) beginRow(box);
     const joins = box.row || (block && isShortRow(box));
@@ -195,7 +201,7 @@ function walk() {
   if (document.documentElement) visit(document.documentElement, null);
   lines.finish();
   page = { live: identify(controls, lines.texts), frames, panes };
-  dirty = false;
+  dirty = document.readyState === 'loading';
   return { lines, controls, marks };
 }
 
