@@ -59,7 +59,7 @@ class _Files(SimpleHTTPRequestHandler):
 
 
 @contextmanager
-def _serve(handler: Callable[..., BaseHTTPRequestHandler]) -> Iterator[str]:
+def serve(handler: Callable[..., BaseHTTPRequestHandler]) -> Iterator[str]:
     with _Server(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
@@ -74,7 +74,7 @@ def python_docs() -> Iterator[str]:
     if not (PYTHON_DOCS / "index.html").is_file():
         raise MissingPackage("python3-doc")
     # Resolved, because its scripts are relative links into /usr/share/javascript.
-    with _serve(partial(_Files, directory=str(PYTHON_DOCS.resolve()))) as url:
+    with serve(partial(_Files, directory=str(PYTHON_DOCS.resolve()))) as url:
         yield url
 
 
@@ -256,5 +256,5 @@ def search_engine(documents: Sequence[tuple[str, str, str]]) -> Iterator[str]:
         def log_message(self, format: str, *args: Any) -> None:
             """Keep requests out of the output."""
 
-    with _serve(Handler) as url:
+    with serve(Handler) as url:
         yield url

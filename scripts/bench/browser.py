@@ -16,7 +16,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from counting import TOKENIZER, count
-from peers import AgentBrowser, Kitfox, PlaywrightMcp, Tool, install
+from peers import AgentBrowser, Kitfox, PlaywrightMcp, Tool, TunedPlaywrightMcp, install
 
 from kitfox_core.settings.schema import BrowserSettings
 from kitfox_servers.browser.discover import find_browser
@@ -32,6 +32,7 @@ PAGES = [
     "library/datetime.html",
     "library/stdtypes.html",
 ]
+THINKING = 0.3  # seconds between calls: a model would think here, while the page finishes painting
 LABEL = "Add one"
 WIDGET = f"""<p><button onclick="tally.textContent = 'Tally is ' + ++tally.dataset.n">{LABEL}</button></p>
 <p id="tally" data-n="0">Tally is 0</p>"""
@@ -62,6 +63,7 @@ async def measure(tool: Tool, base: str, rounds: int) -> Figures:
         await tool.look(f"{base}/about.html")  # starts the browser
         for number in range(rounds):
             for page in PAGES:
+                await asyncio.sleep(THINKING)
                 started = time.perf_counter()
                 first = await tool.look(f"{base}/{page}")
                 figures["open"][page].append(time.perf_counter() - started)
@@ -69,7 +71,7 @@ async def measure(tool: Tool, base: str, rounds: int) -> Figures:
                 if not number:
                     views = [count(view) for view in [first, *await tool.rest(first)]]
                     figures["first"][page], figures["whole"][page] = [views[0]], [sum(views)]
-                await asyncio.sleep(0.3)  # a model would think here, while the page finishes painting
+                await asyncio.sleep(THINKING)
                 started = time.perf_counter()
                 seen = await tool.click(ref)
                 figures["click"][page].append(time.perf_counter() - started)
@@ -103,9 +105,8 @@ async def main() -> None:
         parser.error("install Debian's python3-doc first")
     versions = {} if args.alone else install(args.peers)
     chromium = find_browser(BrowserSettings(engine="chromium")).executable
-    tools = [
-        kind(args.peers.resolve(), chromium) for kind in (Kitfox, PlaywrightMcp, AgentBrowser)[: 1 if args.alone else 3]
-    ]
+    kinds = [Kitfox] if args.alone else [Kitfox, PlaywrightMcp, TunedPlaywrightMcp, AgentBrowser]
+    tools = [kind(args.peers.resolve(), chromium) for kind in kinds]
     with ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=str(DOCS))) as server:
         server.socket.listen(128)
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -113,7 +114,7 @@ async def main() -> None:
         columns = [summary(tool, await measure(tool, base, args.rounds)) for tool in tools]
         server.shutdown()
     print(f"{len(PAGES)} pages, {args.rounds} rounds, {TOKENIZER}'s tokenizer, peers {versions}\n")
-    print(f"| | {' | '.join(tool.name for tool in tools)} | Against the better peer |\n|{'---|' * (len(tools) + 2)}")
+    print(f"| | {' | '.join(tool.name for tool in tools)} | Against the best |\n|{'---|' * (len(tools) + 2)}")
     for row, ours in columns[0].items():
         best = min((column[row] for column in columns[1:] if column[row]), default=0)
         cells = " | ".join(f"{column[row]:,.0f}" if column[row] else "" for column in columns)

@@ -1,4 +1,4 @@
-"""kitfox and two other browser tools behind one small interface, each used in its cheapest way."""
+"""kitfox and two other browser tools behind one small interface."""
 
 import asyncio
 import json
@@ -102,13 +102,14 @@ class Kitfox(McpTool):
 
 
 class PlaywrightMcp(McpTool):
-    """Its automatic snapshots go to files, so they are turned off and one is asked for: the same text, made once."""
+    """As it comes: its automatic snapshots go to files, so a model asks for one after each call."""
 
     name = "Playwright MCP"
+    options: tuple[str, ...] = ()
 
     async def start(self, stack: AsyncExitStack) -> None:
         program = str(self.peers / "node_modules/.bin/playwright-mcp")
-        flags = ["--headless", "--isolated", "--snapshot-mode", "none", "--executable-path", self.chromium]
+        flags = ["--headless", "--isolated", *self.options, "--executable-path", self.chromium]
         await self.connect(stack, [program, *flags, *ROOT_FLAGS])
 
     async def look(self, url: str) -> str:
@@ -116,6 +117,13 @@ class PlaywrightMcp(McpTool):
 
     async def click(self, ref: str) -> str:
         return await self.call("browser_click", target=ref) + await self.call("browser_snapshot")
+
+
+class TunedPlaywrightMcp(PlaywrightMcp):
+    """With those automatic snapshots off, each is made only once."""
+
+    name = "Playwright MCP, tuned"
+    options = ("--snapshot-mode", "none")
 
 
 class AgentBrowser(Tool):

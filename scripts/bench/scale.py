@@ -10,8 +10,8 @@ from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import psutil
-from browser import Handler
 
+from browser import Handler
 from kitfox_core.settings import load
 from kitfox_servers.browser.tools import open_tools
 

@@ -1,19 +1,17 @@
 """`kitfox config` and `kitfox config set`."""
 
 import json
-import re
 from argparse import ArgumentParser, Namespace
 
 from kitfox.cli import add_shared_flags
 from kitfox.cli.shared import load_settings, say
 from kitfox_core.settings import save
-from kitfox_core.settings.keys import Key, flatten, is_private
-from kitfox_core.text import clean
+from kitfox_core.settings.keys import Key, flatten, is_private, without_credentials
 
 
 def _shown(key: Key, value: object) -> str:
     text = json.dumps("(hidden)" if value and is_private(key) else value, ensure_ascii=False)
-    return clean(re.sub(r"(?<=://)[^/\s]*@", "(hidden)@", text))
+    return without_credentials(text)
 
 
 def add_arguments(parser: ArgumentParser) -> None:

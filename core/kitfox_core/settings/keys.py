@@ -41,6 +41,11 @@ def nest(flat: Flat) -> dict[str, Any]:
 DEFAULTS = flatten(Settings().model_dump())
 
 
+def without_credentials(text: str) -> str:
+    """A value as it may be shown: a URL's user and password are not."""
+    return clean(re.sub(r"(?<=://)[^/\s]*@|[^\s/'\":]+:[^/\s]*@", "(hidden)@", text))
+
+
 def is_private(key: Key) -> bool:
     """Whether a setting's value must stay off the screen."""
     return key[-1] in ("api_key", "token") or "env" in key[2:] or "headers" in key[2:]
@@ -132,5 +137,5 @@ def validate(flat: Flat, origins: Mapping[Key, str]) -> Settings:
     if error["type"] == "model_type":
         raise UsageError(f"{name} in {origin} is a section, not a value. {_suggestion(key)}")
     reason = error["msg"].removeprefix("Value error, ").replace("Input", "it").replace("String", "it")
-    shown = "(hidden)" if is_private(key) else shorten(clean(repr(flat.get(key))), 80)
+    shown = "(hidden)" if is_private(key) else shorten(without_credentials(repr(flat.get(key))), 80)
     raise UsageError(f"{name} = {shown} in {origin} is not allowed: {reason}.")

@@ -45,7 +45,8 @@ def launch_options(found: Found, settings: BrowserSettings) -> dict[str, Any]:
         options["proxy"] = proxy_options(settings.proxy)
     if found.engine == "chromium":
         is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium refuses to sandbox as root
-        return options | {"chromium_sandbox": not is_root, "args": ["--disable-quic"]}
+        no_gpu = ["--disable-gpu"] if settings.headless else []  # nobody sees the pixels
+        return options | {"chromium_sandbox": not is_root, "args": ["--disable-quic", *no_gpu]}
     options["firefox_user_prefs"] = dict(_FIREFOX_PREFERENCES)
     if found.engine == "firefox":
         # Its input reaches only frames in the page's own process, so processes are parted by tab and not by site.

@@ -88,7 +88,8 @@ function settle({ limit, network }) {
     const finish = busy => {
       const field = mine.invalid;
       const invalid = field && { label: fieldName(field), reason: field.validationMessage };
-      resolve({ busy, invalid, leaving: mine.leaving, opens: mine.opens, missed: mine.missed, landed: mine.landed });
+      const landed = mine.landed || mine.loading; // a new document means that the input took the old one away
+      resolve({ busy, invalid, leaving: mine.leaving, opens: mine.opens, missed: mine.missed, landed });
     };
     const check = () => {
       noteMutations(observer.takeRecords());

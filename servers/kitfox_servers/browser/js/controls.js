@@ -159,11 +159,12 @@ function describe(control) {
   if (el.checked || attr(el, 'aria-checked') === 'true') state.push('checked');
   if (attr(el, 'aria-selected') === 'true') state.push('selected');
   if (attr(el, 'aria-pressed') === 'true') state.push('pressed');
-  const open = el.localName === 'summary' && el.parentElement ? `${el.parentElement.open}` : attr(el, 'aria-expanded');
+  const open = el.localName === 'summary' && el.parentElement ? `${el.parentElement.open}` : attr(el, 'aria-expanded') || (/true|menu/.test(attr(el, 'aria-haspopup')) ? 'false' : '');
   if (open === 'true') state.push('expanded');
   else if (open === 'false' && role !== 'combobox' && role !== 'textbox' && role !== 'tab') state.push('collapsed');
   if (isDisabled(el)) state.push('disabled');
   else if (role === 'textbox' && isReadonly(el)) state.push('readonly');
+  if (role === 'select' && el.multiple) state.push('multiple');
   if (el.required) state.push('required');
   if (attr(el, 'aria-invalid') === 'true') state.push('invalid');
   if (role === 'textbox' || role === 'slider' || role === 'spinbutton') {

@@ -71,7 +71,7 @@ class Lines {
     const ticks = control.role === 'checkbox' || control.role === 'radio', before = /(?:^|\x03)([^\x03]{1,60})\x03?\s*$/;
     if (ticks && take(line.parts, index + 1, /^\s*\x03?([^\x03]{1,80})(\x03|$)/)) return;
     if (!line.heading && take(line.parts, index - 1, before)) return;
-    if (index === 0 && !control.hint && above && !above.heading && above.parts.length === 1) take(above.parts, 0, before);
+    if (index === 0 && !control.hint && above && !above.heading && above.parts.length === 1 && !/\S+ \S+ \S+[.!]\s*$/.test(above.parts[0])) take(above.parts, 0, before);
   }
 
   /** Buttons that read the same are told apart by their tooltips, where each has its own. */

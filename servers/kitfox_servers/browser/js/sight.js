@@ -16,7 +16,7 @@ class Box {
     this.position = style.position;
     this.inLine = display === 'inline' && this.position === 'static';
     this.sight = this.from = this.to = this.first = this.last = 0;
-    this.region = '';
+    this.region = this.kind = '';
     this.pointer = this.pre = this.pinned = this.muted = this.inControl = this.handles = this.delegates = false;
     this.bounds = this.indented = this.row = this.ink = this.background = undefined;
   }

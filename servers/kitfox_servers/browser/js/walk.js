@@ -33,17 +33,33 @@ function isShortRow(box) {
   return el.lastElementChild.getBoundingClientRect().top < el.firstElementChild.getBoundingClientRect().bottom;
 }
 
+// Most elements of a long page are styled words, such as highlighted code, and reading their styles is most of a
+// walk. Once many of one kind have proved to be plain visible text, a cheaper check does for the rest.
+const PROOFS_NEEDED = 8;
+const WORD_TAGS = setOf('span em strong code b i var kbd');
+const CAN_BE_SEEN = { opacityProperty: true, visibilityProperty: true };
+
+function wordKind(el, tag, parent) {
+  if (!WORD_TAGS.has(tag) || !el.checkVisibility || el.firstElementChild || !el.firstChild) return '';
+  const names = el.getAttributeNames();
+  if (names.length > 1 || (names.length && names[0] !== 'class') || listened.has(el) || el.onclick || closedRoots.has(el)) return '';
+  if (parent.delegates || parent.row || parent.sight) return '';
+  if (parent.ink === undefined) parent.ink = inkOf(parent);
+  if (parent.ink !== SEEN) return '';
+  return `${parent.kind || (parent.kind = `${parent.el.localName}.${parent.el.className}`)} ${tag}.${el.className}`;
+}
+
 function walk() {
   const lines = new Lines(), controls = [], frames = new Map(), panes = [], spans = new Map(), placed = new Set();
   const target = document.querySelector(':target');
-  const marks = {};
+  const marks = {}, proofs = new Map();
   let elements = 0;
   labelIndex = new Map();
   viewport = { width: innerWidth, height: innerHeight, x: scrollX, y: scrollY };
   suspects = [];
 
-  function visitText(node, box) {
-    const raw = node.data, blank = !/\S/.test(raw);
+  function visitText(raw, box) {
+    const blank = !/\S/.test(raw);
     if (box.muted) return;
     if (!blank) {
       if (box.ink === undefined) box.ink = inkOf(box);
@@ -142,6 +158,8 @@ function walk() {
     if (SKIPPED.has(tag)) return;
     if (++elements > MAX_ELEMENTS) throw TOO_LARGE;
     if (tag === 'br') return lines.gap();
+    const word = elements > 300 && wordKind(el, tag, parent);
+    if (word && proofs.get(word) >= PROOFS_NEEDED && el.checkVisibility(CAN_BE_SEEN)) return visitText(el.textContent, parent);
     const style = styleOf(el), display = style.display;
     if (display === 'none') return;
     const box = new Box(el, parent, style, display);
@@ -181,7 +199,7 @@ function walk() {
       const folded = tag === 'details' && !el.open;
       eachChild(el, node => {
         if (folded && node.localName !== 'summary') return;
-        if (node.nodeType === 3) visitText(node, box);
+        if (node.nodeType === 3) visitText(node.data, box);
         else if (node.nodeType === 1) visit(node, box);
       });
     }
@@ -195,6 +213,7 @@ function walk() {
     else if (display !== 'inline' && !box.sight) lines.text(' ', box);
     box.to = lines.texts.length;
     box.last = controls.length;
+    if (word) proofs.set(word, box.inLine && !box.ink && !control && box.pointer === parent.pointer ? (proofs.get(word) || 0) + 1 : -Infinity);
   }
 
   noteMutations(observer.takeRecords());
@@ -220,7 +239,7 @@ function snapshot() {
   const { anchor, top } = found.marks;
   for (const el of suspects) suspected.add(el);
   return {
-    id: DOCUMENT_ID, url: location.href, title: tidy(`${document.title}`), type: document.contentType,
+    id: DOCUMENT_ID, url: document.documentURI.startsWith('about:') ? document.documentURI : location.href, title: tidy(`${document.title}`), type: document.contentType,
     lines: found.lines.wire(), controls, anchor, top,
     suspects: suspects.length, challenge: !!document.querySelector(CHALLENGE_WIDGET), passwordNames: [...passwordNames],
   };
