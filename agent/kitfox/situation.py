@@ -9,6 +9,7 @@ from kitfox.records import Call
 from kitfox.toolbox import Output
 
 REF = re.compile(r"\[(e\d+)\] ?")
+_LINKS_KEPT = 300
 
 
 @dataclass(frozen=True)
@@ -74,10 +75,13 @@ class Situation:
     known_urls: set[str] = field(default_factory=set)  # all that a tool returned or the user gave
     deeds: list[Deed] = field(default_factory=list)
 
+    links: dict[str, str] = field(default_factory=dict)  # the latest ones shown, by label
+    blockers: list[str] = field(default_factory=list)  # the refs of the buttons on what covered the last target
+    instant_answer: bool = False  # the last call was a search that gave one
     last_error: str = ""  # of the last call, if it failed
 
     def begin(self, task: str) -> None:
-        self.last_error = ""
+        self.last_error, self.blockers, self.instant_answer = "", [], False
         self.task, self.turn, self.deeds = task, self.turn + 1, []
         self.known_urls.update(wording.urls(task))
 
@@ -89,6 +93,8 @@ class Situation:
     def did(self, call: Call, output: Output) -> None:
         meta = output.meta
         self.last_error = output.text.partition("\n")[0] if output.error else ""
+        self.blockers = REF.findall(output.text) if "is covered by a dialog" in self.last_error else []
+        self.instant_answer = "results" in meta and bool(re.search(r"^Answer: ", output.text, re.M))
         changed = meta.get("changed", not output.error)
         self.deeds.append(Deed(call, self.control(call), self.url, output.error, changed, meta.get("navigated", False)))
         if meta.get("navigated") and meta.get("url") != self.url:
@@ -110,6 +116,8 @@ class Situation:
             if "controls" in meta:
                 self.controls = {facts["ref"]: Control.from_meta(facts) for facts in meta["controls"]}
                 self.known_urls.update(control.href for control in self.controls.values())
+                links = {control.label: control.href for control in self.controls.values() if control.href}
+                self.links = dict(list((self.links | links).items())[-_LINKS_KEPT:])
             if "next_offset" in meta:
                 self.next_offset, self.query = meta["next_offset"], call.arguments.get("query", "")
         elif self.tab_id and self._lost_tab(call, output):

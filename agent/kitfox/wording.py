@@ -73,6 +73,10 @@ def shared_terms(wanted: str, text: str) -> dict[str, float]:
     return found
 
 
+def is_telling(word: str) -> bool:
+    return bool(shared_terms(word, word))
+
+
 def overlap(wanted: str, text: str) -> float:
     """How much of `wanted` is in `text`, from 0 to 1."""
     total = sum(weight for weight in _query(without_urls(wanted)).weights.values() if weight > 0.1)

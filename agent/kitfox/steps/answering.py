@@ -1,36 +1,83 @@
 """Finds where an answer seems to stand, and refuses one that what was read does not support."""
 
-from collections.abc import Sequence
+import itertools
+import re
 
 from kitfox import grounding, wording
-from kitfox.records import Record, Result
 from kitfox.situation import REF, Situation
 from kitfox_core import tokens
 
-_RELEVANT = 0.6  # of the question's words, in a passage and its page's title
-_PASSAGE_TOKENS = 160
+_RELEVANT = 0.5  # of the question's words, in a passage, its heading and its page's title
+_PASSAGE_TOKENS = 180
+_NUMBER = r"\d|\b(zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|hundred|none|free|half)\b"
+_ASKS_NUMBER = re.compile(
+    r"\bhow (many|much|long|old|far|tall|big|high)\b|\b(number|year|price|cost) (of|is|was|did)\b", re.I
+)
+_ASKS_PERSON = re.compile(r"\bwho\b", re.I)
+_CONTROL = re.compile(r"\[([^\[\]]*)\]( \((textbox|checkbox|radio|select)[^)]*\))?")
+_WORD = re.compile(r"\w[\w.]*\w|\w")
 
 
-def passage(situation: Situation, records: Sequence[Record]) -> str:
-    """The few lines of the last result that best match the question, if they match it well."""
-    result = records[-1]
-    if not isinstance(result, Result) or result.error:
+def _prose(seen: str) -> list[str]:
+    """A view's lines without brackets. A line of nothing but controls leads on and says nothing, so it is blank."""
+    lines = REF.sub("", seen).splitlines()
+    says = [line if line == "…" or re.search(r"\w", _CONTROL.sub("", line)) else "" for line in lines]
+    return [_CONTROL.sub(r"\1", line) for line in says if line]
+
+
+def _about_another(question: str, text: str) -> bool:
+    """Whether the question asks about the "meal allowance", and the text has only a "hotel allowance"."""
+    asked, written = _WORD.findall(question), _WORD.findall(text)
+    for kind, thing in itertools.pairwise(asked):
+        if wording.is_telling(kind) and wording.is_telling(thing) and not wording.shared_terms(kind, text):
+            others = [a for a, b in itertools.pairwise(written) if b.lower() == thing.lower()]
+            if others and all(
+                wording.is_telling(a) and a.isalpha() and not wording.shared_terms(a, question) for a in others
+            ):
+                return True
+    return False
+
+
+def passage(situation: Situation) -> str:
+    """The few lines read of the current page that best match the question, if they match it well."""
+    reading = next(reversed(situation.readings.values()), None)
+    if not reading or situation.last_error:
         return ""
-    question, lines = wording.topic(situation.task), REF.sub("", result.seen).splitlines()
-    windows = ["\n".join(lines[at : at + size]) for size in (1, 2, 3) for at in range(len(lines))]
-    windows = [window for window in windows if "…" not in window.split("\n")]
-    best = max(windows, key=lambda window: wording.overlap(question, window), default="")
-    if wording.overlap(question, f"{result.title}\n{best}") < _RELEVANT:
-        return ""
-    return tokens.truncate(best, _PASSAGE_TOKENS)
+    question, lines = wording.topic(situation.task), _prose(reading.text)
+    typed = " ".join(
+        deed.call.arguments.get("text", "") for deed in situation.deeds[-3:] if deed.call.tool == "type_into"
+    )
+    best, heading = (0.0, ""), ""
+    for at, line in enumerate(lines):
+        heading = line if line.startswith("#") else heading
+        for size in (1, 2, 3):
+            window = lines[at : at + size]
+            text = "\n".join(window)
+            if "…" in window or window[-1].startswith("#") or text == reading.title:
+                continue
+            if _ASKS_NUMBER.search(question) and not re.search(_NUMBER, text, re.I):
+                continue
+            around = f"{reading.title}\n{heading}\n{text}"
+            own = wording.overlap(question, text)
+            if own and (score := wording.overlap(question, f"{around} {typed}")) >= _RELEVANT:
+                score += 0.5 * own - 0.02 * size
+                if score > best[0] and not _about_another(question, around):
+                    following = [line for line in lines[at + size : at + size + 1] if line != "…"]
+                    best = (score, "\n".join(dict.fromkeys([heading, *window, *following])).strip())
+    return tokens.truncate(best[1], _PASSAGE_TOKENS)
 
 
 def is_supported(answer: str, situation: Situation) -> bool:
-    """An answer from the web must add something to the question, and what it adds must have been read."""
-    if not situation.deeds:
-        return True
+    """An answer from the web must be of the kind asked for and add to the question, and what it adds was read."""
     read = " ".join(reading.text for reading in situation.readings.values())
     asked = wording.shared_terms(answer, situation.task)
     added = wording.shared_terms(answer, answer).keys() - asked
     found = wording.shared_terms(answer, read).keys() - asked
-    return not grounding.unsupported(answer, situation) and 2 * len(found) >= len(added)
+    new_words = [word for word in _WORD.findall(answer) if word.lower() not in situation.task.lower().split()]
+    question = wording.topic(situation.task)
+    if _ASKS_NUMBER.search(question) and not re.search(_NUMBER, " ".join(new_words), re.I):
+        return False
+    if _ASKS_PERSON.search(question) and not any(not word.islower() and wording.is_telling(word) for word in new_words):
+        return False
+    is_short = bool(re.match(r"(yes|no)\b", answer, re.I)) or (len(answer) < 6 and answer.strip(". ") in read)
+    return not grounding.unsupported(answer, situation) and (is_short or (bool(found) and 2 * len(found) >= len(added)))

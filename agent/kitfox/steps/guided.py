@@ -46,6 +46,8 @@ class Guided(Stepper):
         self._screen, self._own_views = Screen(situation), own_views
         self._start = [Message("system", RULES.format(today=today())), *EXAMPLES]
         self._enforced: bool | None = None
+        self._tried: set[str] = set()  # passages that gave no answer
+        self._whole = ""  # the last output, uncut
 
     async def warm_up(self) -> None:
         await self._is_enforced()
@@ -82,6 +84,8 @@ class Guided(Stepper):
 
     async def present(self, call: Call, output: Output) -> str:
         now, meta = self.situation, output.meta
+        data = f"```json\n{json.dumps(meta['data'], indent=1, ensure_ascii=False)}\n```" if "data" in meta else ""
+        self._whole = f"{data}\n{json.loads(output.text).get('note', '')}".strip() if data else output.text
         if meta.get("results"):
             names = result_names(meta["results"])
             listed = [f"[{name}] {hit['snippet']}".strip() for name, hit in zip(names, meta["results"], strict=True)]
@@ -97,7 +101,8 @@ class Guided(Stepper):
         if not (meta.get("navigated") and meta.get("next_offset")):
             return self._screen.show(text) or "Done."
         head = self._screen.show(_first_lines(text, _HEAD_TOKENS))
-        found = await self._look(tab_id=now.tab_id, query=wording.topic(now.task))
+        is_question = wording.is_question(now.task)
+        found = await self._look(tab_id=now.tab_id, query=wording.topic(now.task) if is_question else now.task)
         matches = self._screen.show(_first_lines(found.text.partition("\n")[2], _MATCH_TOKENS))
         return "\n".join([head, "…", *(line for line in matches.splitlines() if line == "…" or line not in head)])
 
@@ -114,13 +119,20 @@ class Guided(Stepper):
         self.render(records)  # names the controls that another stepper has shown
         plan = Plan(self.situation, self._screen.shown())
         moves = Moves(plan, self.toolbox.others)
-        offered = (not last and list(moves.all())) or list(moves.ending(last=True))
+        offered = list(moves.ending(last=True)) if last else moves.all()
+        if digest := self._digest():
+            yield Decision(Answer(digest))
+            return
+        # Left to choose, a small model clicks on past an answer, or makes one up. So once anything has been read, it
+        # is asked for the answer just where one seems to stand, and for a move everywhere else.
         answers = [move for move in offered if move.verb == "answer"]
-        passage = answering.passage(self.situation, records) if answers and self.situation.deeds else ""
-        # Left to choose, a small model clicks on past the answer. So where one seems to stand, it is asked for first.
-        rounds = [(answers, f"{fence(passage)}\nQuestion: {wording.topic(plan.task)}")] if passage else []
-        rounds += [(offered, "")] if not passage else []
-        rounds += [([move for move in offered if move.verb != "answer"] or list(moves.giving_up()), "")]
+        is_checked = bool(self.situation.deeds or self.situation.readings) and plan.is_question
+        rounds = [([move for move in offered if not (is_checked and move in answers)] or [moves.giving_up()], "")]
+        if is_checked and answers and (passage := answering.passage(self.situation)) and passage not in self._tried:
+            self._tried.add(passage)
+            rounds.insert(0, (answers, f"{fence(passage)}\nQuestion: {wording.topic(plan.task)}"))
+        elif last and not is_checked:
+            rounds[0][0].append(moves.giving_up())
         for choices, hint in rounds:
             async with aclosing(self._choose(records, Menu(choices), hint)) as stream:
                 async for item in stream:
@@ -131,14 +143,21 @@ class Guided(Stepper):
             if isinstance(made, Call):
                 yield Decision([made])
                 return
-            if made.outcome != "done" or not made.text or answering.is_supported(made.text, self.situation):
+            if not hint or answering.is_supported(made.text, self.situation):
+                self._tried.clear()
                 yield Decision(replace(made, text=self._screen.unmark(made.text) or self._report(records)))
                 return
             yield Draft("")
 
+    def _digest(self) -> str:
+        """A summary or an extraction is the answer as it stands: a small model would only garble it."""
+        deeds = self.situation.deeds
+        is_digest = deeds and deeds[-1].call.tool in ("summarize_tab", "extract_tab") and not deeds[-1].error
+        return self._whole if is_digest else ""
+
     async def _choose(self, records: Sequence[Record], menu: Menu, hint: str) -> AsyncGenerator[Event | Call | Answer]:
-        if len(menu.moves) == 1 and isinstance((only := menu.moves[0]).target, str) and not only.details:
-            yield replace(only.make({}), said=json.dumps({only.verb: only.target}, ensure_ascii=False))
+        if only := menu.only_reply():
+            yield replace(menu.moves[0].make(only), said=json.dumps(only, ensure_ascii=False))
             return
         note = "" if await self._is_enforced() else menu.listing()
         for attempt in range(_TRIES):

@@ -24,6 +24,10 @@ class Move:
     details: dict[str, Any] = field(default_factory=dict)
 
 
+def fixed(verb: str, target: str, tool: str, **arguments: Any) -> Move:
+    return Move(verb, target, lambda _: Call(tool, arguments))
+
+
 class Menu:
     def __init__(self, moves: Iterable[Move]) -> None:
         self.moves = list(moves)
@@ -34,6 +38,15 @@ class Menu:
             key = json.dumps([move.verb, move.details, None if isinstance(move.target, str) else move.target])
             groups.setdefault(key, []).append(move)
         return list(groups.values())
+
+    def only_reply(self) -> dict[str, Any] | None:
+        """The reply, where just one is possible and there is nothing to ask the model."""
+        if len(self.moves) != 1 or not isinstance((move := self.moves[0]).target, str):
+            return None
+        choices = {key: schema.get("enum", []) for key, schema in move.details.items()}
+        if any(len(values) != 1 for values in choices.values()):
+            return None
+        return {move.verb: move.target} | {key: values[0] for key, values in choices.items()}
 
     def schema(self) -> dict[str, Any]:
         options = []

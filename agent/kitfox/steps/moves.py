@@ -1,31 +1,24 @@
-"""Works out which moves are possible now. A small model chooses well only among a few that all make sense."""
+"""Works out which moves are possible now, beyond those on the page's controls."""
 
-import re
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar
+from functools import cached_property
+from typing import Any
 from urllib.parse import urldefrag
 
 from kitfox import wording
 from kitfox.records import Answer, Call
-from kitfox.situation import Control
-from kitfox.steps.menu import FREE_TEXT, Move
-from kitfox.steps.plan import TICKS, Plan, is_search_box, is_submit
+from kitfox.steps.acting import Acting
+from kitfox.steps.menu import FREE_TEXT, Move, fixed
+from kitfox.steps.plan import Plan
 from kitfox_core.model import ToolSpec
 from kitfox_core.text import shorten
 
-T = TypeVar("T")
-
-_FEW_LINKS = 8
-_WANTS_WEB = re.compile(
-    r"\b(search|look up|web|online|website|site|latest|today|current|news|docs|documentation)\b", re.I
-)
-_WANTS_SUMMARY = re.compile(r"\b(summar|overview|gist|tl;?dr)", re.I)
-_WANTS_LIST = re.compile(r"\b(extract|list|table of|all the|every)\b", re.I)
+_WANTS_WEB = "search|look up|web|online|website|site|latest|today|current|news|docs|documentation"
 _FIELD_NAMES = {"type": "array", "items": {"type": "string", "maxLength": 40}, "minItems": 1, "maxItems": 6}
-
-
-def _fixed(verb: str, target: str, tool: str, **arguments: Any) -> Move:
-    return Move(verb, target, lambda _: Call(tool, arguments))
+_MOST_SEARCHES = 2
+_PATIENCE = 5  # steps; before that, giving up is offered only when nothing looks promising
+_NOT_FOUND = "I could not find that in the pages I read."
+_CANNOT = "I could not do that with what the page offers."
 
 
 class Moves:
@@ -33,164 +26,136 @@ class Moves:
         self._plan, self._now, self._others = plan, plan.situation, others
         self._tab = plan.situation.tab_id
 
-    def all(self) -> Iterator[Move]:
-        if self._now.dialog:
-            yield from self._dialog()
-            return
-        if not self._now.deeds and (named := wording.urls(self._now.task)):
-            yield from (self._open(url, url) for url in named)  # the user said where to start
-            return
-        yield from self._opening()
-        if self._tab:
-            yield from self._acting()
-            yield from self._reading()
-        for name, tool in self._others.items():
-            yield Move("use", name, lambda reply: Call(reply["use"], reply["with"]), {"with": tool.parameters})
-        yield from self.ending()
+    def all(self) -> list[Move]:
+        now, plan = self._now, self._plan
+        if now.dialog:
+            return list(self._dialog())
+        if not now.deeds and (named := wording.urls(now.task)):  # the user said where to start
+            return [self._open(url, url) for url in named]
+        if whole_page := list(self._whole_page()):
+            return whole_page
+        acting = list(Acting(plan).moves()) if self._tab else []
+        if acting and self._is_bound:
+            return acting
+        if not now.deeds and self._tab and plan.is_question and (now.next_offset or now.query):
+            topic = wording.topic(now.task)  # a new question about a long page starts with a look for it
+            return [fixed("find", topic, "read_tab", tab_id=self._tab, query=topic)]
+        opening = list(self._opening())
+        tools = [
+            Move("use", name, lambda reply: Call(reply["use"], reply["with"]), {"with": tool.parameters})
+            for name, tool in self._others.items()
+        ]
+        promising = any(move.verb in ("click", "open", "fill", "select") for move in [*opening, *acting])
+        may_give_up = bool(plan.acts or now.last_error) and (not promising or len(now.deeds) > _PATIENCE)
+        return [*opening, *acting, *self._reading(), *tools, *self.ending(), *[self.giving_up()] * may_give_up]
+
+    @cached_property
+    def _is_bound(self) -> bool:
+        """Whether the task itself says what comes next, so that nothing else makes sense."""
+        plan = self._plan
+        return bool(plan.left or plan.unsent or self._now.blockers or (plan.to_click and not plan.is_question))
 
     def _did(self, tool: str, **arguments: Any) -> bool:
         return any(d.call.tool == tool and arguments.items() <= d.call.arguments.items() for d in self._now.deeds)
+
+    def _visited(self, url: str) -> bool:
+        seen = {urldefrag(page).url for page in [self._now.url, *(deed.url for deed in self._now.deeds)]}
+        return urldefrag(url).url in seen or self._did("open_tab", url=url) or self._did("navigate", url=url)
 
     def _dialog(self) -> Iterator[Move]:
         assert self._now.dialog
         details = {"text": FREE_TEXT} if self._now.dialog["type"] == "prompt" else {}
         answer = {"tab_id": self._tab, "accept": True}
         yield Move("dialog", "accept", lambda r: Call("answer_dialog", answer | {"text": r.get("text", "")}), details)
-        yield _fixed("dialog", "dismiss", "answer_dialog", tab_id=self._tab, accept=False)
+        yield fixed("dialog", "dismiss", "answer_dialog", tab_id=self._tab, accept=False)
 
     def _open(self, name: str, url: str) -> Move:
         if self._tab:
-            return _fixed("open", name, "navigate", tab_id=self._tab, url=url)
-        return _fixed("open", name, "open_tab", url=url)
+            return fixed("open", name, "navigate", tab_id=self._tab, url=url)
+        return fixed("open", name, "open_tab", url=url)
 
     def _unopened(self) -> list[str]:
-        named = wording.urls(self._now.task, bare=True)
-        return [url for url in named if not self._did("open_tab", url=url) and not self._did("navigate", url=url)]
+        return [url for url in wording.urls(self._now.task, bare=not self._tab) if not self._visited(url)]
 
     def _opening(self) -> Iterator[Move]:
-        now = self._now
+        now, plan = self._now, self._plan
         yield from (self._open(url, url) for url in self._unopened())
         if now.former_url and not self._tab and not now.deeds:
             yield self._open(now.former_url, now.former_url)
-        if self._did("search"):
-            hits = zip(result_names(now.results).items(), now.results, strict=True)
-            left = {
-                (name, url): f"{name} {hit['snippet']}"
-                for (name, url), hit in hits
-                if not self._did("open_tab", url=url) and not self._did("navigate", url=url)
-            }
-            yield from (self._open(*pair) for pair in _best(left, now.task))
         searches = [deed for deed in now.deeds if deed.call.tool == "search"]
-        given = self._unopened() or any(deed.call.given for deed in now.deeds) or wording.urls(now.task)
-        fresh = bool(searches) and now.deeds[-1] is searches[-1] and bool(now.results)
-        if len(searches) < 2 and not fresh and not any(deed.error for deed in searches):  # noqa: SIM102
-            if not given or re.search(r"\b(the web|online|internet)\b", now.task, re.I):
-                yield Move("search", FREE_TEXT, lambda reply: Call("search", {"query": reply["search"]}))
+        if searches:
+            hits = zip(result_names(now.results).items(), now.results, strict=True)
+            scores = {pair: wording.overlap(plan.task, f"{pair[0]} {hit['snippet']}") for pair, hit in hits}
+            best = [pair for pair, score in scores.items() if score >= 0.7 * max(scores.values())]
+            yield from (self._open(name, url) for name, url in best if not self._visited(url))
+        if plan.is_question:  # links of earlier pages, which spares going back for them
+            here = {control.href for control in now.controls.values()}
+            links = {label: url for label, url in now.links.items() if url not in here and not self._visited(url)}
+            yield from (self._open(label, url) for label, url in links.items() if plan.mentions.find(label))
+        given = any(deed.call.given for deed in now.deeds) or wording.urls(now.task, bare=True)
+        has_results = bool(searches) and now.deeds[-1] is searches[-1] and bool(now.results)
+        is_spent = len(searches) >= _MOST_SEARCHES or any(deed.error for deed in searches)
+        if not is_spent and not has_results and (not given or plan.mentions.says("the web|online|internet")):
+            yield Move("search", FREE_TEXT, lambda reply: Call("search", {"query": reply["search"]}))
 
-    def _spent(self, control: Control) -> bool:
-        """Whether acting on it again could only repeat or undo something."""
-        now = self._now
-        for deed in reversed(now.deeds):
-            if deed.control and deed.control.ref == control.ref:
-                return True
-            if deed.changed and not deed.error and deed.control:
-                break
-        if control.href:
-            page = urldefrag(control.href)
-            visited = {urldefrag(deed.url).url for deed in now.deeds} - {urldefrag(now.url).url}
-            return control.href == now.url or page.url in visited
-        return control.role in ("select", *TICKS) and self._plan.used(control)
+    def _whole_page(self) -> Iterator[Move]:
+        """A summary or an extraction that the task asks for in so many words."""
+        tab, says = self._tab, self._plan.mentions.says
+        if not tab or self._plan.left or self._plan.unsent or self._unopened():
+            return
+        if says("summari[sz]e|summary|gist") and not self._did("summarize_tab"):
+            yield fixed("summarize", "page", "summarize_tab", tab_id=tab)
+        elif says("extract") and not self._did("extract_tab"):
+            yield self._extract()
+        else:
+            return
+        if self._plan.to_click or says("search|find|look up|open|follow"):  # it may not be this page that is meant
+            yield from Acting(self._plan).moves()
 
-    def _fill(self, name: str, control: Control) -> Move:
-        plan = self._plan
-        others = [c for c in plan.shown.values() if c.form == control.form and c.role == "textbox" and c is not control]
-        submit = is_search_box(control) and not others
-        arguments = {"tab_id": self._tab, "ref": control.ref}
+    def _extract(self) -> Move:
+        many = self._plan.mentions.says("all|every|each|list|table|rows")
 
         def make(reply: dict[str, Any]) -> Call:
+            record = {"type": "object", "properties": {name: {"type": "string"} for name in reply["extract"]}}
             return Call(
-                "type_into",
-                arguments
-                | {"text": wording.as_written(reply["text"], plan.situation.task)}
-                | ({"submit": True} if submit else {}),
+                "extract_tab", {"tab_id": self._tab, "schema": {"type": "array", "items": record} if many else record}
             )
 
-        return Move("fill", name, make, {"text": {"enum": plan.texts} if plan.texts else FREE_TEXT})
-
-    def _select(self, name: str, control: Control) -> Move:
-        named = [option for option in control.options if self._plan.names(option)]
-        arguments = {"tab_id": self._tab, "ref": control.ref}
-        value = {"enum": list(dict.fromkeys(named or control.options))}
-        return Move(
-            "select", name, lambda r: Call("select_option", arguments | {"value": r["value"]}), {"value": value}
-        )
-
-    def _acting(self) -> Iterator[Move]:
-        plan = self._plan
-        links = {
-            name: control.label for name, control in plan.shown.items() if control.href and not self._spent(control)
-        }
-        ranked = _best(links, plan.task) if len(links) > _FEW_LINKS else links
-        for name, control in plan.shown.items():
-            if control.href and name not in ranked:
-                continue
-            if "disabled" in control.state or control.role == "file" or self._spent(control):
-                continue
-            if name in plan.fields:
-                yield self._fill(name, control)
-            elif control.role == "select":
-                if control.options:
-                    yield self._select(name, control)
-            elif control.role == "textbox" and "readonly" not in control.state:
-                continue
-            elif not (is_submit(control) and plan.holds_back(control)):
-                yield _fixed("click", name, "click", tab_id=self._tab, ref=control.ref)
-        last = plan.acts[-1].call if plan.acts else None
-        if last and last.tool == "type_into" and not last.arguments.get("submit") and not plan.left and not plan.unsent:
-            yield _fixed("press", "Enter", "press_key", tab_id=self._tab, key="Enter")
+        return Move("extract", _FIELD_NAMES, make)
 
     def _reading(self) -> Iterator[Move]:
-        now, tab = self._now, self._tab
-        if now.next_offset or now.query:
+        now, tab, plan = self._now, self._tab, self._plan
+        if not tab:
+            return
+        here = [deed for deed in now.deeds if deed.call.tool == "read_tab" and deed.url == now.url]
+        if (now.next_offset or now.query) and len(here) < 2:
             yield Move("find", FREE_TEXT, lambda reply: Call("read_tab", {"tab_id": tab, "query": reply["find"]}))
-        if now.next_offset:
+        if now.next_offset and len(here) < 3:
             more = {"query": now.query} if now.query else {}
-            yield _fixed("read", "more", "read_tab", tab_id=tab, offset=now.next_offset, **more)
+            yield fixed("read", "more", "read_tab", tab_id=tab, offset=now.next_offset, **more)
+        scrolled_out = any(deed.call.tool == "scroll" and not deed.changed for deed in now.deeds)
+        if (plan.sought or plan.mentions.says("scroll")) and not scrolled_out:
+            yield fixed("scroll", "down", "scroll", tab_id=tab)
         if now.trail:
-            yield _fixed("go", "back", "navigate", tab_id=tab, url="back")
-        if _WANTS_SUMMARY.search(now.task) and not self._did("summarize_tab"):
-            yield _fixed("summarize", "page", "summarize_tab", tab_id=tab)
-        if _WANTS_LIST.search(now.task) and self._plan.is_question and not self._did("extract_tab"):
-            yield Move(
-                "extract", _FIELD_NAMES, lambda r: Call("extract_tab", {"tab_id": tab, "schema": _rows(r["extract"])})
-            )
+            yield fixed("go", "back", "navigate", tab_id=tab, url="back")
+        if plan.is_question and plan.mentions.says("list|all|every") and not self._did("extract_tab"):
+            yield self._extract()
 
     def ending(self, last: bool = False) -> Iterator[Move]:
         plan, now = self._plan, self._now
         has_read = bool(self._tab) or any(deed.call.tool != "search" and not deed.error for deed in now.deeds)
-        direct = not now.deeds and not self._unopened() and not _WANTS_WEB.search(now.task)
-        searched_last = bool(now.deeds) and now.deeds[-1].call.tool == "search" and bool(now.results)
-        open_form = bool(plan.left) or plan.unsent
-        if plan.is_question or not has_read:
-            if last or direct or (has_read and not searched_last and not open_form and not self._unopened()):
+        if plan.is_question or not self._tab:
+            direct = not now.deeds and not plan.mentions.says(_WANTS_WEB)
+            only_results = bool(now.deeds) and now.deeds[-1].call.tool == "search" and not now.instant_answer
+            if last or (not self._unopened() and (direct or now.instant_answer or (has_read and not only_results))):
                 yield Move("answer", FREE_TEXT, lambda reply: Answer(reply["answer"]))
-        elif any(deed.changed for deed in plan.acts) and not open_form:
+        elif plan.is_done and not self._is_bound:
             yield Move("done", "yes", lambda _: Answer(""))
-        if last or any(not deed.call.given for deed in now.deeds):
-            yield from self.giving_up()
 
-    def giving_up(self) -> Iterator[Move]:
-        """The reasons are fixed, since a small model slips a guess into one that it writes itself."""
-        reasons = {"not found": "I could not find that in the pages I read."} if self._plan.is_question else {}
-        reasons |= {"cannot be done": "I could not do that with what the page offers."}
-        for name, text in reasons.items():
-            yield Move("give_up", name, lambda _, text=text: Answer(text, "gave_up"))  # type: ignore[misc]
-
-
-def _best(texts: dict[T, str], task: str) -> list[T]:
-    """Those whose text has most in common with the task; all of them if none has anything."""
-    scores = {key: wording.overlap(task, text) for key, text in texts.items()}
-    return [key for key, score in scores.items() if score >= 0.6 * max(scores.values())]
+    def giving_up(self) -> Move:
+        """The reason is fixed, since a small model slips a guess into one that it writes itself."""
+        reason, text = ("not found", _NOT_FOUND) if self._plan.is_question else ("cannot be done", _CANNOT)
+        return Move("give_up", reason, lambda _: Answer(text, "gave_up"))
 
 
 def result_names(results: list[dict[str, str]]) -> dict[str, str]:
@@ -200,7 +165,3 @@ def result_names(results: list[dict[str, str]]) -> dict[str, str]:
         name = shorten(result["title"], 70).replace('"', "'")
         names[f"{name} #{number}" if name in names else name] = result["url"]
     return names
-
-
-def _rows(names: list[str]) -> dict[str, Any]:
-    return {"type": "array", "items": {"type": "object", "properties": {name: {"type": "string"} for name in names}}}

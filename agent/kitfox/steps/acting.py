@@ -1,0 +1,150 @@
+"""The moves on a page's controls. A small model chooses well only among a few that all make sense."""
+
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import urldefrag
+
+from kitfox import wording
+from kitfox.records import Call
+from kitfox.situation import Control
+from kitfox.steps import texts
+from kitfox.steps.menu import FREE_TEXT, Move, fixed
+from kitfox.steps.plan import TICKS, Plan, is_blank, is_onward, is_search_box, is_submit, reveals
+
+_FEW_CONTROLS = 12
+_TEXT_OR_NUMBER = {"anyOf": [FREE_TEXT, {"type": "number"}]}  # made to quote a number, a model writes "?"
+
+
+def _kind(control: Control) -> str:
+    """What people call a control when they do not use its label. Links and buttons are too many to tell apart so."""
+    if control.role == "textbox":
+        return "textarea" if control.type == "multiline" else "text input textbox field"
+    return {"select": "list dropdown", "link": "", "clickable": "", "button": ""}.get(control.role, control.role)
+
+
+class Acting:
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._now = plan, plan.situation
+        self._names = {control.ref: name for name, control in plan.shown.items()}
+        self._usable = [
+            c for c in plan.shown.values() if "disabled" not in c.state and c.role != "file" and not self._spent(c)
+        ]
+
+    def _spent(self, control: Control) -> bool:
+        """Whether acting on it again could only repeat or undo something."""
+        now = self._now
+        for deed in reversed(now.deeds):
+            if deed.control and deed.control.ref == control.ref:
+                is_more = control.role == "select" or is_onward(control)
+                if not (is_more and deed.changed and not deed.error):
+                    return True
+            if deed.changed and not deed.error and deed.control:
+                break
+        if control.href and not self._plan.named.get(control.ref):
+            visited = {urldefrag(deed.url).url for deed in now.deeds} - {urldefrag(now.url).url}
+            return control.href == now.url or urldefrag(control.href).url in visited
+        if control.role == "select":
+            return self._plan.used(control) and not self._plan.options_left(control)
+        return (control.role in (*TICKS, "tab") or "collapsed" in control.state) and self._plan.used(control)
+
+    def moves(self) -> Iterator[Move]:
+        plan = self._plan
+        for control in self._sensible():
+            if control in plan.fields and plan.is_typing:
+                yield self._fill(control)
+            elif control.role == "select":
+                yield self._select(control)
+            else:
+                yield fixed("click", self._names[control.ref], "click", tab_id=self._now.tab_id, ref=control.ref)
+        last = plan.acts[-1].call if plan.acts else None
+        typed_last = last and last.tool == "type_into" and not last.arguments.get("submit")
+        if typed_last and not plan.left and not plan.unsent and not plan.to_click:
+            yield fixed("press", "Enter", "press_key", tab_id=self._now.tab_id, key="Enter")
+
+    def _sensible(self) -> list[Control]:
+        """What the task names comes first and alone. Only where it names nothing is the whole page on offer."""
+        plan = self._plan
+        possible = [
+            control
+            for control in self._usable
+            if not (is_submit(control) and plan.holds_back(control))
+            and not (control.ref in plan.named and plan.named[control.ref].refused)
+            and (control.role != "textbox" or control in plan.fields or "readonly" in control.state)
+            and (control.role != "select" or control.options)
+        ]
+        if dialog := [control for control in possible if control.ref in self._now.blockers]:
+            return dialog
+        left = [control for control in possible if control in plan.left]
+        named = [control for control in possible if control in plan.to_click]
+        if left:
+            # A link named in an earlier clause may have to be followed before the form is the right one.
+            first = min((plan.named[c.ref].clause for c in left if c.ref in plan.named), default=0)
+            fields = [control for control in left if control.role == "textbox"]
+            return [c for c in named if plan.named[c.ref].clause < first] or [c for c in left if c not in fields[1:]]
+        if plan.sought and not any(plan.unclaimed(field) for field in plan.fields if not is_search_box(field)):
+            hiding = [control for control in possible if reveals(control)]
+            if hiding and not [control for control in named if not is_submit(control)]:
+                return hiding[:1]
+        if named and not plan.is_question:
+            return self._with_form(named, possible)
+        return self._ranked(possible)
+
+    def _with_form(self, named: list[Control], possible: list[Control]) -> list[Control]:
+        """Beside a named submit button: what else of its form the task may mean without naming it."""
+        plan = self._plan
+        if not any(map(is_submit, named)) or plan.mentions.says("nothing|none"):
+            return named
+        if any(plan.named[control.ref].strength > 2 and not plan.named[control.ref].clause for control in named):
+            return named
+        settled = {c.role for c in plan.shown.values() if c.ref in plan.named and c.role in TICKS}
+        settled |= {
+            deed.control.role for deed in plan.acts if deed.control and deed.control.role in ("radio", "select")
+        }
+        forms = {control.form for control in named}
+        rest = [
+            c for c in possible if c.form in forms and c.role in ("textbox", "select", *TICKS) and c.role not in settled
+        ]
+        blank = [control for control in rest if control.role == "textbox" and is_blank(control) and plan.is_typing]
+        return [*blank[:1], *(control for control in rest if control.role != "textbox"), *named]
+
+    def _ranked(self, possible: list[Control]) -> list[Control]:
+        """The fields, the ways on, and the links and buttons that share most words with the task, if any do."""
+        plan = self._plan
+        blank = [control for control in possible if control in plan.fields and not is_search_box(control)]
+        if plan.is_typing:
+            possible = [control for control in possible if control not in blank[1:]]  # a form is filled in order
+        scores = {c.ref: wording.overlap(plan.task, " ".join([c.label, _kind(c), *c.context])) for c in possible}
+        fields = [control for control in possible if control.role == "textbox" and plan.is_typing]
+        best = max((scores[control.ref] for control in possible if control not in fields), default=0)
+        is_small = len(possible) <= _FEW_CONTROLS and not plan.is_question
+        kept = [
+            control
+            for control in possible
+            if control in fields
+            or (best and scores[control.ref] >= 0.6 * best)
+            or (is_onward(control) and (len(control.label) > 4 or not control.href))
+            or (is_submit(control) and plan.unsent)
+            or (is_small and control.role in ("select", *TICKS))
+        ]
+        return kept if best or (not is_small and any(map(is_search_box, kept))) else possible
+
+    def _fill(self, control: Control) -> Move:
+        plan = self._plan
+        alone = sum(c.form == control.form and c.role == "textbox" for c in plan.shown.values()) == 1
+        names_button = any(is_submit(c) and c.form == control.form for c in plan.to_click)
+        arguments: dict[str, Any] = {"tab_id": self._now.tab_id, "ref": control.ref}
+        submit = {"submit": True} if is_search_box(control) and alone and not names_button else {}
+        choices = list(dict.fromkeys(texts.candidates(plan, control)))
+
+        def make(reply: dict[str, Any]) -> Call:
+            return Call("type_into", arguments | {"text": wording.as_written(str(reply["text"]), plan.task)} | submit)
+
+        return Move("fill", self._names[control.ref], make, {"text": {"enum": choices} if choices else _TEXT_OR_NUMBER})
+
+    def _select(self, control: Control) -> Move:
+        arguments = {"tab_id": self._now.tab_id, "ref": control.ref}
+        value = {"enum": list(dict.fromkeys(self._plan.options_left(control) or control.options))}
+        name = self._names[control.ref]
+        return Move(
+            "select", name, lambda r: Call("select_option", arguments | {"value": r["value"]}), {"value": value}
+        )
