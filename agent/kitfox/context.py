@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from kitfox import wording
 from kitfox.records import Answer, Call, Record, Result, Task
 from kitfox_core import tokens
 from kitfox_core.errors import KitfoxError
@@ -44,11 +45,12 @@ def _digest(task: Task, dropped: Sequence[Record], budget: int) -> Task:
     """A task with what its dropped steps found, each fact with its source, and the last few things done."""
     results = [record for record in dropped if isinstance(record, Result) and record.facts]
     notes = list(dict.fromkeys(map(_note, results)))
-    share = max(budget // max(len(notes), 1), 40)
-    if sum(map(_count, notes)) > budget:
-        notes = list(dict.fromkeys(_note(replace(r, facts=tokens.truncate(r.facts, share // 2))) for r in results))
-    while notes and sum(map(_count, notes)) > budget:
-        del notes[len(notes) // 2]  # the first findings and the latest matter most
+    kept, spent = set(), 0
+    for note in sorted(notes[::-1], key=lambda note: -wording.overlap(task.text, note)):  # best, then latest
+        if spent + _count(note) <= budget:
+            kept.add(note)
+            spent += _count(note) + 1
+    notes = [note for note in notes if note in kept]
     done = [tokens.truncate(record.label, 20) for record in dropped if isinstance(record, Call)]
     lines = [f"Done so far: {'…, ' * (len(done) > 6)}{', '.join(done[-6:])}"] if done else []
     return replace(task, earlier="\n".join([*lines, *(["Found so far:", *notes] if notes else [])]))

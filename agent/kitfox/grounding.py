@@ -26,9 +26,9 @@ def _seam(match: re.Match[str]) -> str:
     return "" if match[0] else " "
 
 
-def unsupported(answer: str, situation: Situation) -> list[str]:
-    """The numbers and names in an answer that stand neither in the task nor in anything read."""
-    known = _words(" ".join([situation.task, *(f"{r.title} {r.text}" for r in situation.readings.values())]))
+def unsupported(answer: str, read: str) -> list[str]:
+    """The numbers and names in an answer that do not stand in what was read."""
+    known = _words(read)
     text = re.sub(r"(?m)^\s*\d+[.)] ", "", wording.without_urls(answer) if "://" in answer else answer)
     return [part for part in dict.fromkeys(_SPECIFIC.findall(text)) if _words(part) not in known]
 
@@ -55,6 +55,7 @@ def checked(answer: Answer, situation: Situation) -> Answer:
     """The answer with its sources, and a warning for each thing in it that no tool returned."""
     known = {_address(url) for url in situation.known_urls}
     warnings = [f"No tool returned {url}." for url in wording.urls(answer.text) if _address(url) not in known]
-    if situation.deeds and answer.outcome == "done" and (missing := unsupported(answer.text, situation)):
+    read = " ".join([situation.task, *(f"{page.title} {page.text}" for page in situation.readings.values())])
+    if situation.deeds and answer.outcome == "done" and (missing := unsupported(answer.text, read)):
         warnings.append(f"Not found in what was read: {', '.join(missing[:5])}.")
     return replace(answer, sources=_sources(answer.text, situation), warnings=[*answer.warnings, *warnings])

@@ -73,7 +73,11 @@ class Conversation:
 
 def answer_text(answer: Answer) -> str:
     """An answer with its warnings and sources, as plain text that is also Markdown."""
-    parts = [answer.text, *(f"Warning: {warning}" for warning in answer.warnings)]
+    parts = [
+        answer.text,
+        *[f"> {answer.quote}"] * bool(answer.quote),
+        *(f"Warning: {warning}" for warning in answer.warnings),
+    ]
     if answer.sources:
         parts.append(
             "Sources:\n" + "\n".join(f"- {s['title']} <{s['url']}>".replace("-  ", "- ") for s in answer.sources)

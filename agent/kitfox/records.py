@@ -48,6 +48,7 @@ class Answer:
     sources: list[dict[str, str]] = field(default_factory=list)  # each a title and a url
     warnings: list[str] = field(default_factory=list)
     said: str = ""
+    quote: str = ""  # the words of a page that it rests on
 
 
 Record = Task | Call | Result | Correction | Answer

@@ -19,7 +19,8 @@ _ASKS = re.compile(
 # Words about how to find the answer, which say nothing about where it stands.
 _ERRAND = re.compile(
     r"\b(please|tell me|find out|let me know|look up|(search|on|from|use|using) the (web|internet)( for)?|search( for)?"
-    r"|according to|(on|in|from|of) (this|that|the) (page|site|wiki|docs|documentation)|go to|open(?= +(and|,)))\b",
+    r"|according to|(on|in|from|of) (this|that|the) (page|site|wiki|docs|documentation)"
+    r"|this site for|go (to|through)|open(?= +(and|,|the )))\b",
     re.I,
 )
 
@@ -54,7 +55,14 @@ def topic(task: str) -> str:
     """What a task asks about: its last question if it has one, without the words that only send on an errand."""
     sentences = re.split(r"(?<=[.!?:])\s+", without_urls(task))
     asked = [sentence for sentence in sentences if is_question(sentence)]
-    return " ".join(_ERRAND.sub(" ", asked[-1] if asked else " ".join(sentences)).split()) or task
+    about = asked[-1] if asked else " ".join(sentences)
+    if asked and sentences[0] != about and re.search(r"\b(it|its|that|this|they|their)\b", about):  # it points back
+        about = f"{', '.join(quotes(task)) or sentences[sentences.index(about) - 1]} {about}"
+    return without_errand(about) or task
+
+
+def without_errand(task: str) -> str:
+    return " ".join(_ERRAND.sub(" ", without_urls(task)).split())
 
 
 @lru_cache(maxsize=64)

@@ -21,7 +21,8 @@ _MOST_TERMS = 96
 # Function words tell a page's language, which picks the stemmer, and count for little in a query.
 _FUNCTION_WORDS = {
     "english": "the of and to a an in is are was were it its for on with as by at be this that or from what which who "
-    "when where why how do does did can may has have i my me you if there many much",
+    "when where why how do does did can may has have i my me you if there many much "
+    "we our us your they their he she his her",
     "german": "der die das und ist sind ein eine einer von zu mit den dem des für auf im wie was wer wann wo welche "
     "welcher welches hat wird viele",
     "french": "le la les des du de et est sont un une dans pour que qui quel quelle sur au aux il combien comment l d",

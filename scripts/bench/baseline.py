@@ -104,6 +104,8 @@ class Baseline:
                     ]
                     if over():
                         break
+
+    async def reset(self) -> None:
         await self._context.clear_cookies()
 
 

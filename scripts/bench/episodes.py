@@ -8,7 +8,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import aclosing, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import asdict, dataclass, field
 from itertools import takewhile
 from pathlib import Path
@@ -67,6 +67,9 @@ class Episode:
 
 
 class Player(Protocol):
+    async def reset(self) -> None:
+        """Forget all cookies."""
+
     async def visit(self, url: str) -> None:
         """Load a page and leave it."""
 
@@ -77,8 +80,14 @@ class Player(Protocol):
 class Kitfox:
     """The product's own loop and servers."""
 
-    def __init__(self, session: Session, meter: Meter) -> None:
-        self._session, self._meter = session, meter
+    def __init__(self, settings: Settings, model: Model, meter: Meter) -> None:
+        self._settings, self._model, self._meter = settings, model, meter
+        self.servers = AsyncExitStack()
+
+    async def reset(self) -> None:
+        await self.servers.aclose()
+        toolbox = await self.servers.enter_async_context(open_toolbox(self._settings))
+        self._session = Session(self._settings, self._model, toolbox)
 
     async def visit(self, url: str) -> None:
         await self._session.toolbox.call("fetch_snippet", {"url": url})
@@ -129,8 +138,10 @@ async def open_player(settings: Settings, baseline: bool) -> AsyncIterator[tuple
             async with open_baseline(settings, model) as plain:
                 yield plain, meter
         else:
-            async with open_toolbox(settings) as toolbox:
-                yield Kitfox(Session(settings, model, toolbox), meter), meter
+            player = Kitfox(settings, model, meter)
+            async with player.servers:
+                await player.reset()
+                yield player, meter
 
 
 def results_file(args: argparse.Namespace, settings: Settings, benchmark: str) -> Path:

@@ -117,6 +117,7 @@ async def main(args: Namespace, settings: Settings) -> None:
             async def play(episode: Episode) -> None:
                 task = TASKS[episode.name]
                 turns = [turn.format(**names) for turn in task.turns]
+                await player.reset()
                 await player.play(episode, turns, task.start.format(**names), lambda: False)
                 if task.stored:
                     episode.success = task.stored[1] in wiki.source(task.stored[0])

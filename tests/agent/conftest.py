@@ -10,7 +10,7 @@ from kitfox.session import Session
 from kitfox.toolbox import open_toolbox
 from kitfox_core.model import connect
 from kitfox_core.settings import Settings
-from support.model import as_json
+from support.model import ScriptedModel, as_json
 from support.site import Site
 
 FORM = (
@@ -25,9 +25,15 @@ def searxng():
 
 
 @pytest.fixture(scope="session")
-async def toolbox(searxng, tmp_path_factory):
+def reader_model():
+    with ScriptedModel() as scripted:
+        yield scripted
+
+
+@pytest.fixture(scope="session")
+async def toolbox(searxng, reader_model, tmp_path_factory):
     """Both real servers, started once."""
-    settings = Settings.model_validate({"searxng": {"url": searxng.url}, "search": {"fallback": False}})
+    settings = Settings(model=reader_model.settings, searxng={"url": searxng.url}, search={"fallback": False})
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("KITFOX_HOME", str(tmp_path_factory.mktemp("home")))
         opening = open_toolbox(settings)

@@ -59,6 +59,15 @@ async def test_done_is_not_offered_when_nothing_changed(agent, turn, model, site
     assert events[-1].outcome == "gave_up"
 
 
+@pytest.mark.parametrize(("result", "outcome"), [("Welcome. <a href=/>Log out</a>", "done"), ("again", "gave_up")])
+async def test_a_sent_form_ends_the_task_and_a_refused_login_is_not_done(agent, turn, model, site, result, outcome):
+    form = "<a href=/>Log in</a><form method=post action=/in><label>Key <input type=password></label><button>Log in"
+    site.add("/in", form if result == "again" else result)
+    model.fallback = first_choice
+    events = await turn(await agent("guided"), 'Log in with the key "moss-heron".', site.add("/", form))
+    assert (len(labels(events)), len(site.requests("/in")), events[-1].outcome) == (2, 1, outcome)
+
+
 async def test_a_named_link_is_looked_for_behind_closed_sections(agent, turn, model, site):
     page = "<a href=/no>Other</a><details><summary>One</summary>x</details><details><summary>Two</summary>"
     site.add("/yes", "Here.")
@@ -124,9 +133,9 @@ async def test_a_failed_search_is_not_reported_as_nothing_found(agent, turn, mod
     assert answer.outcome == "gave_up" and searxng.url in answer.text
 
 
-async def test_a_summary_is_passed_on_whole(agent, turn, model, site):
+async def test_a_summary_is_passed_on_whole(agent, turn, reader_model, site):
     made = await agent("guided")
-    model.replies, model.fallback = [], "Foxes bark at night."
+    reader_model.replies = ["Foxes bark at night."]
     answer = (await turn(made, "Summarize this page.", site.add("/", "<p>Foxes bark.</p>")))[-1]
     assert (answer.text, answer.outcome) == ("Foxes bark at night.", "done")
 

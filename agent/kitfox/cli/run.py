@@ -82,6 +82,7 @@ def run(args: Namespace) -> int:
         result = {
             "answer": answer.text,
             "outcome": answer.outcome,
+            "quote": answer.quote,
             "sources": answer.sources,
             "warnings": answer.warnings,
         }

@@ -40,7 +40,9 @@ class Acting:
                     return True
             if deed.changed and not deed.error and deed.control:
                 break
-        if control.href and not self._plan.named.get(control.ref):
+        if control.href and any(deed.control and deed.control.href == control.href for deed in now.deeds):
+            return True
+        if control.href and (self._plan.is_question or not self._plan.named.get(control.ref)):
             visited = {urldefrag(deed.url).url for deed in now.deeds} - {urldefrag(now.url).url}
             return control.href == now.url or urldefrag(control.href).url in visited
         if control.role == "select":
@@ -85,6 +87,14 @@ class Acting:
             hiding = [control for control in possible if reveals(control)]
             if hiding and not [control for control in named if not is_submit(control)]:
                 return hiding[:1]
+        if plan.unsent and plan.acts[-1].control:  # a link of the same name would throw away what was entered
+            form = plan.acts[-1].control.form
+            sending = [
+                control for control in possible if is_submit(control) and control.form == form and not control.href
+            ]
+            named = [c for c in named if not c.href or not any(c.label == button.label for button in sending)]
+            if plan.is_question or not named:
+                return self._with_form([c for c in sending if c.ref in plan.named] or sending, possible)
         if named and not plan.is_question:
             return self._with_form(named, possible)
         return self._ranked(possible)
@@ -94,12 +104,13 @@ class Acting:
         plan = self._plan
         if not any(map(is_submit, named)) or plan.mentions.says("nothing|none"):
             return named
-        if any(plan.named[control.ref].strength > 2 and not plan.named[control.ref].clause for control in named):
+        if any((mention := plan.named.get(c.ref)) and mention.strength > 2 and not mention.clause for c in named):
             return named
         settled = {c.role for c in plan.shown.values() if c.ref in plan.named and c.role in TICKS}
         settled |= {
             deed.control.role for deed in plan.acts if deed.control and deed.control.role in ("radio", "select")
         }
+        settled |= {"textbox", *TICKS} if plan.typed and plan.mentions.quotes and not plan.sought else set()
         forms = {control.form for control in named}
         rest = [
             c for c in possible if c.form in forms and c.role in ("textbox", "select", *TICKS) and c.role not in settled
@@ -113,7 +124,12 @@ class Acting:
         blank = [control for control in possible if control in plan.fields and not is_search_box(control)]
         if plan.is_typing:
             possible = [control for control in possible if control not in blank[1:]]  # a form is filled in order
-        scores = {c.ref: wording.overlap(plan.task, " ".join([c.label, _kind(c), *c.context])) for c in possible}
+        if not plan.is_question and not plan.mentions.says("search|find|look") and len(possible) > _FEW_CONTROLS:
+            possible = [c for c in possible if not is_search_box(c)] if plan.mentions.quotes else possible
+        scores = {
+            c.ref: wording.overlap(wording.without_errand(plan.task), " ".join([c.label, _kind(c), *c.context]))
+            for c in possible
+        }
         fields = [control for control in possible if control.role == "textbox" and plan.is_typing]
         best = max((scores[control.ref] for control in possible if control not in fields), default=0)
         is_small = len(possible) <= _FEW_CONTROLS and not plan.is_question
@@ -126,7 +142,10 @@ class Acting:
             or (is_submit(control) and plan.unsent)
             or (is_small and control.role in ("select", *TICKS))
         ]
-        return kept if best or (not is_small and any(map(is_search_box, kept))) else possible
+        if best or (not is_small and any(map(is_search_box, kept))):
+            return kept
+        elsewhere = [c for c in possible if not c.href or urldefrag(c.href).url != urldefrag(self._now.url).url]
+        return kept if plan.is_question and len(elsewhere) > _FEW_CONTROLS else elsewhere
 
     def _fill(self, control: Control) -> Move:
         plan = self._plan

@@ -14,6 +14,7 @@ _ASKS_NUMBER = re.compile(
     r"\bhow (many|much|long|old|far|tall|big|high)\b|\b(number|year|price|cost) (of|is|was|did)\b", re.I
 )
 _ASKS_PERSON = re.compile(r"\bwho\b", re.I)
+_EXACT_NAME = re.compile(r"\b(?:\w+(?:[_.]\w+)+|[A-Z]{3,}|[a-z]+[A-Z]\w*)\b")
 _CONTROL = re.compile(r"\[([^\[\]]*)\]( \((textbox|checkbox|radio|select)[^)]*\))?")
 _WORD = re.compile(r"\w[\w.]*\w|\w")
 
@@ -27,10 +28,10 @@ def _prose(seen: str) -> list[str]:
 
 def _about_another(question: str, text: str) -> bool:
     """Whether the question asks about the "meal allowance", and the text has only a "hotel allowance"."""
-    asked, written = _WORD.findall(question), _WORD.findall(text)
+    asked = _WORD.findall(question)
     for kind, thing in itertools.pairwise(asked):
         if wording.is_telling(kind) and wording.is_telling(thing) and not wording.shared_terms(kind, text):
-            others = [a for a, b in itertools.pairwise(written) if b.lower() == thing.lower()]
+            others = re.findall(rf"(\w+) {re.escape(thing)}\b", text, re.I)
             if others and all(
                 wording.is_telling(a) and a.isalpha() and not wording.shared_terms(a, question) for a in others
             ):
@@ -47,9 +48,10 @@ def passage(situation: Situation) -> str:
     typed = " ".join(
         deed.call.arguments.get("text", "") for deed in situation.deeds[-3:] if deed.call.tool == "type_into"
     )
-    best, heading = (0.0, ""), ""
+    best, heading, columns = (0.0, ""), "", ""
     for at, line in enumerate(lines):
         heading = line if line.startswith("#") else heading
+        columns = "" if " | " not in line else columns or line
         for size in (1, 2, 3):
             window = lines[at : at + size]
             text = "\n".join(window)
@@ -57,19 +59,28 @@ def passage(situation: Situation) -> str:
                 continue
             if _ASKS_NUMBER.search(question) and not re.search(_NUMBER, text, re.I):
                 continue
-            around = f"{reading.title}\n{heading}\n{text}"
+            around = f"{reading.title}\n{heading}\n{columns}\n{text}"
             own = wording.overlap(question, text)
-            if own and (score := wording.overlap(question, f"{around} {typed}")) >= _RELEVANT:
+            named = 0.2 * any(name in text for name in _EXACT_NAME.findall(question))
+            if own and (score := wording.overlap(question, f"{around} {typed}") + named) >= _RELEVANT:
                 score += 0.5 * own - 0.02 * size
                 if score > best[0] and not _about_another(question, around):
                     following = [line for line in lines[at + size : at + size + 1] if line != "…"]
-                    best = (score, "\n".join(dict.fromkeys([heading, *window, *following])).strip())
+                    best = (score, "\n".join(dict.fromkeys(filter(None, [heading, columns, *window, *following]))))
     return tokens.truncate(best[1], _PASSAGE_TOKENS)
 
 
-def is_supported(answer: str, situation: Situation) -> bool:
-    """An answer from the web must be of the kind asked for and add to the question, and what it adds was read."""
-    read = " ".join(reading.text for reading in situation.readings.values())
+def evidence(answer: str, found_in: str, question: str) -> str:
+    """The sentence of a passage that an answer was taken from, unless the answer is that sentence."""
+    sentences = [part for part in re.split(r"\n|(?<=[a-z)][.!?]) (?=[A-Z])", found_in) if not part.startswith("#")]
+    best = max(
+        sentences, key=lambda part: 2 * wording.overlap(answer, part) + wording.overlap(question, part), default=""
+    )
+    return "" if wording.overlap(best, answer) > 0.9 else best
+
+
+def is_supported(answer: str, read: str, situation: Situation) -> bool:
+    """An answer must be of the kind asked for and add to the question, and what it adds must be in the passage."""
     asked = wording.shared_terms(answer, situation.task)
     added = wording.shared_terms(answer, answer).keys() - asked
     found = wording.shared_terms(answer, read).keys() - asked
@@ -80,4 +91,6 @@ def is_supported(answer: str, situation: Situation) -> bool:
     if _ASKS_PERSON.search(question) and not any(not word.islower() and wording.is_telling(word) for word in new_words):
         return False
     is_short = bool(re.match(r"(yes|no)\b", answer, re.I)) or (len(answer) < 6 and answer.strip(". ") in read)
-    return not grounding.unsupported(answer, situation) and (is_short or (bool(found) and 2 * len(found) >= len(added)))
+    return not grounding.unsupported(answer, f"{situation.task} {situation.title} {read}") and (
+        is_short or (bool(found) and 2 * len(found) >= len(added))
+    )

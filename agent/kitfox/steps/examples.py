@@ -21,7 +21,7 @@ _TURNS = [
     ),
     (
         fence("# Facts and figures\nIt holds 300 tonnes and stands 48 metres high.") + f"\n{_TOWER}",
-        '{"answer": "It is 48 metres high."}',
+        '{"answer": "The Orsk water tower is 48 metres tall."}',
     ),
     (
         fence("# Book a table\n[Guest] (textbox)\n[Terrace] (checkbox) [Window seat] (checkbox)\n[Book]")

@@ -14,7 +14,7 @@ from kitfox.steps import answering
 from kitfox.steps.base import Decision, Stepper, fence, today
 from kitfox.steps.examples import EXAMPLES, RULES
 from kitfox.steps.menu import Menu
-from kitfox.steps.moves import Moves, result_names
+from kitfox.steps.moves import Moves, best_results
 from kitfox.steps.plan import Plan
 from kitfox.steps.repair import json_objects
 from kitfox.steps.screen import Screen
@@ -24,7 +24,7 @@ from kitfox_core.model import BadReply, Completion, Message, Model, ModelError, 
 
 _REPLY_TOKENS = 400
 _TRIES = 3
-_HEAD_TOKENS, _MATCH_TOKENS, _PAGE_TOKENS = 140, 350, 700
+_HEAD_TOKENS, _MATCH_TOKENS, _PAGE_TOKENS = 130, 220, 700
 _PROBE = {"type": "object", "properties": {"z": {"const": 7}}, "required": ["z"]}
 
 
@@ -87,8 +87,9 @@ class Guided(Stepper):
         data = f"```json\n{json.dumps(meta['data'], indent=1, ensure_ascii=False)}\n```" if "data" in meta else ""
         self._whole = f"{data}\n{json.loads(output.text).get('note', '')}".strip() if data else output.text
         if meta.get("results"):
-            names = result_names(meta["results"])
-            listed = [f"[{name}] {hit['snippet']}".strip() for name, hit in zip(names, meta["results"], strict=True)]
+            listed = [
+                f"[{name}] {hit['snippet']}".strip() for name, hit in best_results(meta["results"], now.task).items()
+            ]
             return "\n".join([*re.findall(r"^Answer: .*", output.text, re.M), *listed])
         if opened := meta.get("opened"):
             output = await self._look(tab_id=opened[-1])
@@ -98,11 +99,13 @@ class Guided(Stepper):
         if meta.get("navigated"):
             self._screen.clear()
         text = output.text.replace(f" | {now.url}", "").replace(f"\n{now.url}\n", "\n")
-        if not (meta.get("navigated") and meta.get("next_offset")):
-            return self._screen.show(text) or "Done."
-        head = self._screen.show(_first_lines(text, _HEAD_TOKENS))
         is_question = wording.is_question(now.task)
-        found = await self._look(tab_id=now.tab_id, query=wording.topic(now.task) if is_question else now.task)
+        is_long = meta.get("next_offset") or (is_question and tokens.count(text) > _HEAD_TOKENS + _MATCH_TOKENS)
+        if not (meta.get("navigated") and is_long):
+            return self._screen.show(_first_lines(text, 300) if call.arguments.get("query") else text) or "Done."
+        # A long page is shown as its start, then the parts that match the task.
+        head = self._screen.show(_first_lines(text, _HEAD_TOKENS if is_question else _PAGE_TOKENS - _MATCH_TOKENS))
+        found = await self._look(tab_id=now.tab_id, query=wording.without_errand(now.task))
         matches = self._screen.show(_first_lines(found.text.partition("\n")[2], _MATCH_TOKENS))
         return "\n".join([head, "…", *(line for line in matches.splitlines() if line == "…" or line not in head)])
 
@@ -130,7 +133,7 @@ class Guided(Stepper):
         rounds = [([move for move in offered if not (is_checked and move in answers)] or [moves.giving_up()], "")]
         if is_checked and answers and (passage := answering.passage(self.situation)) and passage not in self._tried:
             self._tried.add(passage)
-            rounds.insert(0, (answers, f"{fence(passage)}\nQuestion: {wording.topic(plan.task)}"))
+            rounds.insert(0, (answers, f"{fence(passage)}\nAnswer in a full sentence: {wording.topic(plan.task)}"))
         elif last and not is_checked:
             rounds[0][0].append(moves.giving_up())
         for choices, hint in rounds:
@@ -143,9 +146,11 @@ class Guided(Stepper):
             if isinstance(made, Call):
                 yield Decision([made])
                 return
-            if not hint or answering.is_supported(made.text, self.situation):
+            if not hint or answering.is_supported(made.text, passage, self.situation):
                 self._tried.clear()
-                yield Decision(replace(made, text=self._screen.unmark(made.text) or self._report(records)))
+                text = self._screen.unmark(made.text) or self._report(records)
+                quote = answering.evidence(text, passage, plan.task) if hint else ""
+                yield Decision(replace(made, text=text, quote=quote))
                 return
             yield Draft("")
 

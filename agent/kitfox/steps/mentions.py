@@ -36,7 +36,8 @@ _SMALL_WORDS = {
 }
 _PLACES = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
 _ORDINAL = re.compile(
-    rf"\b(\d+(?:st|nd|rd|th)|{'|'.join(_PLACES)}) (?:input )?(text ?(?:box|area|field)|field|check ?box|radio|tab|button)\b",
+    rf"\b(\d+(?:st|nd|rd|th)|{'|'.join(_PLACES)}) "
+    r"(?:input )?(text ?(?:box|area|field)|field|check ?box|radio|tab|button)\b",
     re.I,
 )
 _ROLES = {"textarea": "textbox", "textfield": "textbox", "field": "textbox"}

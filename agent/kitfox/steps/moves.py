@@ -15,10 +15,11 @@ from kitfox_core.text import shorten
 
 _WANTS_WEB = "search|look up|web|online|website|site|latest|today|current|news|docs|documentation"
 _FIELD_NAMES = {"type": "array", "items": {"type": "string", "maxLength": 40}, "minItems": 1, "maxItems": 6}
-_MOST_SEARCHES = 2
-_PATIENCE = 5  # steps; before that, giving up is offered only when nothing looks promising
+_MOST_SEARCHES, _MOST_RESULTS = 2, 3
+_PATIENCE = 4  # steps; before that, giving up is offered only when nothing looks promising
 _NOT_FOUND = "I could not find that in the pages I read."
 _CANNOT = "I could not do that with what the page offers."
+_DONE = Move("done", "yes", lambda _: Answer(""))  # the words come from the record
 
 
 class Moves:
@@ -32,6 +33,8 @@ class Moves:
             return list(self._dialog())
         if not now.deeds and (named := wording.urls(now.task)):  # the user said where to start
             return [self._open(url, url) for url in named]
+        if plan.is_complete and not plan.mentions.says("summari[sz]e|extract"):
+            return [self.giving_up() if plan.was_turned_away else _DONE]
         if whole_page := list(self._whole_page()):
             return whole_page
         acting = list(Acting(plan).moves()) if self._tab else []
@@ -84,10 +87,8 @@ class Moves:
             yield self._open(now.former_url, now.former_url)
         searches = [deed for deed in now.deeds if deed.call.tool == "search"]
         if searches:
-            hits = zip(result_names(now.results).items(), now.results, strict=True)
-            scores = {pair: wording.overlap(plan.task, f"{pair[0]} {hit['snippet']}") for pair, hit in hits}
-            best = [pair for pair, score in scores.items() if score >= 0.7 * max(scores.values())]
-            yield from (self._open(name, url) for name, url in best if not self._visited(url))
+            hits = best_results(now.results, now.task).items()
+            yield from (self._open(name, hit["url"]) for name, hit in hits if not self._visited(hit["url"]))
         if plan.is_question:  # links of earlier pages, which spares going back for them
             here = {control.href for control in now.controls.values()}
             links = {label: url for label, url in now.links.items() if url not in here and not self._visited(url)}
@@ -150,7 +151,7 @@ class Moves:
             if last or (not self._unopened() and (direct or now.instant_answer or (has_read and not only_results))):
                 yield Move("answer", FREE_TEXT, lambda reply: Answer(reply["answer"]))
         elif plan.is_done and not self._is_bound:
-            yield Move("done", "yes", lambda _: Answer(""))
+            yield _DONE
 
     def giving_up(self) -> Move:
         """The reason is fixed, since a small model slips a guess into one that it writes itself."""
@@ -158,10 +159,12 @@ class Moves:
         return Move("give_up", reason, lambda _: Answer(text, "gave_up"))
 
 
-def result_names(results: list[dict[str, str]]) -> dict[str, str]:
-    """The URL of each search result, by the name that it is offered under."""
-    names: dict[str, str] = {}
-    for number, result in enumerate(results, 1):
-        name = shorten(result["title"], 70).replace('"', "'")
-        names[f"{name} #{number}" if name in names else name] = result["url"]
-    return names
+def best_results(results: list[dict[str, str]], task: str) -> dict[str, dict[str, str]]:
+    """The few search results that share most words with the task, by the names that they are offered under."""
+    scores = [wording.overlap(wording.without_errand(task), f"{hit['title']} {hit['snippet']}") for hit in results]
+    named: dict[str, dict[str, str]] = {}
+    for number, (hit, score) in enumerate(zip(results, scores, strict=True), 1):
+        name = shorten(hit["title"], 70).replace('"', "'")
+        if score >= 0.7 * max(scores) and len(named) < _MOST_RESULTS:
+            named[f"{name} #{number}" if name in named else name] = hit
+    return named

@@ -239,6 +239,27 @@ class Plan:
         unused = [quote for quote in self.quotes if quote.lower() not in typed]
         return any(deed.changed for deed in self.acts if deed.call.tool != "read_tab") and not unused
 
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether the last thing that the task names has just been done, so that any further move could only harm."""
+        last = self.acts[-1] if self.acts else None
+        if self.is_question or not last or not last.control or self.unsent or last.call.tool == "select_option":
+            return False
+        mention, final = self.mentions.find(last.control.label), len(self.mentions.clauses) - 1
+        sent = last.call.arguments.get("submit") or (
+            last.control.role != "textbox" and is_submit(last.control) and not last.control.href
+        )
+        if sent:
+            return (mention.clause if mention else 0) == final and (bool(self.typed) or not self.left) and self.is_done
+        ends_task = mention is not None and len(self.task[mention.end :].split()) <= 2 and mention.clause == final
+        return ends_task and last.call.tool == "click" and self.is_done and not (self.left or self.to_click)
+
+    @cached_property
+    def was_turned_away(self) -> bool:
+        """Whether a password was sent and is asked for again."""
+        sent = {deed.control.label for deed in self.acts if deed.control and deed.control.type == "password"}
+        return any(field.type == "password" and field.label in sent for field in self.fields)
+
     def holds_back(self, submit: Control) -> bool:
         """A form is not sent while it is blank, or while what the task asks for before that is not done."""
         if any(control.form == submit.form for control in self.left):

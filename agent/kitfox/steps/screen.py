@@ -2,6 +2,7 @@
 
 import re
 
+from kitfox import wording
 from kitfox.situation import REF, Control, Situation
 from kitfox_core.text import shorten
 
@@ -17,9 +18,17 @@ class Screen:
     def __init__(self, situation: Situation) -> None:
         self._situation = situation
         self._names: dict[str, str] = {}
+        self._lines: set[str] = set()  # of this page
+        self._former: set[str] = set()  # of the one before
 
     def clear(self) -> None:
         self._names.clear()
+        self._former, self._lines = self._lines, set()
+
+    def _is_chrome(self, line: str) -> bool:
+        """A row of links that the last page had too, and that the task has nothing to do with."""
+        is_links = bool(re.fullmatch(r"(\W*\[[^\[\]]*\])+\W*", line)) and not re.search(r"\b(next|more)\b", line, re.I)
+        return is_links and line in self._former and not wording.overlap(self._situation.task, line)
 
     def shown(self) -> dict[str, Control]:
         """The controls that the model has seen and that are still there, by name, in page order."""
@@ -32,7 +41,8 @@ class Screen:
             twins = [
                 c for c in self._situation.controls.values() if c.label == control.label and c.href != control.href
             ]
-            is_alone = control.href or sum(c.label == control.label for c in self._situation.controls.values()) == 1
+            kin = [c for c in self._situation.controls.values() if (c.label, c.role) == (control.label, control.role)]
+            is_alone = control.href or len(kin) == 1
             record = next((text for text in control.context if re.search(r"\w", text)), "")
             if record and not is_alone and not twins:
                 base += f" ({shorten(record, 30)})".replace('"', "'")
@@ -64,4 +74,6 @@ class Screen:
             is_whole = len(control.label) <= _NAME_LENGTH
             rest = after.removeprefix(control.label) if is_whole else f" {after}"
             pieces.append(f"[{self._name(control)}]{rest}")
-        return "".join(pieces).strip()
+        lines = "".join(pieces).strip().splitlines()
+        self._lines.update(lines)
+        return "\n".join(line for line in lines if not self._is_chrome(line))
