@@ -12,6 +12,7 @@ from kitfox.steps.menu import FREE_TEXT, Move, fixed
 from kitfox.steps.plan import TICKS, Plan, is_blank, is_onward, is_search_box, is_submit, reveals
 
 _FEW_CONTROLS = 12
+_MOST_SEARCHES = 2  # in sites' own boxes, for one question
 _TEXT_OR_NUMBER = {"anyOf": [FREE_TEXT, {"type": "number"}]}  # made to quote a number, a model writes "?"
 
 
@@ -45,6 +46,8 @@ class Acting:
         if control.href and (self._plan.is_question or not self._plan.named.get(control.ref)):
             visited = {urldefrag(deed.url).url for deed in now.deeds} - {urldefrag(now.url).url}
             return control.href == now.url or urldefrag(control.href).url in visited
+        if is_search_box(control) and self._plan.is_question:
+            return sum(bool(deed.control and is_search_box(deed.control)) for deed in now.deeds) >= _MOST_SEARCHES
         if control.role == "select":
             return self._plan.used(control) and not self._plan.options_left(control)
         return (control.role in (*TICKS, "tab") or "collapsed" in control.state) and self._plan.used(control)

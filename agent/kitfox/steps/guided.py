@@ -25,7 +25,6 @@ from kitfox_core.model import BadReply, Completion, Message, Model, ModelError, 
 _REPLY_TOKENS = 400
 _TRIES = 3
 _HEAD_TOKENS, _MATCH_TOKENS, _PAGE_TOKENS = 130, 220, 700
-_PROBE = {"type": "object", "properties": {"z": {"const": 7}}, "required": ["z"]}
 
 
 def _answer_so_far(reply: str) -> str:
@@ -45,22 +44,12 @@ class Guided(Stepper):
         super().__init__(model, toolbox, situation)
         self._screen, self._own_views = Screen(situation), own_views
         self._start = [Message("system", RULES.format(today=today())), *EXAMPLES]
-        self._enforced: bool | None = None
         self._tried: set[str] = set()  # passages that gave no answer
         self._whole = ""  # the last output, uncut
 
     async def warm_up(self) -> None:
-        await self._is_enforced()
+        await self.model.enforces_schemas()
         await self.model.complete(Request([*self._start, Message("user", "Task:")], max_tokens=1))
-
-    async def _is_enforced(self) -> bool:
-        """Whether the server holds replies to a schema: asked for a greeting, only then does it give this."""
-        if self._enforced is None:
-            with suppress(BadReply):
-                reply = await self.model.complete(Request([Message("user", "Say hello.")], 16, schema=_PROBE))
-                self._enforced = any(value == {"z": 7} for value, _ in json_objects(reply.text))
-        self._enforced = bool(self._enforced)
-        return self._enforced
 
     def render(self, records: Sequence[Record]) -> list[Message]:
         messages = list(self._start)
@@ -164,7 +153,7 @@ class Guided(Stepper):
         if only := menu.only_reply():
             yield replace(menu.moves[0].make(only), said=json.dumps(only, ensure_ascii=False))
             return
-        note = "" if await self._is_enforced() else menu.listing()
+        note = "" if await self.model.enforces_schemas() else menu.listing()
         for attempt in range(_TRIES):
             extra = [Message("user", f"{hint}\n{note}".strip())] if hint or note else []
             request = Request(extra, _REPLY_TOKENS, schema=menu.schema(), temperature=0.3 * attempt or None)

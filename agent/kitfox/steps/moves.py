@@ -9,7 +9,7 @@ from kitfox import wording
 from kitfox.records import Answer, Call
 from kitfox.steps.acting import Acting
 from kitfox.steps.menu import FREE_TEXT, Move, fixed
-from kitfox.steps.plan import Plan
+from kitfox.steps.plan import Plan, is_onward
 from kitfox_core.model import ToolSpec
 from kitfox_core.text import shorten
 
@@ -43,6 +43,9 @@ class Moves:
         if not now.deeds and self._tab and plan.is_question and (now.next_offset or now.query):
             topic = wording.topic(now.task)  # a new question about a long page starts with a look for it
             return [fixed("find", topic, "read_tab", tab_id=self._tab, query=topic)]
+        tries = [deed for deed in plan.acts if not (deed.control and is_onward(deed.control))]
+        if plan.is_question and sum(deed.navigated or not deed.control for deed in tries) > _PATIENCE + 1:
+            return [*self.ending(), self.giving_up()]
         opening = list(self._opening())
         tools = [
             Move("use", name, lambda reply: Call(reply["use"], reply["with"]), {"with": tool.parameters})
@@ -97,7 +100,11 @@ class Moves:
         has_results = bool(searches) and now.deeds[-1] is searches[-1] and bool(now.results)
         is_spent = len(searches) >= _MOST_SEARCHES or any(deed.error for deed in searches)
         if not is_spent and not has_results and (not given or plan.mentions.says("the web|online|internet")):
-            yield Move("search", FREE_TEXT, lambda reply: Call("search", {"query": reply["search"]}))
+            topic = wording.topic(now.task)
+            if not searches:
+                yield Move("search", FREE_TEXT, lambda reply: Call("search", {"query": reply["search"]}))
+            elif not self._did("search", query=topic):  # by now a small model would search for what it last read
+                yield fixed("search", topic, "search", query=topic)
 
     def _whole_page(self) -> Iterator[Move]:
         """A summary or an extraction that the task asks for in so many words."""
@@ -161,7 +168,11 @@ class Moves:
 
 def best_results(results: list[dict[str, str]], task: str) -> dict[str, dict[str, str]]:
     """The few search results that share most words with the task, by the names that they are offered under."""
-    scores = [wording.overlap(wording.without_errand(task), f"{hit['title']} {hit['snippet']}") for hit in results]
+    about = wording.without_errand(task)
+    scores = [
+        wording.overlap(about, hit["title"]) + wording.overlap(about, f"{hit['title']} {hit['snippet']}")
+        for hit in results
+    ]
     named: dict[str, dict[str, str]] = {}
     for number, (hit, score) in enumerate(zip(results, scores, strict=True), 1):
         name = shorten(hit["title"], 70).replace('"', "'")

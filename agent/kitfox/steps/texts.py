@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from datetime import datetime
 
+from kitfox import wording
 from kitfox.situation import REF, Control
 from kitfox.steps.mentions import Mentions
 from kitfox.steps.plan import Plan, is_search_box
@@ -72,5 +73,5 @@ def candidates(plan: Plan, field: Control) -> list[str]:
     if field.type != "multiline" and not mentions.says(
         "below|above|shown|displayed|answer|solve|calculate|word|write|make up"
     ):
-        return _spans(task, plan.typed)
+        return _spans(wording.without_errand(task) if plan.is_question else task, plan.typed)
     return []

@@ -11,7 +11,7 @@ from typing import Any
 import httpx
 
 from kitfox_core.model.thinking import ThinkSplitter
-from kitfox_core.model.types import BadReply, Completion, Delta, ModelError, ModelInfo, PromptTooLong, Request
+from kitfox_core.model.types import BadReply, Completion, Delta, Message, ModelError, ModelInfo, PromptTooLong, Request
 from kitfox_core.net import client_for
 from kitfox_core.settings.schema import ModelSettings
 from kitfox_core.text import clean, shorten
@@ -36,11 +36,23 @@ class Model(ABC):
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
         self._info: ModelInfo | None = None
+        self._enforces: bool | None = None
 
     async def info(self) -> ModelInfo:
         """What the model can do, and the window in use."""
         self._info = self._info or await self._describe()
         return self._info
+
+    async def enforces_schemas(self) -> bool:
+        """Some servers ignore a schema without a word. Asked for a greeting, only one that enforces it gives this."""
+        if self._enforces is None:
+            schema = {"type": "object", "properties": {"z": {"const": 7}}, "required": ["z"]}
+            try:
+                reply = await self.complete(Request([Message("user", "Say hello.")], 16, schema=schema))
+            except BadReply:
+                reply = Completion()
+            self._enforces = bool(re.match(r'\{\s*"z"\s*:\s*7', reply.text))
+        return self._enforces
 
     async def stream(self, request: Request) -> AsyncGenerator[Delta | Completion]:
         """Yield the reply's pieces, then the whole of it."""
