@@ -46,7 +46,8 @@ def _digest(task: Task, dropped: Sequence[Record], budget: int) -> Task:
     results = [record for record in dropped if isinstance(record, Result) and record.facts]
     notes = list(dict.fromkeys(map(_note, results)))
     kept, spent = set(), 0
-    for note in sorted(notes[::-1], key=lambda note: -wording.overlap(task.text, note)):  # best, then latest
+    worth = {note: (wording.overlap(task.text, note), at) for at, note in enumerate(notes)}  # best, then latest
+    for note in sorted(notes, key=worth.__getitem__, reverse=True):
         if spent + _count(note) <= budget:
             kept.add(note)
             spent += _count(note) + 1

@@ -58,4 +58,9 @@ def checked(answer: Answer, situation: Situation) -> Answer:
     read = " ".join([situation.task, *(f"{page.title} {page.text}" for page in situation.readings.values())])
     if situation.deeds and answer.outcome == "done" and (missing := unsupported(answer.text, read)):
         warnings.append(f"Not found in what was read: {', '.join(missing[:5])}.")
+    last = situation.deeds[-1] if situation.deeds and answer.outcome == "done" else None
+    if last and situation.last_error:
+        warnings.append(f"The last step went wrong: {situation.last_error}")
+    elif last and last.control and not last.changed:
+        warnings.append("The last step changed nothing on the page.")
     return replace(answer, sources=_sources(answer.text, situation), warnings=[*answer.warnings, *warnings])

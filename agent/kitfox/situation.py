@@ -9,6 +9,10 @@ from kitfox.records import Call
 from kitfox.toolbox import Output
 
 REF = re.compile(r"\[(e\d+)\] ?")
+# The call worked, and the site did not.
+_TROUBLE = re.compile(
+    r"^(A request failed: (?!GET)\w+ /.*|The form was not sent\..*|The site answered HTTP \d+\.|Blocked: [^.]*\.)", re.M
+)
 _LINKS_KEPT = 300
 
 
@@ -78,7 +82,7 @@ class Situation:
     links: dict[str, str] = field(default_factory=dict)  # the latest ones shown, by label
     blockers: list[str] = field(default_factory=list)  # the refs of the buttons on what covered the last target
     instant_answer: bool = False  # the last call was a search that gave one
-    last_error: str = ""  # of the last call, if it failed
+    last_error: str = ""  # what went wrong in the last call
 
     def begin(self, task: str) -> None:
         self.last_error, self.blockers, self.instant_answer = "", [], False
@@ -92,7 +96,8 @@ class Situation:
 
     def did(self, call: Call, output: Output) -> None:
         meta = output.meta
-        self.last_error = output.text.partition("\n")[0] if output.error else ""
+        trouble = _TROUBLE.search(output.text) if "tab_id" in meta else None
+        self.last_error = output.text.partition("\n")[0] if output.error else trouble[0] if trouble else ""
         self.blockers = REF.findall(output.text) if "is covered by a dialog" in self.last_error else []
         self.instant_answer = "results" in meta and bool(re.search(r"^Answer: ", output.text, re.M))
         changed = meta.get("changed", not output.error)

@@ -16,6 +16,12 @@ _ASKS = re.compile(
     re.I,
 )
 
+_SEEKS = re.compile(r"(please )?(find|look up|show me|search (the web|online))\b", re.I)
+_ACTS = re.compile(
+    r"\b(click|press|tap|submit|fill|type|enter|select|choose|tick|delete|remove|reply|forward|send|book|buy|order"
+    r"|log ?in|log ?out|sign|add|save|mark|edit|open|go|scroll|close|set|change)\b",
+    re.I,
+)
 # Words about how to find the answer, which say nothing about where it stands.
 _ERRAND = re.compile(
     r"\b(please|tell me|find out|let me know|look up|(search|on|from|use|using) the (web|internet)( for)?|search( for)?"
@@ -48,7 +54,13 @@ def without_urls(text: str) -> str:
 
 def is_question(task: str) -> bool:
     """Whether the user wants to be told something, and not only to have something done."""
-    return bool(_ASKS.search(_QUOTE.sub("it", without_urls(task))))
+    words = _QUOTE.sub("it", without_urls(task))
+    return bool(_ASKS.search(words) or (_SEEKS.match(words) and not acts(words)))
+
+
+def acts(task: str) -> bool:
+    """Whether a task has a verb for doing something on a page."""
+    return bool(_ACTS.search(task))
 
 
 def topic(task: str) -> str:

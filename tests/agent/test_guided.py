@@ -5,8 +5,15 @@ import json
 import pytest
 
 from kitfox.events import StepFinished
+from kitfox.records import Call
+from kitfox.situation import Situation
 from kitfox.steps.mentions import Mentions
+from kitfox.steps.menu import Menu
+from kitfox.steps.moves import Moves
+from kitfox.steps.plan import Plan
+from kitfox_core.model import ToolSpec
 from support.model import Say
+from support.site import Page
 
 ORDER = """<title>Order</title><form method=post action=/sent>
 <p><label>City <input name=city></label> <label>Street <input name=street></label>
@@ -66,6 +73,33 @@ async def test_a_sent_form_ends_the_task_and_a_refused_login_is_not_done(agent, 
     model.fallback = first_choice
     events = await turn(await agent("guided"), 'Log in with the key "moss-heron".', site.add("/", form))
     assert (len(labels(events)), len(site.requests("/in")), events[-1].outcome) == (2, 1, outcome)
+
+
+async def test_a_form_whose_request_failed_is_not_done(agent, turn, model, site):
+    site.add("/order", Page(status=500))
+    send = "fetch('/order', {method: 'POST'}); this.after('Thank you')"
+    url = site.add("/", f'<label>Note <input></label><button onclick="{send}">Send</button>')
+    answer = (await turn(await agent("guided"), 'Enter the note "Hi" and press Send.', url))[-1]
+    assert answer.outcome == "gave_up" and "POST /order (HTTP 500)" in answer.text
+
+
+async def test_talk_after_a_task_need_not_touch_the_page(agent, turn, model, directory):
+    made = await agent("guided")
+    model.replies += [
+        {"fill": "Surname", "text": "Bo"},
+        {"answer": "Bo has extension 4471."},
+        {"answer": "You're welcome."},
+    ]
+    assert "4471" in (await turn(made, "Find the extension of Bo.", directory))[-1].text
+    assert (await turn(made, "Thanks a lot."))[-1].text == "You're welcome."
+
+
+def test_another_servers_tool_is_offered_with_its_own_schema():
+    numbers = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
+    menu = Menu(Moves(Plan(Situation("Double 4."), {}), {"double": ToolSpec("double", "", numbers)}).all())
+    move, reply = menu.choose({"use": "double", "with": {"n": 4}})
+    assert move.make(reply) == Call("double", {"n": 4})
+    assert menu.choose({"use": "double", "with": {}}) == '"with" is missing or not allowed.'
 
 
 async def test_a_named_link_is_looked_for_behind_closed_sections(agent, turn, model, site):

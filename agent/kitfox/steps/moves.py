@@ -34,7 +34,7 @@ class Moves:
         if not now.deeds and (named := wording.urls(now.task)):  # the user said where to start
             return [self._open(url, url) for url in named]
         if plan.is_complete and not plan.mentions.says("summari[sz]e|extract"):
-            return [self.giving_up() if plan.was_turned_away else _DONE]
+            return [self.giving_up() if plan.was_turned_away or now.last_error else _DONE]
         if whole_page := list(self._whole_page()):
             return whole_page
         acting = list(Acting(plan).moves()) if self._tab else []
@@ -152,12 +152,12 @@ class Moves:
     def ending(self, last: bool = False) -> Iterator[Move]:
         plan, now = self._plan, self._now
         has_read = bool(self._tab) or any(deed.call.tool != "search" and not deed.error for deed in now.deeds)
-        if plan.is_question or not self._tab:
+        if plan.is_question or not self._tab or not (now.deeds or wording.acts(plan.task)):  # or it is only talk
             direct = not now.deeds and not plan.mentions.says(_WANTS_WEB)
             only_results = bool(now.deeds) and now.deeds[-1].call.tool == "search" and not now.instant_answer
             if last or (not self._unopened() and (direct or now.instant_answer or (has_read and not only_results))):
                 yield Move("answer", FREE_TEXT, lambda reply: Answer(reply["answer"]))
-        elif plan.is_done and not self._is_bound:
+        elif plan.is_done and not self._is_bound and not now.last_error:
             yield _DONE
 
     def giving_up(self) -> Move:
