@@ -62,6 +62,10 @@ def language_of(words: Iterable[str]) -> str:
     return max(_STOP, key=lambda language: sum(seen[word] for word in _STOP[language]))
 
 
+def function_words(words: Iterable[str], language: str) -> int:
+    return sum(word in _STOP[language] for word in words)
+
+
 @lru_cache(maxsize=1 << 15)
 def _stem(word: str, language: str) -> str:
     import snowballstemmer

@@ -127,5 +127,5 @@ def test_losing_one_of_several_equal_lines_is_a_change():
 def test_camoufox_knows_every_option_it_is_given():
     from camoufox.utils import launch_options as camoufox_options
 
-    options = launch_options(Found("camoufox", "camoufox"), BrowserSettings())
+    options = launch_options(Found("camoufox", "camoufox"), BrowserSettings(), "socks5://127.0.0.1:1")
     assert options.keys() <= inspect.signature(camoufox_options).parameters.keys()

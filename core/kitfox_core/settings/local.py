@@ -29,6 +29,8 @@ _CONSENT_HEADER = "kitfox consents, version 1"
 
 def _is_risky(key: Key, value: Any) -> bool:
     """Whether a checked value starts a program, uses the user's logins or sends data off this machine."""
+    if key[0] == "sites":  # even an empty list replaces the user's own
+        return True
     if key in _ADDRESSES:
         return not is_loopback(value)
     if key == ("model", "name"):  # Ollama runs these on its own servers

@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from kitfox_core import sites
+
 FORMAT_VERSION = 1
 
 
@@ -48,6 +50,7 @@ def _profile_name(value: str) -> str:
 
 
 ServiceUrl = Annotated[str, AfterValidator(_service_url)]
+Sites = list[Annotated[str, AfterValidator(sites.pattern)]]
 
 
 class Section(BaseModel):
@@ -80,6 +83,12 @@ class BrowserSettings(Section):
     headless: bool = True
     profile: Annotated[str, AfterValidator(_profile_name)] = ""
     proxy: Annotated[str, AfterValidator(_proxy_url)] = ""
+
+
+class SitesSettings(Section):
+    allow: Sites = []
+    deny: Sites = []
+    private: Sites = []
 
 
 class ActingSettings(Section):
@@ -116,6 +125,7 @@ class Settings(Section):
     searxng: SearxngSettings = Field(default_factory=SearxngSettings)
     search: SearchSettings = Field(default_factory=SearchSettings)
     browser: BrowserSettings = Field(default_factory=BrowserSettings)
+    sites: SitesSettings = Field(default_factory=SitesSettings)
     acting: ActingSettings = Field(default_factory=ActingSettings)
     reading: ReadingSettings = Field(default_factory=ReadingSettings)
     chunking: ChunkingSettings = Field(default_factory=ChunkingSettings)

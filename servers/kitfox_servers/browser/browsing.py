@@ -1,5 +1,6 @@
 """What each tool does, apart from how it is declared."""
 
+import logging
 from collections.abc import Awaitable, Callable
 
 from kitfox_core.errors import KitfoxError
@@ -7,6 +8,7 @@ from kitfox_core.settings import Settings
 from kitfox_servers.browser import navigation, urls
 from kitfox_servers.browser.actions import Actor, Refused
 from kitfox_servers.browser.blocked import is_blocked
+from kitfox_servers.browser.plain import NeedsBrowser
 from kitfox_servers.browser.replies import Replies, title_line
 from kitfox_servers.browser.settling import Settling
 from kitfox_servers.browser.snapshot import Snapshot
@@ -16,10 +18,12 @@ from kitfox_servers.browser.views import Mode
 from kitfox_servers.reading.document import Document
 from kitfox_servers.toolkit import Reply
 
+log = logging.getLogger(__name__)
 
-def _readable(tab: Tab, page: Snapshot) -> Document:
+
+def _readable(page: Snapshot, status: int) -> Document:
     """A bot check is refused: reading it would pass for "the page does not say"."""
-    if is_blocked(page, tab.status):
+    if is_blocked(page, status):
         raise KitfoxError(f"{page.url} is blocked by a bot check. Hand over to the user, or use another site.")
     return page.document
 
@@ -30,7 +34,7 @@ class Browsing:
         self.tabs = Tabs(settings)
 
     async def open_tab(self, url: str) -> Reply:
-        url = urls.normalize(url)
+        self.tabs.gate.check(url := urls.normalize(url))
         tab = await self.tabs.new()
         try:
             return await self.navigate(tab.id, url)
@@ -103,35 +107,37 @@ class Browsing:
     async def document(self, tab_id: str) -> Document:
         async with self.tabs.use(tab_id) as tab:
             try:
-                return _readable(tab, await self._current(tab))
+                return _readable(await self._current(tab), tab.status)
             except DialogOpen:
                 raise KitfoxError(self._held(tab).text) from None
 
-    async def _visit(self, url: str) -> tuple[Tab, Snapshot]:
-        """Read a URL in a tab that lasts only for that."""
-        url = urls.normalize(url)
+    async def _visit(self, url: str) -> tuple[Snapshot, int, list[str]]:
+        """A URL's page, status and news, by plain HTTP or else in a tab that lasts only for that."""
+        from kitfox_servers.browser.plain.fetch import fetch
+
+        try:
+            return *await fetch(self.tabs.gate, url := urls.normalize(url), self.tabs.has_login), []
+        except NeedsBrowser as reason:
+            log.debug("Reading with the browser, since %s.", reason)
         tab = await self.tabs.new()
         try:
             async with self.tabs.use(tab.id):
-                return tab, await navigation.go(tab, url, self._settings.acting)
+                return await navigation.go(tab, url, self._settings.acting), tab.status, tab.take_notes()
         except DialogOpen:
             raise KitfoxError("The page opens with a confirm or prompt box. Use open_tab to answer it.") from None
         finally:
             for other in [tab, *tab.opened]:
                 await self.tabs.close(other)
-            tab.opened.clear()
 
     async def fetch(self, url: str, mode: Mode, offset: int) -> Reply:
-        reply = self._replies.view(*await self._visit(url), mode=mode, offset=offset, refs=False)
-        del reply.meta["tab_id"], reply.meta["controls"]
-        return reply
+        return self._replies.fetched(*await self._visit(url), mode, offset)
 
     async def fetch_document(self, url: str) -> Document:
         """An error page is refused too: nobody has seen it, as one has seen a tab's."""
-        tab, page = await self._visit(url)
-        document = _readable(tab, page)
-        if tab.status >= 400:
-            raise KitfoxError(f"{page.url} answered HTTP {tab.status}. Check the address.")
+        page, status, _ = await self._visit(url)
+        document = _readable(page, status)
+        if status >= 400:
+            raise KitfoxError(f"{page.url} answered HTTP {status}. Check the address.")
         return document
 
     def list_tabs(self) -> Reply:

@@ -8,7 +8,6 @@ from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
 
@@ -17,32 +16,34 @@ from kitfox_core.settings.schema import BrowserSettings
 from kitfox_core.text import shorten
 from kitfox_servers.browser import script
 from kitfox_servers.browser.discover import Found, find_browser
+from kitfox_servers.browser.passes import Passes
 from kitfox_servers.browser.profiles import Profile
+from kitfox_servers.network.gate import Gate
 
 _log = logging.getLogger(__name__)
 
 _STOP_SECONDS = 6
-# The built-in viewers are privileged pages that cannot be read.
-_FIREFOX_PREFERENCES: dict[str, str | float | bool] = {"devtools.jsonview.enabled": False, "pdfjs.disabled": True}
-_LOOPBACK = "localhost,.localhost,127.0.0.1,127.0.0.0/8,[::1]"
+_FIREFOX_PREFERENCES: dict[str, str | float | bool] = {
+    # The built-in viewers are privileged pages that cannot be read.
+    "devtools.jsonview.enabled": False,
+    "pdfjs.disabled": True,
+    # Nothing goes round the gate.
+    "network.proxy.allow_hijacking_localhost": True,
+    "network.proxy.failover_direct": False,
+    "network.proxy.socks5_remote_dns": True,
+}
 
 
 def has_screen() -> bool:
     return sys.platform != "linux" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
-def proxy_options(proxy: str) -> dict[str, str]:
-    url = urlsplit(proxy)
-    options = {"server": f"{url.scheme}://{url.netloc.rpartition('@')[2]}", "bypass": _LOOPBACK}
-    if url.username:
-        options |= {"username": unquote(url.username), "password": unquote(url.password or "")}
-    return options
-
-
-def launch_options(found: Found, settings: BrowserSettings) -> dict[str, Any]:
+def launch_options(found: Found, settings: BrowserSettings, gate_url: str) -> dict[str, Any]:
     options: dict[str, Any] = {"executable_path": found.executable, "headless": settings.headless}
-    if settings.proxy:
-        options["proxy"] = proxy_options(settings.proxy)
+    # Camoufox warns of a proxy without a location unless it is called localhost.
+    options["proxy"] = {
+        "server": gate_url.replace("127.0.0.1", "localhost") if found.engine == "camoufox" else gate_url
+    }
     if found.engine == "chromium":
         is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium refuses to sandbox as root
         no_gpu = ["--disable-gpu"] if settings.headless else []  # nobody sees the pixels
@@ -58,8 +59,10 @@ def launch_options(found: Found, settings: BrowserSettings) -> dict[str, Any]:
 class Engine:
     """One running browser."""
 
-    def __init__(self, settings: BrowserSettings) -> None:
-        self._settings = settings
+    passes: Passes
+
+    def __init__(self, settings: BrowserSettings, gate: Gate) -> None:
+        self._settings, self.gate = settings, gate
         self._stack = AsyncExitStack()
         self.found = find_browser(settings)
         # Camoufox keeps scripts in an isolated world, where hooks see nothing of the page.
@@ -74,6 +77,7 @@ class Engine:
         try:
             await self._claim_profile()
             context = await self._launch(await self._stack.enter_async_context(async_playwright()))
+            self.passes = Passes(self.gate, context)
             if self.hooked:
                 await context.add_init_script(script.source(hooked=True))
             if self._profile:
@@ -97,7 +101,7 @@ class Engine:
                 )
 
     async def _launch(self, playwright: Playwright) -> BrowserContext:
-        options = launch_options(self.found, self._settings)
+        options = launch_options(self.found, self._settings, await self.gate.url())
         kind = playwright.chromium if self.found.engine == "chromium" else playwright.firefox
         launch: Callable[..., Awaitable[Any]] = kind.launch_persistent_context if self._profile else kind.launch
         if self.found.engine == "camoufox":

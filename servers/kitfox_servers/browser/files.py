@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from contextlib import suppress
 
 from playwright.async_api import Download, Error
 
@@ -10,9 +9,9 @@ from kitfox_core.errors import KitfoxError
 from kitfox_core.text import shorten
 from kitfox_servers.browser.snapshot import from_document
 from kitfox_servers.browser.tab import Tab
-from kitfox_servers.reading.document import Block, Document
+from kitfox_servers.reading import formats
 
-MAX_PDF_BYTES = 100_000_000
+MAX_PDF_BYTES = formats.MAX_BYTES["pdf"]
 _MAX_TEXT_BYTES = 10_000_000
 _FETCH_SECONDS = 60
 _SNIFF_SECONDS = 10  # for a file whose type only its bytes can tell
@@ -30,7 +29,8 @@ async def show_pdf(tab: Tab, url: str, data: bytes | None = None) -> None:
     from kitfox_servers.reading.pdf import read_pdf
 
     if data is None:
-        response = await tab.page.context.request.get(url, timeout=_FETCH_SECONDS * 1000, max_redirects=0)
+        with tab.gate.passing(url):
+            response = await tab.page.context.request.get(url, timeout=_FETCH_SECONDS * 1000, max_redirects=0)
         try:
             if not response.ok:
                 raise KitfoxError(f"The site gave the PDF only once (then HTTP {response.status}). Try another link.")
@@ -54,20 +54,13 @@ async def _read_download(tab: Tab, download: Download, content_type: str, is_pdf
             _check_size(path.stat().st_size)
             await show_pdf(tab, download.url, path.read_bytes())
         elif content_type.startswith("text/") and path.stat().st_size <= _MAX_TEXT_BYTES:
-            blocks = [Block(line) for line in _decode(path.read_bytes(), content_type).splitlines() if line.strip()]
-            tab.file = from_document(Document(download.url, download.suggested_filename, blocks))
+            name = download.suggested_filename
+            tab.file = from_document(formats.read_file("text", path.read_bytes(), content_type, download.url, name))
         else:
             return False
     finally:
         tab.spawn(download.delete())
     return True
-
-
-def _decode(data: bytes, content_type: str) -> str:
-    charset = re.search(r"charset=\"?([\w-]+)", content_type)
-    with suppress(LookupError):
-        return data.decode(charset[1] if charset else "utf-8-sig", "replace")
-    return data.decode(errors="replace")
 
 
 async def receive(tab: Tab, navigated: bool) -> None:

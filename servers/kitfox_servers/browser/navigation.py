@@ -14,26 +14,27 @@ from kitfox_servers.browser import files
 from kitfox_servers.browser.settling import NAVIGATION_SECONDS, Effect, Settling
 from kitfox_servers.browser.snapshot import Snapshot
 from kitfox_servers.browser.tab import Tab
+from kitfox_servers.network.gate import LED_INSIDE
 
 MOVES = ("back", "forward", "reload")
 STALL_SECONDS = 8.0  # with no request under way, a navigation that has not committed by now never will
 _ERROR_PAGE_SECONDS = 1.0  # from a failed request to the browser's page about it
 _RETURN_SECONDS = 10.0
 _CAUSES = {
-    "PROXY|TUNNEL|SOCKS": "the proxy did not let it through. Check browser.proxy",
-    "NAME_NOT_RESOLVED|UNKNOWN_HOST": "no such host. Check the address",
-    "CONNECTION_REFUSED": "nothing answers there. Check the address, or start that server",
+    "PROXY_AUTH": "the proxy did not let it through. Check browser.proxy",
     "CERT|SSL|SEC_ERROR": "its certificate or TLS setup is not valid. Try http:// if the site has no https",
     "INTERNET_DISCONNECTED|OFFLINE": "this machine is offline. Check its connection",
     "REDIRECT": "it redirects without end. Try another address",
 }
 
 
-def failure(url: str, error: str) -> KitfoxError:
+def failure(tab: Tab, url: str, error: str) -> KitfoxError:
     code = re.search(r"(net::ERR|NS_ERROR|SEC_ERROR|SSL_ERROR)_\w+", error)
     known = (cause for pattern, cause in _CAUSES.items() if code and re.search(pattern, code[0]))
-    cause = next(known, f"{code[0] if code else shorten(error, 100)}. Try again, or try another address")
-    return KitfoxError(f"Could not open {shorten(url, 100)}: {cause}.")
+    cause = tab.gate.cause(url) or next(
+        known, f"{code[0] if code else shorten(error, 100)}. Try again, or try another address"
+    )
+    return KitfoxError(f"Could not open {shorten(tab.mask(url), 100)}: {cause}.")
 
 
 async def _go_back(tab: Tab) -> None:
@@ -67,11 +68,15 @@ async def _leave_error_page(tab: Tab, may_return: bool) -> str:
 
 async def _dead_end(tab: Tab, url: str, error: str, may_return: bool = True) -> KitfoxError:
     url = tab.failed.request.url if tab.failed else url
-    return KitfoxError(f"{failure(tab.mask(url), error)}{await _leave_error_page(tab, may_return)}")
+    return KitfoxError(f"{failure(tab, url, error)}{await _leave_error_page(tab, may_return)}")
 
 
 async def arrive(tab: Tab, settling: Settling, effect: Effect) -> Snapshot:
     """Read the tab once an effect is over, noting whatever a view of it would not tell."""
+    if (response := tab.traffic.response) and tab.passes.led_inside(response.request):
+        tab.traffic.response = tab.download = None
+        await tab.guard(tab.page.goto("about:blank"))
+        raise KitfoxError(f"Could not open {shorten(tab.mask(response.url), 100)}: {LED_INSIDE}.")
     await files.receive(tab, settling.navigated)
     if request := tab.traffic.navigation:
         raise KitfoxError(
@@ -132,6 +137,7 @@ async def _load(tab: Tab, target: str) -> None:
 
 async def go(tab: Tab, target: str, settings: ActingSettings) -> Snapshot:
     """Load a checked URL, or make one of the MOVES."""
+    tab.gate.check(target)
     file, tab.file = tab.file, None
     if file and target == "reload":
         target = file.url
@@ -140,7 +146,8 @@ async def go(tab: Tab, target: str, settings: ActingSettings) -> Snapshot:
     await _stop_loading(tab)
     settling, commits, failed = Settling(tab, settings), tab.commits, tab.failed
     try:
-        await _load(tab, target)
+        with tab.passes.steering(tab.page, target):
+            await _load(tab, target)
     except TimeoutError:
         raise KitfoxError(
             f"{shorten(target, 100)} did not answer in {NAVIGATION_SECONDS:.0f} s. Try again later."
@@ -153,7 +160,7 @@ async def go(tab: Tab, target: str, settings: ActingSettings) -> Snapshot:
             if tab.failed is failed:  # the request's own event may come after this error
                 await tab.traffic.changed(0.1)
             if tab.failed is failed:
-                raise failure(tab.mask(target), error.message) from None
+                raise failure(tab, target, error.message) from None
             raise await _dead_end(tab, target, error.message, target not in MOVES) from None
     else:
         if tab.failed is failed and tab.commits != commits:  # a page from the browser's cache comes with no response

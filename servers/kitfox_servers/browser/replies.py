@@ -29,16 +29,14 @@ class Replies:
 
     def _news(self, tab: Tab, meta: dict[str, Any]) -> list[str]:
         """What happened beside the page's text since the last reply."""
-        news = [f"A request failed: {failure}." for failure in tab.traffic.failures]
-        news += [f"Opened new tab_id: {other.id} ({tokens.truncate(other.url, 60)})" for other in tab.opened]
+        news = [f"Opened new tab_id: {other.id} ({tokens.truncate(other.url, 60)})" for other in tab.opened]
         if alive := [other.id for other in tab.opened if not other.page.is_closed()]:
             meta["opened"] = alive
-        news += tab.notes
-        tab.traffic.failures, tab.opened, tab.notes = [], [], []
-        return news
+        tab.opened = []
+        return news + tab.take_notes()
 
-    def _heading(self, tab: Tab, page: Snapshot, meta: dict[str, Any]) -> list[str]:
-        lines, status = [title_line(page.title, page.url)], tab.status
+    def _heading(self, page: Snapshot, status: int, meta: dict[str, Any]) -> list[str]:
+        lines = [title_line(page.title, page.url)]
         if status >= 400:
             meta["status"] = status
             lines.append(f"The site answered HTTP {status}.")
@@ -65,11 +63,10 @@ class Replies:
         query: str = "",
         offset: int = 0,
         start: Line | None = None,
-        refs: bool = True,
     ) -> Reply:
         """The page from `offset`, or from the line `start` if the first view does not reach that."""
         meta: dict[str, Any] = {"kind": "view"}
-        lines = [lead, *self._news(tab, meta), *([] if offset else self._heading(tab, page, meta))]
+        lines = [lead, *self._news(tab, meta), *([] if offset else self._heading(page, tab.status, meta))]
         if start:
             offset = views.offset_of(page, start)
             if offset < self._budget:  # characters: surely within the first view
@@ -79,9 +76,16 @@ class Replies:
         if query.strip():
             view = views.find(page, mode, query, offset, self._room(lines), tab.refs.of)
         else:
-            view = views.read(page, mode, offset, self._room(lines), tab.refs.of if refs else None)
+            view = views.read(page, mode, offset, self._room(lines), tab.refs.of)
         meta["next_offset"] = view.next_offset
         return self._finish(tab, page, [*lines, view.text], meta)
+
+    def fetched(self, page: Snapshot, status: int, news: list[str], mode: views.Mode, offset: int) -> Reply:
+        """A view of a page that no tab holds, and so without refs."""
+        meta: dict[str, Any] = {"kind": "view", "url": page.url, "title": page.title}
+        lines = [*news, *([] if offset else self._heading(page, status, meta))]
+        view = views.read(page, mode, offset, self._room(lines), None)
+        return Reply("\n".join([*lines, view.text]), meta | {"next_offset": view.next_offset})
 
     def effect(self, tab: Tab, page: Snapshot, lead: str, quiet: str = "Nothing changed.") -> Reply:
         """What an action did: a new page's first view, or the lines that changed."""
@@ -96,7 +100,7 @@ class Replies:
         meta: dict[str, Any] = {"kind": "changes"}
         news = self._news(tab, meta)
         meta["changed"] = bool(changes or moved or news)
-        lines = [lead, *news, *(self._heading(tab, page, meta) if moved or is_blocked(page, 200) else [])]
+        lines = [lead, *news, *(self._heading(page, tab.status, meta) if moved or is_blocked(page, 200) else [])]
         if not changes:
             lines[0] = lead if meta["changed"] else f"{lead} {quiet}".strip()
         elif not self._show_changes:

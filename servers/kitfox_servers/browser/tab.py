@@ -59,6 +59,7 @@ class Trip:
 class Tab:
     def __init__(self, tab_id: str, page: Page, engine: Engine) -> None:
         self.id, self.page, self.engine = tab_id, page, engine.found.engine
+        self.gate, self.passes = engine.gate, engine.passes
         self.lock = asyncio.Lock()
         self.refs = Refs()
         self.traffic = Traffic(page, engine.hooked)
@@ -171,6 +172,11 @@ class Tab:
     def note(self, text: str) -> None:
         if text not in self.notes and len(self.notes) < _MAX_NOTES:
             self.notes.append(text)
+
+    def take_notes(self) -> list[str]:
+        notes = [f"A request failed: {failure}." for failure in self.traffic.failures] + self.notes
+        self.traffic.failures, self.notes = [], []
+        return notes
 
     def on_dialog(self, dialog: Dialog) -> None:
         if dialog.type == "alert":  # it has one answer, so quoting it is enough

@@ -4,7 +4,7 @@ import asyncio
 import re
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from playwright.async_api import BrowserContext, Dialog, Error, Page
 
@@ -13,6 +13,8 @@ from kitfox_core.settings import Settings
 from kitfox_core.text import shorten
 from kitfox_servers.browser.engine import Engine
 from kitfox_servers.browser.tab import Tab, TabLost
+from kitfox_servers.network.gate import Gate
+from kitfox_servers.network.rules import Rules
 
 MAX_TABS = 50
 IDLE_SECONDS = 2 * 60 * 60
@@ -22,6 +24,7 @@ _REMEMBERED_LOSSES = 200
 class Tabs:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.gate = Gate(Rules(settings))
         self.open: dict[str, Tab] = {}
         self._by_page: dict[Page, Tab] = {}
         self._gone: dict[str, str] = {}
@@ -35,7 +38,7 @@ class Tabs:
         if not self._context:
             if self._engine:
                 await self._engine.stop()
-            self._engine = Engine(self.settings.browser)
+            self._engine = Engine(self.settings.browser, self.gate)
             self._context = await self._engine.start()
             self._context.on("close", self._died)
             self._context.on("dialog", self._route_dialog)
@@ -140,6 +143,13 @@ class Tabs:
                 if self._engine:
                     await self._engine.save()
 
+    async def has_login(self, url: str) -> bool:
+        """Whether the browser may be signed in at a URL."""
+        if self._context:
+            with suppress(Error):
+                return bool(await self._context.cookies(url))
+        return bool(self.settings.browser.profile)
+
     async def close(self, tab: Tab, reason: str = "it was closed") -> None:
         self._drop(tab, reason)
         self._notices |= {subject: text for subject, text in tab.notices.items() if text in tab.notes}  # never told
@@ -157,3 +167,4 @@ class Tabs:
         self._context = None
         if self._engine:
             await self._engine.stop()
+        self.gate.stop()
