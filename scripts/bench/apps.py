@@ -13,7 +13,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -68,13 +68,24 @@ def serve(handler: Callable[..., BaseHTTPRequestHandler]) -> Iterator[str]:
             server.shutdown()
 
 
+def folder(path: Path) -> AbstractContextManager[str]:
+    return serve(partial(_Files, directory=str(path)))
+
+
+@contextmanager
+def one_page(html: str) -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as name, folder(Path(name)) as url:
+        Path(name, "index.html").write_text(f"<!doctype html><meta charset=utf-8>{html}", "utf-8")
+        yield url
+
+
 @contextmanager
 def python_docs() -> Iterator[str]:
     """The base URL of the Python documentation, with no slash at the end."""
     if not (PYTHON_DOCS / "index.html").is_file():
         raise MissingPackage("python3-doc")
     # Resolved, because its scripts are relative links into /usr/share/javascript.
-    with serve(partial(_Files, directory=str(PYTHON_DOCS.resolve()))) as url:
+    with folder(PYTHON_DOCS.resolve()) as url:
         yield url
 
 

@@ -66,6 +66,10 @@ class Episode:
     seconds: float = 0
 
 
+class Counting(Protocol):
+    computed: int
+
+
 class Player(Protocol):
     async def reset(self) -> None:
         """Forget all cookies."""
@@ -153,7 +157,7 @@ def results_file(args: argparse.Namespace, settings: Settings, benchmark: str) -
 
 
 async def run_all(
-    names: Sequence[str], play: Callable[[Episode], Awaitable[None]], meter: Meter, path: Path
+    names: Sequence[str], play: Callable[[Episode], Awaitable[None]], meter: Counting, path: Path
 ) -> list[Episode]:
     saved: list[dict[str, Any]] = [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
     episodes = {record["name"]: Episode(**record) for record in saved}

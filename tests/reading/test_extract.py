@@ -200,3 +200,23 @@ async def test_the_deadline_gives_a_partial_list_and_a_second_call_goes_on(model
     whole = await extract(reader, document, GOODS)
     assert (len(whole["data"]["goods"]), "note" in whole) == (24, False)
     assert len(model.chats) == whole["coverage"]["total"] + 1
+
+
+FERRY = page("The ferry holds up to 64 cars. Ann Lee sells its tickets.")
+
+
+@pytest.mark.parametrize(
+    ("ask", "replies", "value"),
+    [
+        ("How many cars does the ferry hold?", [{"it": "65"}, {"it": "64"}], "64"),
+        ("How many cars does the ferry hold?", [{"it": "ferry"}], None),
+        ("How many cars does the ferry to Bergen hold?", [{"it": "64"}], None),
+        ("Who founded the shipping company?", [{"it": "Ann Lee"}, *[{"correct": True}] * 2], None),
+        ("Who is the cashier on board?", [{"it": "Ann Lee"}, {"correct": True}, *[{"correct": False}] * 4], "Ann Lee"),
+    ],
+    ids=["computed", "echo", "other name", "agrees to anything", "discerns"],
+)
+async def test_a_value_must_answer_the_question(model, make_reader, ask, replies, value):
+    model.replies += replies
+    reply = await make_reader().extract(FERRY, parse_schema({"it": ask}))
+    assert (reply.meta["data"], model.replies) == ({"it": value}, [])

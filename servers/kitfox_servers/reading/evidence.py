@@ -76,6 +76,9 @@ class Finder:
             return [self._spot(value, span) for span in self._dates(*map(int, date.groups()))]
         spots = []
         for span in spans or ([] if field.choices else self._most_words(value)):
+            sigil = re.search(r"(?<!\S)(%|--?|[@#])$", self._text[max(span.start - 3, 0) : span.start])
+            if sigil and value[:1].isalpha():  # models drop it from %V or --force
+                span = range(span.start - len(sigil[0]), span.stop)
             spelt = " ".join(self._text[span.start : span.stop].split())
             spots.append(self._spot(spelt if field.allows(spelt) else value, span))
         return spots
@@ -92,7 +95,8 @@ class Finder:
     def surroundings(self, spot: Spot) -> str:
         """The spot's line with what explains it: the nearest heading or table header, and its neighbours."""
         above = self.lines[: spot.row]
-        titles = [line for line in above[:-1] if line.block.heading or line.block.header][-1:]
+        titles = [line for line in above[:-1] if line.block.heading][-1:]
+        titles += [line for line in above[:-1] if line.block.header and line.block.table == spot.line.block.table][-1:]
         own = spot.line.text[max(0, spot.offset - 400) : spot.offset + 400]
         names_what_follows = len(own) < 80 and not spot.line.block.table and not _SENTENCE_END.search(f"{own[-1:]} ")
         below = [line.text[:300] for line in self.lines[spot.row + 1 : spot.row + 2] if names_what_follows]

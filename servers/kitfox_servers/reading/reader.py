@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import TypeVar
 
 from kitfox_core.errors import KitfoxError
-from kitfox_core.model import Completion, connect
+from kitfox_core.model import Completion, Model, connect
 from kitfox_core.settings import Settings
 from kitfox_core.tokens import truncate
 from kitfox_servers.reading.document import Document
@@ -24,9 +24,9 @@ Job = TypeVar("Job", bound=Extraction | Summary | Answer)
 class Reader:
     """Keep one for the server's life: it remembers what the model has read."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, model: Model | None = None) -> None:
         self._settings = settings
-        self._model = connect(settings.model)
+        self._model = model or connect(settings.model)
         self._replies: OrderedDict[bytes, Completion] = OrderedDict()
 
     async def extract(self, document: Document, schema: Schema) -> Reply:

@@ -9,11 +9,13 @@ from kitfox_servers.reading.chunks import Chunk, Chunker
 from kitfox_servers.reading.document import Block, Document
 from kitfox_servers.reading.evidence import Finder, Spot, overlap
 from kitfox_servers.reading.prompts import quote_prompt, reply_format, values_prompt
+from kitfox_servers.reading.relevance import Need
 from kitfox_servers.reading.schema import Schema
-from kitfox_servers.reading.values import Scalar, convert, says_nothing
+from kitfox_servers.reading.values import Scalar, convert, figures, says_nothing
 from kitfox_servers.reading.work import Unusable, Work
 
 _FIRST_EXCERPT, _PER_FIELD = 200, 80
+_CLOSE = 0.8  # of what is asked, in one sentence and its neighbours
 _REPLY_TOKENS = 120  # for each field
 _QUOTE = Schema("value", types=("string",), rules={"type": "string"})
 _ABSENT = object()
@@ -41,6 +43,7 @@ class Singles:
     def __init__(self, work: Work, document: Document, fields: Mapping[str, Schema]) -> None:
         self._work, self._document, self._open = work, document, dict(fields)
         self._chunks: list[Chunk] = []
+        self._needs: dict[str, Need] = {}
         self.found: dict[str, tuple[Scalar, str]] = {}
         for key, field in fields.items():
             own_address = plain(key) in ("url", "page url", "source url") and not field.description
@@ -59,6 +62,8 @@ class Singles:
         chunker = await asyncio.to_thread(Chunker, blocks, size, work.chunking.overlap_tokens)
         self._chunks = await asyncio.to_thread(chunker.best_first, queries, _FIRST_EXCERPT + _PER_FIELD * len(queries))
         work.coverage.total += len(self._chunks)
+        for (key, field), query in zip(self._open.items(), queries, strict=True):
+            self._needs[key] = await asyncio.to_thread(Need, field.description or query, self._document)
 
     async def run(self) -> None:
         for chunk in self._chunks:
@@ -76,7 +81,11 @@ class Singles:
         values = await self._work.ask_json(prompt, formats, self._reply_tokens(), self._check)
         finder = Finder(chunk)
         for key, value in values.items():
-            if spot := await self._support(value, key, chunk, finder):
+            spot = await self._support(value, key, chunk, finder) if value != "" else None
+            is_off_page = not spot and (value == "" or not finder.find(value, self._open[key]))
+            if is_off_page and chunk is self._chunks[0] and (chosen := await self._choose(key, chunk, finder)):
+                spot = await self._support(chosen, key, chunk, finder)
+            if spot:
                 self.found[key] = value if self._open[key].is_judged else spot.value, spot.quote
                 del self._open[key]
 
@@ -88,7 +97,7 @@ class Singles:
             raise Unusable("The model's reply had none of the fields.")
         if any(value and isinstance(value, dict | list) for value in given.values()):
             raise Unusable("The model's reply did not fit the schema.")
-        converted = {key: convert(value, self._open[key]) for key, value in given.items()}
+        converted = {key: "" if value == "" else convert(value, self._open[key]) for key, value in given.items()}
         return {key: value for key, value in converted.items() if value is not None}
 
     async def _support(self, value: Scalar, key: str, chunk: Chunk, finder: Finder) -> Spot | None:
@@ -102,15 +111,26 @@ class Singles:
         )
         if not spots:
             return None
-        fits = [
-            (overlap(field.description or wanted, finder.surroundings(it)), overlap(wanted, it.quote)) for it in spots
-        ]
-        best = max(range(len(spots)), key=fits.__getitem__)
-        text = finder.surroundings(spots[best])
-        named = fits[best][0] >= 0.5 or (len(field.words.split()) > 1 and overlap(field.words, text) == 1)
-        if named and not says_nothing(str(value)):
-            return spots[best]
-        return spots[best] if await self._work.confirms(text, wanted, value) else None
+        need = self._needs[key]
+        best = max(spots, key=lambda it: (need.share(finder.surroundings(it)), need.share(it.quote)))
+        text = finder.surroundings(best)
+        if not (field.is_judged or field.is_link) and need.rules_out(str(best.value), chunk.text):
+            return None
+        is_named = len(field.words.split()) > 1 and overlap(field.words, text) == 1 and not says_nothing(str(value))
+        return best if is_named or await need.is_met(self._work, value, text, chunk is self._chunks[0]) else None
+
+    async def _choose(self, key: str, chunk: Chunk, finder: Finder) -> Scalar | None:
+        """For a value that the model computed or left blank: a choice among the words of the best sentence."""
+        field, need = self._open[key], self._needs[key]
+        if field.is_judged or field.is_link or not need.is_checkable or "string" not in field.types:
+            return None
+        best = max(finder.sentences(), key=lambda it: (need.share(finder.surroundings(it)), need.share(it.quote)))
+        text = finder.surroundings(best)
+        options = [phrase for phrase in figures(text) if not need.rules_out(phrase, chunk.text)]
+        if need.share(text) < _CLOSE or not options:
+            return None
+        prompt, formats = values_prompt({key: field}, chunk.text), {key: {"enum": [*options, None]}}
+        return (await self._work.ask_json(prompt, formats, _REPLY_TOKENS, self._check)).get(key)
 
     async def _quoted(self, value: Scalar, wanted: str, chunk: Chunk, finder: Finder) -> list[Spot]:
         """For a truth value or a choice that the page does not spell: the words that state it."""

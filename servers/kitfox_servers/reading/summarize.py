@@ -8,6 +8,7 @@ from kitfox_core.tokens import count, truncate
 from kitfox_servers.reading.chunks import Chunk, Chunker
 from kitfox_servers.reading.document import Document
 from kitfox_servers.reading.evidence import Finder, overlap
+from kitfox_servers.reading.relevance import Need
 from kitfox_servers.reading.values import numbers, says_nothing
 from kitfox_servers.reading.work import Unusable, Work
 
@@ -99,35 +100,38 @@ class Answer:
     """`text` is empty until an answer is found that the page supports."""
 
     def __init__(self, work: Work, document: Document, question: str) -> None:
-        self._work, self._blocks, self._question = work, document.blocks, question
+        self._work, self._document, self._question = work, document, question
         self.text = ""
 
     async def run(self) -> None:
         work = self._work
         size = min(work.chunking.chunk_tokens, work.room([Message("user", _ANSWER + self._question)], _SUMMARY))
-        chunker = await asyncio.to_thread(Chunker, self._blocks, size, work.chunking.overlap_tokens)
+        chunker = await asyncio.to_thread(Chunker, self._document.blocks, size, work.chunking.overlap_tokens)
         chunks = await asyncio.to_thread(chunker.best_first, [self._question], _FIRST_EXCERPT)
         work.coverage.total = len(chunks)
+        need = await asyncio.to_thread(Need, self._question, self._document)
         for chunk in chunks:
             if not self.text:
-                await work.read(chunk, self._read)
+                await work.read(chunk, lambda part: self._read(part, need, part is chunks[0]))
 
-    async def _read(self, chunk: Chunk) -> None:
+    async def _read(self, chunk: Chunk, need: Need, is_first: bool) -> None:
         question = self._question
         answer = await _write(self._work, _ANSWER, f"Text:\n{chunk.text}\n\nQuestion: {question}", _SUMMARY)
         if self.text or says_nothing(answer) or "NOT FOUND" in answer or not self._stands_in(answer, chunk.text):
             return
         finder = Finder(chunk)
         scored = [
-            (overlap(answer, spot.quote, besides=question), overlap(question, finder.surroundings(spot)), spot)
+            (overlap(answer, spot.quote, besides=question), need.share(finder.surroundings(spot)), spot)
             for spot in finder.sentences()
         ]
         scored.sort(key=lambda entry: -(2 * entry[0] + entry[1]))
-        _, relevance, best = scored[0]
-        if relevance < 0.5 and not await self._work.confirms(finder.surroundings(best), question, answer):
+        best = max((entry for entry in scored[:3] if entry[0] >= 0.6 * scored[0][0]), key=lambda it: it[0] + it[1])[2]
+        if need.rules_out(answer, chunk.text):
+            return
+        if not await need.is_met(self._work, answer, finder.surroundings(best), is_first):
             return
         quotes = [best.quote]
-        for _, _, spot in scored[1:8]:  # cite another sentence only for what the first ones lack
+        for _, _, spot in scored[:8]:  # cite another sentence only for what the first ones lack
             cited = " ".join([question, *quotes])
             if len(quotes) < 3 and overlap(answer, "", cited) < 1 and overlap(answer, spot.quote, cited) >= 0.3:
                 quotes.append(spot.quote)

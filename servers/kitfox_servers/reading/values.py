@@ -60,6 +60,12 @@ def numbers(text: str) -> Iterator[tuple[range, list[int | float]]]:
             yield range(*match.span()), readings
 
 
+def figures(text: str) -> list[str]:
+    """Each number of a text as it is written, alone and with the word after it."""
+    found = re.finditer(r"(?<![\w.])([$€£¥]?\d+(?:[.,:]\d+)*%?)( ?[^\W\d]+)?", text)
+    return list(dict.fromkeys(phrase for match in found for phrase in (match[1], match[0])))
+
+
 def says_nothing(text: str) -> bool:
     """Whether text is a way of saying that there is no value."""
     words = plain(text)

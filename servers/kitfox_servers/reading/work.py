@@ -19,6 +19,13 @@ from kitfox_servers.toolkit import report_progress
 T = TypeVar("T")
 _REMEMBERED = 4096
 _TEMPLATE_TOKENS = 100  # the chat template's markers, and the reminder that a retry adds
+_SAMPLE = "The ferry leaves from Pier 4 and takes 35 minutes. Ann Lee sells the tickets at the harbour office."
+_NEAR_MISSES = [
+    ("Who built the ferry?", "Ann Lee"),
+    ("How long is the wait for a ticket?", "35 minutes"),
+    ("Where does the ferry arrive?", "Pier 4"),
+    ("Where does Ann Lee live?", "the harbour office"),
+]
 
 
 class Unusable(Exception):
@@ -128,6 +135,13 @@ class Work:
             return verdict not in ("false", "no")
 
         return await self.ask_json([*prompt, Message("user", question)], {"correct": {"type": "boolean"}}, 16, check)
+
+    async def discerns(self) -> bool:
+        """Whether the model turns down near misses. Its replies are remembered, so this is paid for once."""
+        for wanted, value in _NEAR_MISSES:
+            if await self.confirms(_SAMPLE, wanted, value):
+                return False
+        return True
 
 
 def _json_in(completion: Completion) -> Any:
