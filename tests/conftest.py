@@ -16,6 +16,7 @@ def home(request, tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("KITFOX_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("KITFOX_SEARCH__FALLBACK", "false")
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.chdir(tmp_path)
     return tmp_path / "home"
 

@@ -34,6 +34,10 @@ def describe(tool: str, arguments: dict[str, Any], control: Control | None) -> s
                 if arguments.get("offset")
                 else "read"
             )
+        case "upload_file":
+            return f'upload "{given.get("path", "")}" to {target}'
+        case "take_back":
+            return "hand over to you"
         case "answer_dialog" | "dialog":
             return "accept the box" if arguments.get("accept") else "dismiss the box"
     rest = [

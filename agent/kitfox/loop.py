@@ -7,16 +7,19 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
 
-from kitfox import grounding, labels, wording
+from kitfox import grounding, handover, labels, wording
+from kitfox.approvals import Approvals
 from kitfox.events import Draft, Event, Notice, Progress, StepFinished, StepStarted
 from kitfox.history import Conversation, now
 from kitfox.records import Answer, Call, Correction, Result, Task
 from kitfox.situation import REF
 from kitfox.steps.base import Decision, Stepper
 from kitfox.toolbox import Output
+from kitfox.user import User
 from kitfox_core import tokens
 from kitfox_core.errors import KitfoxError
 from kitfox_core.text import clean, shorten
+from kitfox_core.vault import PLACEHOLDER
 
 log = logging.getLogger(__name__)
 
@@ -27,9 +30,11 @@ _FACT_TOKENS = 90
 class Agent:
     """Runs the turns of one conversation."""
 
-    def __init__(self, stepper: Stepper, conversation: Conversation, max_steps: int) -> None:
+    def __init__(self, stepper: Stepper, conversation: Conversation, max_steps: int, user: User) -> None:
         self.stepper, self.conversation, self._max_steps = stepper, conversation, max_steps
         self.situation = stepper.situation
+        self.approvals = Approvals(stepper.toolbox, user)
+        self._halt: Answer | None = None  # why the turn must end after this step
         self._told: set[str] = set()
         self._trace: list[tuple[str, str]] = []  # this turn's steps and what each brought
         self._lost_page = ""  # of a resumed conversation, whose tabs are gone
@@ -37,13 +42,16 @@ class Agent:
             if isinstance(record, Result) and record.url:
                 self.situation.read(record.url, record.title, record.seen)
                 self._lost_page = record.url
+            elif isinstance(record, Task):
+                self.approvals.heard(record.text)
 
     async def turn(self, task: str, url: str = "") -> AsyncGenerator[Event]:
         """The last event is the Answer. Cancelling stops the model and the tool, and keeps the conversation."""
         self.conversation.close_turn()
-        self.conversation.add(Task(task := clean(task), now()))
+        self.conversation.add(Task(task := self.stepper.toolbox.vault.masker.text(clean(task)), now()))
+        self.approvals.heard(f"{task} {url}")
         self.situation.begin(task)
-        self._trace = []
+        self._trace, self._halt = [], None
         try:
             async with aclosing(self._steps(url)) as events:
                 async for event in events:
@@ -58,14 +66,14 @@ class Agent:
 
     async def _steps(self, url: str) -> AsyncGenerator[Event]:
         if url:
-            async for event in self._perform(Call("open_tab", {"url": url}, given=True)):
+            async for event in self._step(Call("open_tab", {"url": url}, given=True)):
                 yield event
                 if isinstance(event, StepFinished) and event.error:
                     raise KitfoxError(event.seen)
         elif self._lost_page:
             self.situation.former_url = self._lost_page
         self._lost_page, steps = "", 0
-        while True:
+        while not self._halt:
             stuck = self._repeats() > 1
             last = stuck or steps >= self._max_steps
             async with aclosing(self.stepper.decide(self.conversation.records, last)) as stream:
@@ -84,11 +92,29 @@ class Agent:
                 continue
             for call in move[: self._max_steps - steps]:
                 steps += 1
-                async with aclosing(self._perform(call)) as events:
+                async with aclosing(self._step(call)) as events:
                     async for event in events:
                         yield event
-                if self.situation.deeds[-1].error or self.situation.deeds[-1].navigated:
+                if self._halt or self.situation.deeds[-1].error or self.situation.deeds[-1].navigated:
                     break  # later calls of the same reply were meant for another page
+        yield self._halt
+
+    async def _step(self, call: Call) -> AsyncGenerator[Event]:
+        """A call, and the user's part where the page then asks for a person."""
+        async with aclosing(self._perform(call)) as events:
+            async for event in events:
+                yield event
+        meta = event.meta if isinstance(event, StepFinished) else {}
+        if not (reason := handover.reason(meta, self.situation.task)):
+            return
+        if not (problem := await handover.hand_over(self.stepper.toolbox, self.approvals.user, meta, reason)):
+            async with aclosing(self._perform(Call("take_back", {"tab_id": meta["tab_id"]}))) as events:
+                async for event in events:
+                    yield event
+        elif meta.get("blocked") and self.situation.results:  # another result may do
+            yield Notice(problem)
+        else:
+            self._halt = Answer(problem, "gave_up")
 
     def _finish(self, move: object, reason: str) -> Answer:
         answer = move if isinstance(move, Answer) else Answer("The task is not finished.")
@@ -112,8 +138,8 @@ class Agent:
     async def _perform(self, call: Call) -> AsyncGenerator[Event]:
         control = self.situation.control(call)
         saved = call
-        if control and control.type == "password" and (text := call.arguments.get("text")):
-            said = re.sub(r'("text":\s*)".*"', rf'\1"{labels.HIDDEN}"', call.said) if text else call.said
+        if control and control.type == "password" and PLACEHOLDER.sub("", str(call.arguments.get("text", ""))):
+            said = re.sub(r'("text":\s*)".*"', rf'\1"{labels.HIDDEN}"', call.said)
             saved = replace(call, arguments=call.arguments | {"text": labels.HIDDEN}, said=said)
         saved = replace(saved, label=labels.describe(saved.tool, saved.arguments, control))
         self.conversation.add(saved)
@@ -123,7 +149,7 @@ class Agent:
         async def report(progress: float, total: float | None, message: str | None) -> None:
             updates.put_nowait(Progress(progress, total, clean(message or "")))
 
-        running = asyncio.create_task(self.stepper.toolbox.call(call.tool, call.arguments, report))
+        running = asyncio.create_task(self.approvals.call(call.tool, call.arguments, report))
         running.add_done_callback(lambda _: updates.put_nowait(None))
         try:
             while update := await updates.get():
@@ -132,6 +158,8 @@ class Agent:
             running.cancel()
         output = running.result()
         log.debug("%s %s -> %s", saved.tool, saved.arguments, shorten(output.text, 200))
+        if output.meta.get("declined"):  # left to go on, a model looks for another way to the same end
+            self._halt = Answer(output.text, "gave_up")
         self.situation.did(call, output)
         result = await self._result(saved, output)
         self.conversation.add(result)

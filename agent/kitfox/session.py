@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from kitfox.history import Conversation
 from kitfox.loop import Agent
@@ -11,6 +11,7 @@ from kitfox.situation import Situation
 from kitfox.steps.guided import Guided
 from kitfox.steps.native import Native
 from kitfox.toolbox import Toolbox, open_toolbox
+from kitfox.user import User
 from kitfox_core.errors import UsageError
 from kitfox_core.model import Model, connect
 from kitfox_core.settings import Settings
@@ -21,6 +22,7 @@ class Session:
     settings: Settings
     model: Model
     toolbox: Toolbox
+    user: User = field(default_factory=User)
 
     async def agent(self, conversation: Conversation) -> Agent:
         mode, info = self.settings.model.tool_mode, await self.model.info()
@@ -28,11 +30,13 @@ class Session:
             name = self.settings.model.name
             raise UsageError(f'{name} cannot make native tool calls. Set model.tool_mode to "auto" or "guided".')
         kind = Native if info.tools and mode != "guided" else Guided
-        return Agent(kind(self.model, self.toolbox, Situation()), conversation, self.settings.agent.max_steps)
+        return Agent(
+            kind(self.model, self.toolbox, Situation()), conversation, self.settings.agent.max_steps, self.user
+        )
 
 
 @asynccontextmanager
-async def open_session(settings: Settings) -> AsyncIterator[Session]:
+async def open_session(settings: Settings, user: User) -> AsyncIterator[Session]:
     """The model loads while the servers start. A failure to load shows again, and is reported, when it is asked."""
     model = connect(settings.model)
     await model.info()
@@ -40,6 +44,6 @@ async def open_session(settings: Settings) -> AsyncIterator[Session]:
     loading.add_done_callback(lambda task: task.cancelled() or task.exception())
     try:
         async with open_toolbox(settings) as toolbox:
-            yield Session(settings, model, toolbox)
+            yield Session(settings, model, toolbox, user)
     finally:
         loading.cancel()

@@ -81,6 +81,7 @@ class Situation:
 
     links: dict[str, str] = field(default_factory=dict)  # the latest ones shown, by label
     blockers: list[str] = field(default_factory=list)  # the refs of the buttons on what covered the last target
+    secrets: list[str] = field(default_factory=list)  # the placeholders that this page's login takes
     instant_answer: bool = False  # the last call was a search that gave one
     last_error: str = ""  # what went wrong in the last call
 
@@ -118,6 +119,7 @@ class Situation:
         if "tab_id" in meta:
             self.tab_id, self.url, self.title = meta["tab_id"], meta["url"], meta.get("title", self.title)
             self.dialog = meta.get("dialog")
+            self.secrets = meta.get("secrets", [] if meta.get("navigated") else self.secrets)
             if "controls" in meta:
                 self.controls = {facts["ref"]: Control.from_meta(facts) for facts in meta["controls"]}
                 self.known_urls.update(control.href for control in self.controls.values())

@@ -4,17 +4,19 @@ import asyncio
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, TextIO
 
 from mcp import Client, MCPError, StdioServerParameters, stdio_client
 from mcp.shared.dispatcher import ProgressFnT
 
+from kitfox_core.consent import Question
 from kitfox_core.errors import KitfoxError
 from kitfox_core.logs import open_log
 from kitfox_core.model import ToolSpec
 from kitfox_core.settings import Settings, child_environment
 from kitfox_core.text import clean, shorten
+from kitfox_core.vault import Vault
 
 ACTIONS = ("click", "type_into", "press_key", "select_option", "scroll", "answer_dialog")
 
@@ -71,22 +73,32 @@ class Toolbox:
         self.tools = {tool.name: tool for server in servers for tool in server.tools}
         own = ("search", "browser")
         self.others = {tool.name: tool for server in servers if server.name not in own for tool in server.tools}
+        self.asks_first: dict[str, str] = {}  # tools that may change something, each with its server
+        self.vault = Vault()
 
-    async def call(self, name: str, arguments: dict[str, Any], progress: ProgressFnT | None = None) -> Output:
+    async def call(
+        self,
+        name: str,
+        arguments: dict[str, Any],
+        progress: ProgressFnT | None = None,
+        approved: list[Question] | None = None,
+    ) -> Output:
+        """With `approved`, a kitfox server sends back a question in place of doing what needs another yes."""
         if name in ACTIONS and name not in self.tools:
             name, arguments = "interact", {"action": name, **arguments}
-        server = self._servers[name]
+        server = self._servers[name if name in self._servers else "open_tab"]  # only the browser has unlisted tools
+        meta: Any = None if approved is None else {"kitfox": {"approved": [asdict(it) for it in approved]}}
         if not server.client:
             await server.start()
         assert server.client
         try:
-            result = await server.client.call_tool(name, arguments, progress_callback=progress)
+            result = await server.client.call_tool(name, arguments, progress_callback=progress, meta=meta)
         except MCPError as error:
             await server.stop()  # the next call starts it again
             reason = shorten(str(error), 100)
             return Output(f"The {server.name} server failed ({reason}). Its tabs are lost; open the page again.", True)
         text = "\n".join(getattr(part, "text", f"({part.type})") for part in result.content)
-        return Output(clean(text), result.is_error, (result.meta or {}).get("kitfox", {}))
+        return Output(self.vault.masker.text(clean(text)), result.is_error, (result.meta or {}).get("kitfox", {}))
 
 
 @asynccontextmanager

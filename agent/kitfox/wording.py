@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from kitfox_core.terms import Query, language_of
+from kitfox_core.vault import key_of
 
 _QUOTE = re.compile(r'"([^"]+)"|“([^”]+)”|«\s*([^»]+?)\s*»|「([^」]+)」|`([^`]+)`|(?<!\w)[\'‘]([^\'’]+)[\'’](?!\w)')
 _URL = re.compile(r"https?://[^\s<>\"“”`]+")
@@ -50,6 +51,14 @@ def as_written(text: str, task: str) -> str:
 
 def without_urls(text: str) -> str:
     return " ".join(_URL.sub(" ", text).split())
+
+
+def with_secrets_quoted(task: str) -> str:
+    """Each secret that a task names, as `the secret shop` or by its placeholder, becomes a quoted value."""
+    named = r"""\b(?:the|my) (?:stored )?secret (?:named |called )?["'“]?(?!in\b|for\b|to\b|of\b)([\w-]+)["'”]?"""
+    if re.search(r"(?i)\b(log|sign) ?in|password", task):
+        task = re.sub(named, lambda found: f"{{{{secret:{key_of(found[1])}}}}}", task)
+    return re.sub(r"""["'“]?(\{\{(?:secret|totp):[\w-]+\}\})["'”]?""", r'"\1"', task)
 
 
 def is_question(task: str) -> bool:
@@ -109,3 +118,8 @@ def best_lines(wanted: str, text: str, count: int) -> list[str]:
     scores = {line: overlap(wanted, line) for line in lines}
     best = set(sorted(lines, key=lambda line: -scores[line])[:count])
     return [line for line in lines if line in best and scores[line]]
+
+
+def file_names(task: str) -> list[str]:
+    quoted = re.findall(r"""["“]([^"”]+\.\w{2,4})["”]""", task)
+    return quoted or re.findall(r"(?<![\w@./-])[\w./-]+\.[a-z]\w{1,3}(?![\w@-]|\.\w)", task)

@@ -10,6 +10,8 @@ def _folder(kind: str) -> Path:
         return Path(home).expanduser().absolute()
     import platformdirs
 
+    if kind == "downloads":
+        return platformdirs.user_downloads_path()
     return Path(getattr(platformdirs, f"user_{kind}_dir")("kitfox", appauthor=False))
 
 
@@ -23,6 +25,10 @@ def data_dir() -> Path:
 
 def log_dir() -> Path:
     return _folder("state") / "logs"
+
+
+def download_dir() -> Path:
+    return _folder("downloads") / ("downloads" if os.environ.get("KITFOX_HOME") else "kitfox")
 
 
 def private_dir(path: Path) -> Path:

@@ -20,6 +20,7 @@ from kitfox.history import Conversation
 from kitfox.records import Answer
 from kitfox.session import Session
 from kitfox.toolbox import open_toolbox
+from kitfox.user import User
 from kitfox_core.model import Completion, Delta, Message, Model, Request, connect
 from kitfox_core.settings import Settings
 
@@ -91,7 +92,7 @@ class Kitfox:
     async def reset(self) -> None:
         await self.servers.aclose()
         toolbox = await self.servers.enter_async_context(open_toolbox(self._settings))
-        self._session = Session(self._settings, self._model, toolbox)
+        self._session = Session(self._settings, self._model, toolbox, User(agrees=True))
 
     async def visit(self, url: str) -> None:
         await self._session.toolbox.call("fetch_snippet", {"url": url})

@@ -2,9 +2,10 @@
 
 import inspect
 import logging
+import traceback
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, TypeVar
 
 import mcp_types as types
@@ -12,7 +13,9 @@ from mcp.server import Server, ServerRequestContext
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from kitfox_core import __version__
+from kitfox_core.consent import Question
 from kitfox_core.errors import KitfoxError
+from kitfox_core.masking import Masker
 from kitfox_core.text import clean, shorten
 
 log = logging.getLogger(__name__)
@@ -35,6 +38,24 @@ async def report_progress(done: float, total: float, message: str) -> None:
     """Tell the client of the running call how far it is, if it asked."""
     if context := _request.get():
         await context.session.report_progress(done, total, message)
+
+
+class NeedsApproval(Exception):
+    def __init__(self, question: Question) -> None:
+        self.question = question
+
+
+def approved() -> list[dict[str, str]] | None:
+    """The questions that the client's user has said yes to. None from a client that does not want to be asked."""
+    context = _request.get()
+    own = dict(context.meta or {}).get("kitfox") if context else None
+    return own.get("approved") if isinstance(own, dict) else None
+
+
+def require(question: Question) -> None:
+    """Stop the call before it does anything, unless this has been approved."""
+    if (given := approved()) is not None and asdict(question) not in given:
+        raise NeedsApproval(question)
 
 
 def _compact(schema: dict[str, Any]) -> dict[str, Any]:
@@ -77,39 +98,57 @@ class Tool:
 class Toolset:
     """The tools of one server. A handler's docstring is its description, and a KitfoxError its failure."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, masker: Callable[[], Masker] = lambda: Masker({})) -> None:
+        self.name, self._masker = name, masker
+        self._unlisted: set[str] = set()
         self.tools: dict[str, Tool] = {}
 
-    def tool(self, *, read_only: bool, destructive: bool = False) -> Callable[[Handler], Handler]:
+    def tool(self, *, read_only: bool, destructive: bool = False, listed: bool = True) -> Callable[[Handler], Handler]:
+        """A tool that is not `listed` is for kitfox's own clients, and costs no model a token."""
+
         def register(handler: Handler) -> Handler:
             hints = types.ToolAnnotations(read_only_hint=read_only, destructive_hint=None if read_only else destructive)
             self.tools[handler.__name__] = Tool(handler, hints)
+            self._unlisted |= set() if listed else {handler.__name__}
             return handler
 
         return register
 
+    @property
+    def listings(self) -> list[types.Tool]:
+        return [tool.listing for name, tool in self.tools.items() if name not in self._unlisted]
+
     async def call(self, name: str, arguments: dict[str, Any]) -> Reply:
         try:
+            self._masker()
+        except KitfoxError as error:  # without the secrets, no reply is known to be free of them
+            return Reply(str(error), error=True)
+        try:
             if name not in self.tools:
-                raise KitfoxError(f"There is no tool {shorten(name, 40)}. The tools are {', '.join(self.tools)}.")
+                names = ", ".join(tool.name for tool in self.listings)
+                raise KitfoxError(f"There is no tool {shorten(name, 40)}. The tools are {names}.")
             reply = await self.tools[name].call(arguments)
         except KitfoxError as error:
             reply = Reply(str(error), error=True)
-        except Exception as error:
-            log.exception("%s failed", name)
+        except NeedsApproval as need:
+            return Reply(
+                f"Nothing was done. This needs approval. {need.question}", {"approval": asdict(need.question)}, True
+            )
+        except Exception as error:  # noqa: BLE001 - one call's bug must not end the server
+            log.error("%s failed\n%s", name, self._masker().text(traceback.format_exc()))
             reason = shorten(f"{type(error).__name__}: {error}", 200)
             reply = Reply(f"{name} failed unexpectedly ({reason}). Check the state of things, then retry.", error=True)
-        reply.text = clean(reply.text)
+        masker = self._masker()
+        reply.text, reply.meta = masker.text(clean(reply.text)), masker.data(reply.meta)
         if log.isEnabledFor(logging.DEBUG):
             # Typed text is shown only when it is known not to have been a password.
             hidden = {"text": "…"} if "text" in arguments and reply.meta.get("private", True) else {}
-            log.debug("%s %s -> %s", name, arguments | hidden, shorten(reply.text, 200))
+            log.debug("%s %s -> %s", name, masker.data(arguments | hidden), shorten(reply.text, 200))
         return reply
 
     def server(self) -> Server[Any]:
         async def list_tools(_: ServerRequestContext[Any, Any], __: object) -> types.ListToolsResult:
-            return types.ListToolsResult(tools=[tool.listing for tool in self.tools.values()])
+            return types.ListToolsResult(tools=self.listings)
 
         async def call_tool(
             context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams

@@ -8,6 +8,7 @@ import pytest
 from kitfox.history import Conversation
 from kitfox.session import Session
 from kitfox.toolbox import open_toolbox
+from kitfox.user import User
 from kitfox_core.model import connect
 from kitfox_core.settings import Settings
 from support.model import ScriptedModel, as_json
@@ -55,10 +56,10 @@ def results(searxng):
 async def agent(model, toolbox, tmp_path):
     """Makes an agent on the scripted model: `await agent("native")`."""
 
-    async def make(mode, conversation=None, max_steps=20, **model_settings):
+    async def make(mode, conversation=None, max_steps=20, user=None, **model_settings):
         model.capabilities += ["tools"] * (mode == "native")
         settings = Settings(model=model.settings.model_copy(update=model_settings), agent={"max_steps": max_steps})
-        session = Session(settings, connect(settings.model), toolbox)
+        session = Session(settings, connect(settings.model), toolbox, user or User(agrees=True))
         made = await session.agent(conversation or Conversation.new(tmp_path / "history"))
         if mode != "native":  # the start-up question about schemas
             model.replies.insert(0, {"z": 7} if mode == "guided" else "Hello!")

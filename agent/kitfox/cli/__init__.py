@@ -16,6 +16,10 @@ COMMANDS = {
     "doctor": "try each part and say how to mend what fails",
     "config": "show the settings in force, or save one",
     "history": "list, show and export conversations",
+    "login": "sign in to a site by hand, and keep the login",
+    "secret": "store passwords and one-time-code seeds by name",
+    "profile": "list and delete profiles; import and export cookies",
+    "approvals": "show or withdraw what is allowed for always",
 }
 
 

@@ -14,6 +14,7 @@ from kitfox.cli.shared import asker, load_settings, say
 from kitfox.events import Notice, Progress, StepFinished, Used
 from kitfox.records import Answer
 from kitfox.setup import prepared
+from kitfox.user import Terminal
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.settings import Settings
 from kitfox_servers.browser.urls import normalize
@@ -36,7 +37,7 @@ async def _turn(
     for name in ("SIGTERM", "SIGHUP"):
         with suppress(NotImplementedError, AttributeError):  # Windows
             asyncio.get_running_loop().add_signal_handler(getattr(signal, name), task.cancel)
-    async with open_session(settings) as session:
+    async with open_session(settings, Terminal(args.yes)) as session:
         agent = await session.agent(conversation)
         async with aclosing(agent.turn(args.task, args.url)) as events:
             async for event in events:

@@ -110,7 +110,7 @@ class Guided(Stepper):
     async def decide(self, records: Sequence[Record], last: bool) -> AsyncGenerator[Event | Decision]:
         self.render(records)  # names the controls that another stepper has shown
         plan = Plan(self.situation, self._screen.shown())
-        moves = Moves(plan, self.toolbox.others)
+        moves = Moves(plan, self.toolbox.others, "upload_file" in self.toolbox.tools)
         offered = list(moves.ending(last=True)) if last else moves.all()
         if digest := self._digest():
             yield Decision(Answer(digest))

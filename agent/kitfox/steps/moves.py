@@ -1,5 +1,6 @@
 """Works out which moves are possible now, beyond those on the page's controls."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
@@ -14,6 +15,7 @@ from kitfox_core.model import ToolSpec
 from kitfox_core.text import shorten
 
 _WANTS_WEB = "search|look up|web|online|website|site|latest|today|current|news|docs|documentation"
+_CHOOSES_FILE = re.compile("upload|attach|choose|browse|file", re.I)
 _FIELD_NAMES = {"type": "array", "items": {"type": "string", "maxLength": 40}, "minItems": 1, "maxItems": 6}
 _MOST_SEARCHES, _MOST_RESULTS = 2, 3
 _PATIENCE = 4  # steps; before that, giving up is offered only when nothing looks promising
@@ -23,9 +25,9 @@ _DONE = Move("done", "yes", lambda _: Answer(""))  # the words come from the rec
 
 
 class Moves:
-    def __init__(self, plan: Plan, others: Mapping[str, ToolSpec]) -> None:
+    def __init__(self, plan: Plan, others: Mapping[str, ToolSpec], uploads: bool = False) -> None:
         self._plan, self._now, self._others = plan, plan.situation, others
-        self._tab = plan.situation.tab_id
+        self._tab, self._uploads = plan.situation.tab_id, uploads
 
     def all(self) -> list[Move]:
         now, plan = self._now, self._plan
@@ -33,6 +35,8 @@ class Moves:
             return list(self._dialog())
         if not now.deeds and (named := wording.urls(now.task)):  # the user said where to start
             return [self._open(url, url) for url in named]
+        if uploading := list(self._uploading()):
+            return uploading
         if plan.is_complete and not plan.mentions.says("summari[sz]e|extract"):
             return [self.giving_up() if plan.was_turned_away or now.last_error else _DONE]
         if whole_page := list(self._whole_page()):
@@ -74,6 +78,19 @@ class Moves:
         answer = {"tab_id": self._tab, "accept": True}
         yield Move("dialog", "accept", lambda r: Call("answer_dialog", answer | {"text": r.get("text", "")}), details)
         yield fixed("dialog", "dismiss", "answer_dialog", tab_id=self._tab, accept=False)
+
+    def _uploading(self) -> Iterator[Move]:
+        """A file that the task names, for a file field or else a button that seems to choose one."""
+        plan = self._plan
+        files = [name for name in wording.file_names(plan.task) if not self._did("upload_file", path=name)]
+        if not (self._uploads and files and plan.mentions.says("upload|attach")):
+            return
+        fields = {name: control for name, control in plan.shown.items() if control.role == "file"}
+        buttons = {
+            name: c for name, c in plan.shown.items() if _CHOOSES_FILE.search(name) and not (c.submits or c.href)
+        }
+        for name, control in (fields or buttons).items():
+            yield fixed("upload", name, "upload_file", tab_id=self._tab, ref=control.ref, path=files[0])
 
     def _open(self, name: str, url: str) -> Move:
         if self._tab:

@@ -56,7 +56,7 @@ class Plan:
 
     @cached_property
     def task(self) -> str:
-        return wording.without_urls(self.situation.task)
+        return wording.with_secrets_quoted(wording.without_urls(self.situation.task))
 
     @cached_property
     def mentions(self) -> Mentions:
@@ -78,7 +78,8 @@ class Plan:
 
     @cached_property
     def typed(self) -> set[str]:
-        return {deed.call.arguments["text"] for deed in self.acts if deed.call.tool == "type_into"}
+        given = {"type_into": "text", "upload_file": "path"}
+        return {deed.call.arguments[given[deed.call.tool]] for deed in self.acts if deed.call.tool in given}
 
     def used(self, control: Control) -> bool:
         return any(deed.control and deed.control.ref == control.ref for deed in self.acts)
@@ -143,7 +144,8 @@ class Plan:
 
     def unclaimed(self, field: Control) -> list[str]:
         """The quotations that could go into a field that has none of its own."""
-        claimed = {self._own_quote(other) for other in self.fields if other is not field}
+        others = [other for other in self.fields if other is not field]
+        claimed = {text for other in others for text in [self._own_quote(other), *self.secrets_for(other)]}
         typed = {text.lower() for text in self.typed}
         fresh = [quote for quote in self.quotes if quote.lower() not in typed and quote not in claimed]
         same_kind = [d for d in self.acts if d.control and d.call.tool == "type_into" and d.control.type == field.type]
@@ -165,7 +167,16 @@ class Plan:
             return []
         return [option for option in whole if option not in chosen and option not in control.value.split(", ")]
 
+    def secrets_for(self, field: Control) -> list[str]:
+        """The stored secrets that a login field may take, unless the task spells out another value."""
+        is_code = field.type == "code" or bool(re.search(r"(?i)code|otp|2fa", field.label))
+        kind = "{{totp:" if is_code else "{{secret:" if field.type == "password" else None
+        names = [name for name in self.situation.secrets if kind and name.startswith(kind)]
+        return [] if self._own_quote(field) else [name for name in names if name in self.task] or names
+
     def _wants_text(self, field: Control) -> bool:
+        if self.secrets_for(field) and is_blank(field) and (self.typed or self.mentions.says("log ?in|sign ?in")):
+            return True
         if self._own_quote(field):
             return field.value != self._own_quote(field)
         if is_search_box(field) and len(self.shown) > 2 * _SMALL_FORM:  # a site's own box, beside the task's business
@@ -174,8 +185,9 @@ class Plan:
             only_one = sum(not is_search_box(other) for other in self.fields) == 1
             return bool(self.unclaimed(field)) and (only_one or field.type == "multiline")
         peers = [c for c in self.shown.values() if c.role == "textbox" and c.form == field.form]
+        stored = sum(bool(self.secrets_for(peer)) for peer in peers)
         spare = bool(self.unclaimed(field)) and (
-            len(peers) <= len(self.quotes) or field.type == "password" or self.mentions.says("both|each|every")
+            len(peers) - stored <= len(self.quotes) or field.type == "password" or self.mentions.says("both|each|every")
         )
         if not self.mentions.quotes and not self.is_question and 1 < len(peers) <= _SMALL_FORM:
             spare = len(self.loose_values) >= sum(map(is_blank, peers))

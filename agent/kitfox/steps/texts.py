@@ -51,6 +51,8 @@ def _spans(task: str, taken: set[str]) -> list[str]:
 def candidates(plan: Plan, field: Control) -> list[str]:
     """The texts to choose from; none when the model must write its own."""
     mentions, task = plan.mentions, plan.task
+    if secrets := plan.secrets_for(field):
+        return secrets
     if field.type == "date" and (dates := _moments(task, _DATE, _DATE_FORMS, "%Y-%m-%d")):
         return dates
     if field.type == "time" and (times := _moments(task, _TIME, _TIME_FORMS, "%H:%M")):

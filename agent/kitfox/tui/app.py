@@ -16,6 +16,7 @@ from kitfox import events
 from kitfox.history import Conversation, answer_text
 from kitfox.records import Answer, Call, Result, Task
 from kitfox.tui.widgets import Fold, Line
+from kitfox.user import User
 from kitfox_core.errors import KitfoxError
 from kitfox_core.settings import Settings
 from kitfox_core.text import clean
@@ -107,7 +108,7 @@ class KitfoxApp(App[None]):
         from kitfox.session import open_session
 
         try:
-            async with open_session(self.settings) as session:
+            async with open_session(self.settings, User()) as session:
                 agent = await session.agent(self.conversation)
                 warming = asyncio.create_task(agent.stepper.warm_up())
                 warming.add_done_callback(self._warmed)

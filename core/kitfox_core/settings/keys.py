@@ -96,7 +96,7 @@ def without_version(flat: Flat, path: Path) -> Flat:
 
 def from_string(key: Key, text: str) -> Any:
     """Read a value typed in a shell. Lists are TOML arrays or comma-separated; the schema converts the rest."""
-    if not isinstance(DEFAULTS.get(key), list) and key[-1] != "args":
+    if not isinstance(DEFAULTS.get(key), list) and key[-1] not in ("args", "sites"):
         return text
     try:
         value = tomllib.loads(f"value = {text}")["value"]
@@ -106,11 +106,10 @@ def from_string(key: Key, text: str) -> Any:
 
 
 def anchored(flat: Flat, folder: Path) -> Flat:
-    """Make a relative history folder absolute, so that it is the same one wherever kitfox is started."""
-    key = ("agent", "history_dir")
-    if not (flat.get(key) and isinstance(flat[key], str)) or flat[key].startswith("~"):
-        return flat
-    return flat | {key: str(folder.absolute() / flat[key])}
+    """Make relative folders absolute, so that they are the same ones wherever kitfox is started."""
+    named = {key: value for key, value in flat.items() if key[-1].endswith("_dir") and key in DEFAULTS}
+    relative = [key for key, value in named.items() if value and isinstance(value, str) and value[0] != "~"]
+    return flat | {key: str(folder.absolute() / flat[key]) for key in relative}
 
 
 def _suggestion(key: Key) -> str:
@@ -128,7 +127,7 @@ def validate(flat: Flat, origins: Mapping[Key, str]) -> Settings:
         return Settings.model_validate(nest(flat))
     except ValidationError as failure:
         error = failure.errors()[0]
-    where = tuple(str(part) for part in error["loc"])
+    where = tuple(str(part) for part in error["loc"] if part != "[key]")
     given = [key for key in flat if key[: len(where)] == where or where[: len(key)] == key]
     key = given[-1] if given else where
     name, origin = ".".join(key), origins.get(key, "the settings")

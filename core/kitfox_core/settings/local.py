@@ -24,12 +24,13 @@ _RISKY = {
     ("search", "provider"),
     ("search", "fallback"),
 }
+_NAMED = ("profiles",)  # sections with tables that the user names
 _CONSENT_HEADER = "kitfox consents, version 1"
 
 
 def _is_risky(key: Key, value: Any) -> bool:
     """Whether a checked value starts a program, uses the user's logins or sends data off this machine."""
-    if key[0] == "sites":  # even an empty list replaces the user's own
+    if key[0] in ("sites", "files", *_NAMED):  # even an empty list replaces the user's own
         return True
     if key in _ADDRESSES:
         return not is_loopback(value)
@@ -40,7 +41,7 @@ def _is_risky(key: Key, value: Any) -> bool:
 
 def _looks_ours(found: list[Key]) -> bool:
     """Ours when most keys are kitfox's, allowing for misspellings."""
-    found = [key for key in found if key != ("version",)]
+    found = [key for key in found if key != ("version",) and not (key[0] in _NAMED and len(key) > 2)]
     names = [".".join(key) for key in keys.DEFAULTS]
     ours = [key for key in found if difflib.get_close_matches(".".join(key), names, n=1, cutoff=0.8)]
     only_our_sections = all(len(key) > 1 and key[0] in Settings.model_fields for key in found)

@@ -43,7 +43,7 @@ def _proxy_url(value: str) -> str:
     return f"{url.scheme}://{url.netloc}"
 
 
-def _profile_name(value: str) -> str:
+def profile_name(value: str) -> str:
     if value and not re.fullmatch(r"\w[\w-]{0,49}", value):
         raise ValueError("it must be a name of up to 50 letters, digits, - and _")
     return value
@@ -81,7 +81,7 @@ class BrowserSettings(Section):
     engine: Literal["auto", "camoufox", "chromium", "firefox"] = "auto"
     executable: str = ""
     headless: bool = True
-    profile: Annotated[str, AfterValidator(_profile_name)] = ""
+    profile: Annotated[str, AfterValidator(profile_name)] = ""
     proxy: Annotated[str, AfterValidator(_proxy_url)] = ""
 
 
@@ -89,6 +89,16 @@ class SitesSettings(Section):
     allow: Sites = []
     deny: Sites = []
     private: Sites = []
+
+
+class ProfileSettings(Section):
+    sites: Sites = []
+
+
+class FilesSettings(Section):
+    download_dir: str = ""
+    max_download_mb: float = Field(default=200, gt=0)
+    upload_dir: str = ""
 
 
 class ActingSettings(Section):
@@ -126,6 +136,8 @@ class Settings(Section):
     search: SearchSettings = Field(default_factory=SearchSettings)
     browser: BrowserSettings = Field(default_factory=BrowserSettings)
     sites: SitesSettings = Field(default_factory=SitesSettings)
+    profiles: dict[Annotated[str, AfterValidator(profile_name)], ProfileSettings] = {}
+    files: FilesSettings = Field(default_factory=FilesSettings)
     acting: ActingSettings = Field(default_factory=ActingSettings)
     reading: ReadingSettings = Field(default_factory=ReadingSettings)
     chunking: ChunkingSettings = Field(default_factory=ChunkingSettings)

@@ -1,8 +1,8 @@
-"""Recognises a bot check that stands in place of the page."""
+"""Recognises what only the user can get past: a bot check in place of the page, or a prompt for a code."""
 
 import re
 
-from kitfox_servers.browser.snapshot import Snapshot
+from kitfox_servers.browser.snapshot import Control, Snapshot
 
 _CHALLENGE = re.compile(
     r"checking (your browser|if the site)|unusual traffic|are you (a )?(robot|human)"
@@ -13,7 +13,16 @@ _CHALLENGE = re.compile(
     re.I,
 )
 _WAIT = re.compile("just a moment|attention required", re.I)
+_CODE = re.compile(
+    r"(verification|authentication|authenticator|one.time|two.factor|sms|login|\d.digit) (pass)?code|\b(t?otp|2fa)\b",
+    re.I,
+)
 _SHORT_PAGE = 900  # characters; a longer one merely talks about such checks
+
+
+def asks_for_code(control: Control) -> bool:
+    is_blank = control.role == "textbox" and not control.value and "filled" not in control.state
+    return is_blank and (control.type == "code" or bool(_CODE.search(control.label)))
 
 
 def is_blocked(page: Snapshot, status: int) -> bool:

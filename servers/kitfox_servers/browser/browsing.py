@@ -3,11 +3,15 @@
 import logging
 from collections.abc import Awaitable, Callable
 
+from kitfox_core import consent, sites
+from kitfox_core.consent import Question
 from kitfox_core.errors import KitfoxError
 from kitfox_core.settings import Settings
+from kitfox_core.text import shorten
 from kitfox_servers.browser import navigation, urls
 from kitfox_servers.browser.actions import Actor, Refused
 from kitfox_servers.browser.blocked import is_blocked
+from kitfox_servers.browser.concealing import conceal
 from kitfox_servers.browser.plain import NeedsBrowser
 from kitfox_servers.browser.replies import Replies, title_line
 from kitfox_servers.browser.settling import Settling
@@ -16,7 +20,7 @@ from kitfox_servers.browser.tab import DialogOpen, Tab, TabLost
 from kitfox_servers.browser.tabs import Tabs
 from kitfox_servers.browser.views import Mode
 from kitfox_servers.reading.document import Document
-from kitfox_servers.toolkit import Reply
+from kitfox_servers.toolkit import Reply, approved, require
 
 log = logging.getLogger(__name__)
 
@@ -33,9 +37,14 @@ class Browsing:
         self._settings, self._replies = settings, Replies(settings)
         self.tabs = Tabs(settings)
 
+    async def _admit(self, text: str) -> str:
+        self.tabs.gate.check(url := urls.normalize(text))
+        if approved() is not None and await self.tabs.gate.needs_approval(url):
+            require(Question(consent.PRIVATE, sites.origin_of(url), f"open the private address {shorten(url, 200)}"))
+        return url
+
     async def open_tab(self, url: str) -> Reply:
-        self.tabs.gate.check(url := urls.normalize(url))
-        tab = await self.tabs.new()
+        tab = await self.tabs.new(url := await self._admit(url))
         try:
             return await self.navigate(tab.id, url)
         except BaseException:
@@ -44,7 +53,7 @@ class Browsing:
 
     async def navigate(self, tab_id: str, url: str) -> Reply:
         move = url.strip().lower()
-        target = move if move in navigation.MOVES else urls.normalize(url)
+        target = move if move in navigation.MOVES else await self._admit(url)
         async with self.tabs.use(tab_id) as tab:
             if tab.dialog:
                 return self._held(tab)
@@ -115,11 +124,14 @@ class Browsing:
         """A URL's page, status and news, by plain HTTP or else in a tab that lasts only for that."""
         from kitfox_servers.browser.plain.fetch import fetch
 
+        url = await self._admit(url)
         try:
-            return *await fetch(self.tabs.gate, url := urls.normalize(url), self.tabs.has_login), []
+            page, status = await fetch(self.tabs.gate, url, self.tabs.browsers.has_login)
+            return conceal(page, self.tabs.vault.masker), status, []
         except NeedsBrowser as reason:
             log.debug("Reading with the browser, since %s.", reason)
-        tab = await self.tabs.new()
+        tab = await self.tabs.new(url)
+        tab.keeps_files = False
         try:
             async with self.tabs.use(tab.id):
                 return await navigation.go(tab, url, self._settings.acting), tab.status, tab.take_notes()

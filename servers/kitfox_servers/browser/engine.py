@@ -7,6 +7,8 @@ import sys
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
@@ -59,7 +61,9 @@ def launch_options(found: Found, settings: BrowserSettings, gate_url: str) -> di
 class Engine:
     """One running browser."""
 
+    context: BrowserContext
     passes: Passes
+    spool: Path  # where the browser puts downloads
 
     def __init__(self, settings: BrowserSettings, gate: Gate) -> None:
         self._settings, self.gate = settings, gate
@@ -69,13 +73,16 @@ class Engine:
         self.hooked = self.found.engine != "camoufox"
         self.notice = ""  # for the first reply
         self._profile: Profile | None = None
-        self._context: BrowserContext | None = None
+        self.alive, self.visible = False, not settings.headless
 
-    async def start(self) -> BrowserContext:
+    async def start(self) -> None:
         if not self._settings.headless and not has_screen():
             raise KitfoxError("There is no screen for a browser window. Drop --headed, or set browser.headless = true.")
         try:
             await self._claim_profile()
+            self.spool = Path(
+                self._stack.enter_context(TemporaryDirectory(prefix="kitfox-", ignore_cleanup_errors=True))
+            )
             context = await self._launch(await self._stack.enter_async_context(async_playwright()))
             self.passes = Passes(self.gate, context)
             if self.hooked:
@@ -87,8 +94,7 @@ class Engine:
             if isinstance(error, Exception) and not isinstance(error, KitfoxError):
                 raise self._explain(error) from error
             raise
-        self._context = context
-        return context
+        self.context, self.alive = context, True
 
     async def _claim_profile(self) -> None:
         if name := self._settings.profile:
@@ -102,6 +108,8 @@ class Engine:
 
     async def _launch(self, playwright: Playwright) -> BrowserContext:
         options = launch_options(self.found, self._settings, await self.gate.url())
+        options["downloads_path"] = self.spool
+        options["env"] = {name: value for name, value in os.environ.items() if "KITFOX_" not in name}
         kind = playwright.chromium if self.found.engine == "chromium" else playwright.firefox
         launch: Callable[..., Awaitable[Any]] = kind.launch_persistent_context if self._profile else kind.launch
         if self.found.engine == "camoufox":
@@ -126,9 +134,9 @@ class Engine:
 
     async def save(self) -> None:
         """Put the profile's cookies on disk, so that they outlast a crash."""
-        if self._profile and self._context:
+        if self._profile and self.alive:
             try:
-                await asyncio.wait_for(self._profile.save_cookies(self._context), 2)
+                await asyncio.wait_for(self._profile.save_cookies(self.context), 2)
             except (Error, OSError) as error:  # a timeout is an OSError
                 _log.info("The profile's cookies were not saved: %s", error)
 
@@ -142,7 +150,7 @@ class Engine:
     async def stop(self) -> None:
         try:
             await self.save()
-            self._context = None
+            self.alive = False
             with suppress(Exception):  # a driver that has died raises a plain Exception
                 await asyncio.wait_for(self._stack.aclose(), _STOP_SECONDS)
         finally:

@@ -1,20 +1,21 @@
 """What a navigation brings when it is not a page: a PDF, or another file."""
 
 import asyncio
-import re
+from collections.abc import Awaitable
+from pathlib import Path
 
-from playwright.async_api import Download, Error
+from playwright.async_api import Download
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.text import shorten
+from kitfox_servers.browser import downloads
 from kitfox_servers.browser.snapshot import from_document
 from kitfox_servers.browser.tab import Tab
 from kitfox_servers.reading import formats
 
 MAX_PDF_BYTES = formats.MAX_BYTES["pdf"]
-_MAX_TEXT_BYTES = 10_000_000
 _FETCH_SECONDS = 60
-_SNIFF_SECONDS = 10  # for a file whose type only its bytes can tell
+_WAIT_SECONDS = 30
 
 
 def _check_size(size: int) -> None:
@@ -24,66 +25,64 @@ def _check_size(size: int) -> None:
         )
 
 
-async def show_pdf(tab: Tab, url: str, data: bytes | None = None) -> None:
+async def show_pdf(tab: Tab, url: str) -> None:
     """Let a PDF's text stand in for the page. Browsers hand over only their viewer, so it is fetched again."""
-    from kitfox_servers.reading.pdf import read_pdf
-
-    if data is None:
-        with tab.gate.passing(url):
-            response = await tab.page.context.request.get(url, timeout=_FETCH_SECONDS * 1000, max_redirects=0)
-        try:
-            if not response.ok:
-                raise KitfoxError(f"The site gave the PDF only once (then HTTP {response.status}). Try another link.")
-            data = await response.body()
-        finally:
-            await response.dispose()
+    with tab.gate.passing(url):
+        response = await tab.page.context.request.get(url, timeout=_FETCH_SECONDS * 1000, max_redirects=0)
+    try:
+        if not response.ok:
+            raise KitfoxError(f"The site gave the PDF only once (then HTTP {response.status}). Try another link.")
+        data = await response.body()
+    finally:
+        await response.dispose()
     _check_size(len(data))
-    tab.file = from_document(await asyncio.to_thread(read_pdf, data, url))
+    tab.file = from_document(await asyncio.to_thread(formats.read_file, "pdf", data, "", url))
 
 
-async def _read_download(tab: Tab, download: Download, content_type: str, is_pdf: bool) -> bool:
-    """Show a download that turns out to be a PDF or text."""
+async def _take(tab: Tab, download: Download, done: Awaitable[Path], headers: dict[str, str], steered: bool) -> None:
+    """Save a download. A PDF or a text is also shown, unless that would take away a page that only offered it."""
     try:
-        path = await asyncio.wait_for(download.path(), _FETCH_SECONDS if is_pdf else _SNIFF_SECONDS)
-    except (Error, TimeoutError):
-        return False
+        path = await done
+    except KitfoxError as error:
+        return tab.note(str(error))
     try:
+        name, declared = download.suggested_filename, headers.get("content-type", "")
         with path.open("rb") as file:
-            is_pdf = is_pdf or b"%PDF-" in file.read(1024)
-        if is_pdf:
-            _check_size(path.stat().st_size)
-            await show_pdf(tab, download.url, path.read_bytes())
-        elif content_type.startswith("text/") and path.stat().st_size <= _MAX_TEXT_BYTES:
-            name = download.suggested_filename
-            tab.file = from_document(formats.read_file("text", path.read_bytes(), content_type, download.url, name))
-        else:
-            return False
+            kind = formats.kind_of(declared, file.read(1024) or b" ")
+        is_offer = not headers or "attachment" in headers.get("content-disposition", "")
+        is_shown = kind in ("pdf", "text") and (steered or (kind == "pdf" and not is_offer))
+        if tab.keeps_files and (is_offer or not is_shown):
+            tab.note(await asyncio.to_thread(downloads.keep, path, tab.mask(name), tab.files))
+        if kind and is_shown:
+            formats.check(tab.mask(download.url), declared, b"%PDF-" if kind == "pdf" else b" ", path.stat().st_size)
+            document = await asyncio.to_thread(formats.read_file, kind, path.read_bytes(), declared, download.url, name)
+            tab.file = from_document(document)
+        elif not tab.keeps_files:
+            raise KitfoxError(f'"{shorten(name, 80)}" is a file that cannot be read. open_tab saves it.')
+        elif kind and download.url.startswith("http"):
+            tab.note(f"To read it, use open_tab with {shorten(tab.mask(download.url), 200)}")
     finally:
         tab.spawn(download.delete())
-    return True
+    return None
 
 
-async def receive(tab: Tab, navigated: bool) -> None:
-    """Deal with a file that the last action or navigation brought."""
-    download, tab.download = tab.download, None
+async def receive(tab: Tab, navigated: bool, steered: bool) -> None:
+    """Deal with the files that the last action or navigation brought. `steered`: a tool asked for the URL."""
+    arrived, tab.download = tab.download, []
     response = tab.traffic.response if navigated else None
     headers = response.headers if response else {}
-    content_type = headers.get("content-type", "").lower()
-    size = int(length) if (length := headers.get("content-length", "")).isdigit() else 0
-    is_pdf = "application/pdf" in content_type
+    is_pdf = "application/pdf" in headers.get("content-type", "").lower()
     if response:
         tab.file = None
-    if is_pdf:
-        _check_size(size)
-    if download:
-        is_pdf = is_pdf or download.suggested_filename.lower().endswith(".pdf")
-        may_be_readable = size <= MAX_PDF_BYTES and re.search("^$|^text/|octet-stream|download|pdf", content_type)
-        if (is_pdf or may_be_readable) and await _read_download(tab, download, content_type, is_pdf):
-            return
-        tab.spawn(download.cancel())
-    if response and is_pdf:
+    if is_pdf and not arrived:
+        _check_size(int(length) if (length := headers.get("content-length", "")).isdigit() else 0)
+    for download, done in arrived:
+        if (await asyncio.wait([done], timeout=_WAIT_SECONDS))[0]:
+            await _take(tab, download, done, headers if response and response.url == download.url else {}, steered)
+        else:
+            tab.note(f'"{shorten(download.suggested_filename, 80)}" is still downloading; a later reply will tell.')
+            tab.spawn(_take(tab, download, done, {}, steered=False))
+    if response and is_pdf and not arrived:
         if response.request.method != "GET":
             raise KitfoxError("The form was sent, but the PDF that answered it cannot be read. Do not send it again.")
         await show_pdf(tab, response.url)
-    elif download:
-        tab.note(f'The page offered the file "{shorten(download.suggested_filename, 80)}", which was not saved.')

@@ -71,13 +71,13 @@ async def _dead_end(tab: Tab, url: str, error: str, may_return: bool = True) -> 
     return KitfoxError(f"{failure(tab, url, error)}{await _leave_error_page(tab, may_return)}")
 
 
-async def arrive(tab: Tab, settling: Settling, effect: Effect) -> Snapshot:
+async def arrive(tab: Tab, settling: Settling, effect: Effect, steered: bool = False) -> Snapshot:
     """Read the tab once an effect is over, noting whatever a view of it would not tell."""
     if (response := tab.traffic.response) and tab.passes.led_inside(response.request):
-        tab.traffic.response = tab.download = None
+        tab.traffic.response, tab.download = None, []
         await tab.guard(tab.page.goto("about:blank"))
         raise KitfoxError(f"Could not open {shorten(tab.mask(response.url), 100)}: {LED_INSIDE}.")
-    await files.receive(tab, settling.navigated)
+    await files.receive(tab, settling.navigated, steered)
     if request := tab.traffic.navigation:
         raise KitfoxError(
             f"{shorten(tab.mask(request.url), 100)} has not answered yet. Wait and use read_tab, or navigate elsewhere."
@@ -170,4 +170,4 @@ async def go(tab: Tab, target: str, settings: ActingSettings) -> Snapshot:
             await tab.guard(_start(tab, "forward"))
         tab.file = file
         raise KitfoxError(f"There is no page to go {target} to. Use navigate with a URL.")
-    return await arrive(tab, settling, await settling.wait())
+    return await arrive(tab, settling, await settling.wait(), steered=True)

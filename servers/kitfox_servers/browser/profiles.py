@@ -6,6 +6,7 @@ import os
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -47,10 +48,14 @@ def _identity(cookie: Any) -> tuple[str, str, str]:
     return cookie["name"], cookie["domain"], cookie["path"]
 
 
+def profiles_folder() -> Path:
+    return paths.data_dir() / "profiles"
+
+
 class Profile:
     def __init__(self, name: str, engine: str) -> None:
         self.name = name
-        self.folder = paths.data_dir() / "profiles" / name / engine
+        self.folder = profiles_folder() / name / engine
         self.browser_folder = self.folder / "browser"
         self._lock: int | None = None
         self._saved = ""
@@ -126,6 +131,17 @@ class Profile:
             kept = json.loads(text)
         return dict(kept)
 
+    def cookies(self) -> list[dict[str, Any]]:
+        with suppress(KeyError, TypeError):  # a damaged file costs only the logins
+            return [
+                it for it in self._read("cookies.json") or [] if _identity(it) and not 0 <= it["expires"] < time.time()
+            ]
+        return []
+
+    def add_cookies(self, cookies: list[dict[str, Any]]) -> None:
+        merged = {_identity(cookie): cookie for cookie in [*self.cookies(), *cookies]}
+        paths.write_private(self.folder / "cookies.json", json.dumps(list(merged.values())))
+
     async def save_cookies(self, context: BrowserContext) -> None:
         """A browser drops session cookies when it quits, and writes the others only now and then."""
         async with self._saving:
@@ -135,12 +151,9 @@ class Profile:
                 self._saved = text
 
     async def restore_cookies(self, context: BrowserContext) -> None:
-        present, missing = {_identity(cookie) for cookie in await context.cookies()}, []
-        with suppress(KeyError, TypeError):  # a damaged file costs only the logins
-            for cookie in self._read("cookies.json") or []:
-                if _identity(cookie) not in present and not 0 <= cookie["expires"] < time.time():
-                    missing.append({key: value for key, value in cookie.items() if (key, value) != ("expires", -1)})
-        cookies: list[Any] = missing
+        present = {(*_identity(cookie), cookie["value"]) for cookie in await context.cookies()}
+        missing = [cookie for cookie in self.cookies() if (*_identity(cookie), cookie["value"]) not in present]
+        cookies: list[Any] = [{key: value for key, value in it.items() if value != -1} for it in missing]
         try:
             await context.add_cookies(cookies)
         except Error:  # one cookie that the browser refuses must not cost the others

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from kitfox_core import tokens
+from kitfox_core import sites, tokens
 from kitfox_core.settings import Settings
 from kitfox_core.text import shorten
 from kitfox_servers.browser import views
-from kitfox_servers.browser.blocked import is_blocked
+from kitfox_servers.browser.blocked import asks_for_code, is_blocked
 from kitfox_servers.browser.changes import Changes, compare
 from kitfox_servers.browser.snapshot import Line, Snapshot
 from kitfox_servers.browser.tab import Tab
@@ -14,7 +14,7 @@ from kitfox_servers.toolkit import Reply
 
 _BLOCKED = (
     "Blocked: this is a bot check, not the page. kitfox solves none. "
-    "Hand over to the user, who can pass it in a visible window (--headed), or use another site."
+    "Hand over to the user, who can pass it with `kitfox login URL`, or use another site."
 )
 
 
@@ -34,6 +34,20 @@ class Replies:
             meta["opened"] = alive
         tab.opened = []
         return news + tab.take_notes()
+
+    def _secrets(self, tab: Tab, page: Snapshot, meta: dict[str, Any]) -> list[str]:
+        """Names the secrets that a page's login or code fields can take."""
+        codes = [control for control in page.controls if asks_for_code(control)]
+        fields = [*codes, *(control for control in page.controls if control.type == "password")]
+        places = {tab.places[it.document].frame.url for it in fields if it.document in tab.places}
+        names = [
+            name for origin in sorted(set(map(sites.origin_of, places))) for name in tab.vault.placeholders(origin)
+        ]
+        if names:
+            meta["secrets"] = names
+        if codes and len(fields) == len(codes):
+            meta["asks_code"] = True
+        return [f"To sign in here, type {' or '.join(names)} as it stands."] if names else []
 
     def _heading(self, page: Snapshot, status: int, meta: dict[str, Any]) -> list[str]:
         lines = [title_line(page.title, page.url)]
@@ -67,6 +81,7 @@ class Replies:
         """The page from `offset`, or from the line `start` if the first view does not reach that."""
         meta: dict[str, Any] = {"kind": "view"}
         lines = [lead, *self._news(tab, meta), *([] if offset else self._heading(page, tab.status, meta))]
+        lines += [] if offset else self._secrets(tab, page, meta)
         if start:
             offset = views.offset_of(page, start)
             if offset < self._budget:  # characters: surely within the first view
@@ -101,6 +116,12 @@ class Replies:
         news = self._news(tab, meta)
         meta["changed"] = bool(changes or moved or news)
         lines = [lead, *news, *(self._heading(page, tab.status, meta) if moved or is_blocked(page, 200) else [])]
+        if any(
+            control.role == "textbox" and before and control.key not in before.live
+            for line in changes.new
+            for control in line.controls
+        ):
+            lines += self._secrets(tab, page, meta)
         if not changes:
             lines[0] = lead if meta["changed"] else f"{lead} {quiet}".strip()
         elif not self._show_changes:

@@ -36,6 +36,7 @@ class Control:
     options: Iterable[str] = ()
     form: int = 0
     method: str = ""
+    action: str = ""  # where its form goes
     submits: bool = False
     context: Iterable[str] = ()  # the text of its row
     twin: bool = False  # another control has the same label

@@ -6,13 +6,17 @@ import time
 from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 from playwright.async_api import Dialog, Download, Error, Frame, Page, Request, Response
 
 from kitfox_core.errors import KitfoxError
+from kitfox_core.settings.schema import FilesSettings
 from kitfox_core.text import shorten
-from kitfox_servers.browser import script, sealed, urls
+from kitfox_core.vault import Vault
+from kitfox_servers.browser import downloads, script, sealed, urls
+from kitfox_servers.browser.concealing import conceal
 from kitfox_servers.browser.engine import Engine
 from kitfox_servers.browser.refs import Refs
 from kitfox_servers.browser.snapshot import Snapshot, from_document, from_wire
@@ -57,9 +61,11 @@ class Trip:
 
 
 class Tab:
-    def __init__(self, tab_id: str, page: Page, engine: Engine) -> None:
+    def __init__(self, tab_id: str, page: Page, engine: Engine, vault: Vault, files: FilesSettings) -> None:
         self.id, self.page, self.engine = tab_id, page, engine.found.engine
-        self.gate, self.passes = engine.gate, engine.passes
+        self.browser, self.gate, self.passes = engine, engine.gate, engine.passes
+        self.vault, self.files = vault, files
+        self.keeps_files = True
         self.lock = asyncio.Lock()
         self.refs = Refs()
         self.traffic = Traffic(page, engine.hooked)
@@ -67,7 +73,7 @@ class Tab:
         self.file: Snapshot | None = None  # a PDF that stands in for the page
         self.places: dict[str, Place] = {}
         self.dialog: Dialog | None = None
-        self.download: Download | None = None
+        self.download: list[tuple[Download, asyncio.Task[Path]]] = []  # those not yet dealt with
         self.opened: list[Tab] = []  # tabs that it opened, not yet reported
         self.notes: list[str] = []  # for the next reply
         self.notices: dict[str, str] = {}  # those of its first notes that concern the whole browser
@@ -81,7 +87,7 @@ class Tab:
         self.lost = ""
         self._interrupt = asyncio.Event()
         self._tasks: set[asyncio.Task[Any]] = set()
-        page.on("download", lambda download: setattr(self, "download", download))
+        page.on("download", self._downloading)
         page.on("framenavigated", self._navigated)
         page.on("request", self._requested)
         page.on("response", self._answered)
@@ -106,7 +112,10 @@ class Tab:
         return f" It was for a file, which open_tab can try to read: {self.mask(response.url)}"
 
     def mask(self, url: str) -> str:
-        return urls.mask(url, self.password_names)
+        return self.vault.masker.text(urls.mask(url, self.password_names))
+
+    def _downloading(self, download: Download) -> None:
+        self.download.append((download, self.spawn(downloads.finish(download, self.browser.spool, self.files))))
 
     def _navigated(self, frame: Frame) -> None:
         self.commits += frame == self.page.main_frame
@@ -232,7 +241,7 @@ class Tab:
     async def capture(self) -> Snapshot:
         """Read the page as it is now, frames included."""
         if self.file:
-            return self.file
+            return conceal(self.file, self.vault.masker)
         places: dict[str, Place] = {}
         for _ in range(5):
             if await self.shows_error_page():
@@ -246,6 +255,7 @@ class Tab:
             if self.lost:
                 raise TabLost(self.lost)
             self.places = places
+            conceal(page, self.vault.masker)
             self.refs.forget_gone(page)
             return page
         raise KitfoxError(f"The page at {self.url} keeps changing or cannot be read. Try read_tab again, or navigate.")
@@ -264,10 +274,10 @@ class Tab:
                 if await self.guard(sealed.unseal(self.page, data["suspects"])):
                     return await self._capture(place, places, depth, rounds - 1)
         self.password_names.update(data["passwordNames"])
-        if (url := self.mask(data["url"])) != data["url"]:
+        if (url := urls.mask(data["url"], self.password_names)) != data["url"]:
             data["url"] = url
             for control in data["controls"]:
-                control["href"] = self.mask(control.get("href", ""))
+                control["href"] = urls.mask(control.get("href", ""), self.password_names)
         places[data["id"]] = place
         frames: dict[int, Snapshot] = {}
         for serial in [line[5] for line in data["lines"] if line[5]] if depth < _MAX_FRAME_DEPTH else []:

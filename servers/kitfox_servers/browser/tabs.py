@@ -1,20 +1,20 @@
-"""The open tabs, and the browser behind them, which starts on first use and again after it dies."""
+"""The open tabs: their ids, their turns, and what became of those that are gone."""
 
 import asyncio
 import re
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
-from playwright.async_api import BrowserContext, Dialog, Error, Page
+from playwright.async_api import Error, Page
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.settings import Settings
 from kitfox_core.text import shorten
+from kitfox_core.vault import Vault
+from kitfox_servers.browser.browsers import Browsers, profile_for
 from kitfox_servers.browser.engine import Engine
 from kitfox_servers.browser.tab import Tab, TabLost
-from kitfox_servers.network.gate import Gate
-from kitfox_servers.network.rules import Rules
 
 MAX_TABS = 50
 IDLE_SECONDS = 2 * 60 * 60
@@ -24,43 +24,29 @@ _REMEMBERED_LOSSES = 200
 class Tabs:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.gate = Gate(Rules(settings))
+        self.browsers, self.vault = Browsers(settings, self._started), Vault()
+        self.gate = self.browsers.gate
         self.open: dict[str, Tab] = {}
         self._by_page: dict[Page, Tab] = {}
         self._gone: dict[str, str] = {}
         self._count = 0
-        self._engine: Engine | None = None
-        self._context: BrowserContext | None = None
         self._opening = asyncio.Lock()
         self._notices: dict[str, str] = {}  # by subject, for the next new tab's first reply
 
-    async def _browser(self) -> BrowserContext:
-        if not self._context:
-            if self._engine:
-                await self._engine.stop()
-            self._engine = Engine(self.settings.browser, self.gate)
-            self._context = await self._engine.start()
-            self._context.on("close", self._died)
-            self._context.on("dialog", self._route_dialog)
-            self._notices["profile"] = self._engine.notice
-        return self._context
+    def _started(self, engine: Engine) -> None:
+        engine.context.on("close", lambda _: self._died(engine))
+        engine.context.on("dialog", lambda box: self._adopt(box.page, engine).on_dialog(box) if box.page else None)
+        self._notices["profile"] = engine.notice
 
-    def _died(self, context: BrowserContext) -> None:
-        if context is not self._context:
-            return
-        self._context = None
-        for tab in list(self.open.values()):
+    def _died(self, engine: Engine) -> None:
+        was_alive, engine.alive = engine.alive, False
+        for tab in [tab for tab in self.open.values() if tab.browser is engine and was_alive]:
             self._drop(tab, "the browser quit")
 
-    def _route_dialog(self, dialog: Dialog) -> None:
-        if dialog.page:
-            self._adopt(dialog.page).on_dialog(dialog)
-
-    def _adopt(self, page: Page) -> Tab:
+    def _adopt(self, page: Page, engine: Engine) -> Tab:
         if page not in self._by_page:
-            assert self._engine
             self._count += 1
-            tab = Tab(f"t{self._count}", page, self._engine)
+            tab = Tab(f"t{self._count}", page, engine, self.vault, self.settings.files)
             self.open[tab.id] = self._by_page[page] = tab
             page.on("popup", lambda popup: self._popup(tab, popup))
             page.on("crash", lambda _: self._discard(tab, "its page crashed"))
@@ -72,7 +58,7 @@ class Tabs:
         asyncio.get_running_loop().call_later(0.05, self._drop, tab, "it closed itself")
 
     def _popup(self, opener: Tab, page: Page) -> None:
-        tab = self._adopt(page)
+        tab = self._adopt(page, opener.browser)
         if len(self.open) > MAX_TABS:
             opener.note(f"The page tried to open a tab, but {MAX_TABS} are open. Close some with close_tab.")
             return self._discard(tab, "too many were open")
@@ -95,17 +81,20 @@ class Tabs:
         self._drop(tab, reason)
         tab.spawn(tab.close())
 
-    async def new(self) -> Tab:
+    async def new(self, url: str = "", profile: str = "") -> Tab:
+        """A blank tab, in the profile that the URL calls for."""
+        profile = profile or profile_for(self.settings, url)
         async with self._opening:
             if len(self.open) >= MAX_TABS:
                 raise KitfoxError(f"{MAX_TABS} tabs are open, which is the limit. Close some with close_tab.")
-            context = await self._browser()
+            engine = await self.browsers.get(profile)
             try:
-                page = await context.new_page()
+                page = await engine.context.new_page()
             except Error:  # it died, and the event has not come yet
-                self._died(context)
-                page = await (await self._browser()).new_page()
-            tab = self._adopt(page)
+                self._died(engine)
+                engine = await self.browsers.get(profile)
+                page = await engine.context.new_page()
+            tab = self._adopt(page, engine)
         tab.notices, self._notices = self._notices, {}
         tab.notes += filter(None, tab.notices.values())
         return tab
@@ -140,15 +129,7 @@ class Tabs:
                 raise KitfoxError(f"The browser failed ({reason}). Check the page with read_tab first.") from error
             finally:
                 tab.used = time.monotonic()
-                if self._engine:
-                    await self._engine.save()
-
-    async def has_login(self, url: str) -> bool:
-        """Whether the browser may be signed in at a URL."""
-        if self._context:
-            with suppress(Error):
-                return bool(await self._context.cookies(url))
-        return bool(self.settings.browser.profile)
+                await tab.browser.save()
 
     async def close(self, tab: Tab, reason: str = "it was closed") -> None:
         self._drop(tab, reason)
@@ -164,7 +145,4 @@ class Tabs:
                     await self.close(tab, "it was idle for two hours")
 
     async def stop(self) -> None:
-        self._context = None
-        if self._engine:
-            await self._engine.stop()
-        self.gate.stop()
+        await self.browsers.stop()

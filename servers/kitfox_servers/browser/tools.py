@@ -8,7 +8,9 @@ from typing import Any, Literal
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.settings import Settings
+from kitfox_servers.browser import fields, selecting, uploads
 from kitfox_servers.browser.browsing import Browsing
+from kitfox_servers.browser.handover import Handover
 from kitfox_servers.browser.views import Mode
 from kitfox_servers.reading.reader import Reader
 from kitfox_servers.reading.schema import parse_schema
@@ -78,12 +80,12 @@ def _tabs(tools: Toolset, browser: Browsing) -> None:
         """List open tabs."""
         return browser.list_tabs()
 
-    @tools.tool(read_only=False)
+    @tools.tool(read_only=False, destructive=True)
     async def close_tab(tab_id: str) -> Reply:
         """Close a tab."""
         return await browser.close([browser.tabs.get(tab_id)])
 
-    @tools.tool(read_only=False)
+    @tools.tool(read_only=False, destructive=True)
     async def close_all_tabs() -> Reply:
         """Close all tabs."""
         return await browser.close(list(browser.tabs.open.values()))
@@ -98,7 +100,7 @@ def _actions(tools: Toolset, browser: Browsing) -> None:
     @tools.tool(read_only=False, destructive=True)
     async def type_into(tab_id: str, ref: str, text: str, submit: bool = False) -> Reply:
         """Replace a field's text. submit presses Enter."""
-        return await browser.act(tab_id, lambda actor: actor.type_into(ref, text, submit))
+        return await browser.act(tab_id, lambda actor: fields.type_into(actor, ref, text, submit))
 
     @tools.tool(read_only=False, destructive=True)
     async def press_key(tab_id: str, key: str) -> Reply:
@@ -108,7 +110,7 @@ def _actions(tools: Toolset, browser: Browsing) -> None:
     @tools.tool(read_only=False, destructive=True)
     async def select_option(tab_id: str, ref: str, value: str) -> Reply:
         """Choose from a dropdown by label."""
-        return await browser.act(tab_id, lambda actor: actor.select_option(ref, value))
+        return await browser.act(tab_id, lambda actor: selecting.select_option(actor, ref, value))
 
     @tools.tool(read_only=False)
     async def scroll(tab_id: str, direction: Direction = "down") -> Reply:
@@ -148,12 +150,34 @@ def _interact(tools: Toolset, browser: Browsing) -> None:
         return await tool.call({name: given[name] for name in tool.listing.input_schema["properties"]})
 
 
+def _uploading(tools: Toolset, browser: Browsing, settings: Settings) -> None:
+    @tools.tool(read_only=False, destructive=True)
+    async def upload_file(tab_id: str, ref: str, path: str) -> Reply:
+        """Give a file from the user's upload folder to a file field or its button."""
+        file = uploads.permitted(path, settings.files)
+        return await browser.act(tab_id, lambda actor: uploads.upload(actor, ref, file))
+
+
+def _handing_over(tools: Toolset, handover: Handover) -> None:
+    @tools.tool(read_only=False, listed=False)
+    async def hand_over(tab_id: str) -> Reply:
+        return await handover.give(tab_id)
+
+    @tools.tool(read_only=False, listed=False)
+    async def take_back(tab_id: str) -> Reply:
+        return await handover.take_back(tab_id)
+
+
 @asynccontextmanager
 async def open_tools(settings: Settings) -> AsyncIterator[Toolset]:
-    tools, browser = Toolset("kitfox-browser"), Browsing(settings)
+    browser = Browsing(settings)
+    tools = Toolset("kitfox-browser", lambda: browser.tabs.vault.masker)
     _tabs(tools, browser)
     (_actions if settings.acting.action_tool_style == "separate" else _interact)(tools, browser)
     _readers(tools, browser, Reader(settings))
+    _handing_over(tools, Handover(browser))
+    if settings.files.upload_dir:
+        _uploading(tools, browser, settings)
     gc.set_threshold(20_000, 20, 20)  # a large page is a million small objects, and no cycles among them
     sweeper = asyncio.create_task(browser.tabs.sweep())
     try:

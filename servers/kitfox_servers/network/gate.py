@@ -67,6 +67,7 @@ class Gate:
         self._starting = asyncio.Lock()
         self._tasks: set[asyncio.Task[None]] = set()
         self._reaches: dict[Target, Reach] = {}
+        self._pinned: dict[Target, tuple[Route, float]] = {}
         self._causes: dict[Target, str] = {}
         self._passes: dict[object, tuple[Target, float]] = {}
         self._granted = asyncio.Event()
@@ -90,6 +91,17 @@ class Gate:
                 self.rules.check_name(target)
         except Barred as reason:
             raise KitfoxError(f"Could not open {shorten(url, 100)}: {reason}.") from None
+
+    async def needs_approval(self, url: str) -> bool:
+        """Whether a URL is private. The lookup is kept for its connection, so that a name cannot change sides."""
+        if not (target := sites.target_of(url)) or self.rules.trusts(target):
+            return False
+        try:
+            route = await self.rules.route(target)
+        except Barred as reason:
+            raise KitfoxError(f"Could not open {shorten(url, 100)}: {reason}.") from None
+        _remember(self._pinned, target, (route, time.monotonic() + _PASS_SECONDS))
+        return route.reach == "private"
 
     def reach(self, url: str) -> Reach | None:
         """What a URL's host turned out to be, or else looks like. None for a URL without one."""
@@ -130,7 +142,8 @@ class Gate:
             raise Barred(LED_INSIDE) from None
 
     async def _open(self, target: Target) -> tuple[Route, Stream]:
-        route = await self.rules.route(target)
+        pinned, due = self._pinned.get(target, (None, 0))
+        route = pinned if pinned and due > time.monotonic() else await self.rules.route(target)
         _remember(self._reaches, target, route.reach)
         if route.reach == "private" and self._wary and not self.rules.trusts(target):
             await self._await_pass(target)

@@ -185,9 +185,7 @@ function edited({ wait }) {
 
 /** Announce input to the focused element. Returns false if an editor took it over. */
 function offerInput(inputType, data) {
-  let el = document.activeElement || actedOn;
-  while (shadowOf(el) && shadowOf(el).activeElement) el = shadowOf(el).activeElement;
-  return el.dispatchEvent(new InputEvent('beforeinput', { inputType, data, bubbles: true, cancelable: true, composed: true }));
+  return (activeElement() || actedOn).dispatchEvent(new InputEvent('beforeinput', { inputType, data, bubbles: true, cancelable: true, composed: true }));
 }
 
 /** Ask an editor for a new paragraph without the Enter key, which might send the text. */
@@ -198,6 +196,26 @@ function breakLine() {
 function insertText({ text }) {
   if (offerInput('insertText', text)) document.execCommand('insertText', false, text);
 }
+
+function activeElement() {
+  let el = document.activeElement;
+  while (el && shadowOf(el) && shadowOf(el).activeElement) el = shadowOf(el).activeElement;
+  return el;
+}
+
+/** Not by the keyboard, which any frame can take the focus of. Fields that hold a secret show as passwords do. */
+const typeSecret = onControl(({ el }, { text, origin }) => {
+  if (window.origin !== origin) return { problem: 'stale' };
+  if (activeElement() !== el) return { problem: 'unfocused' };
+  if (!el.select) getSelection().selectAllChildren(el);
+  for (const piece of el.maxLength === 1 ? text : [text]) { // a row of boxes moves the focus on by itself
+    passwords.add(activeElement());
+    insertText({ text: piece });
+  }
+  return { whole: el.maxLength === 1 || !el.isConnected || tidy(valueOf(el)) === tidy(text) };
+});
+
+const ready = onControl(({ el }) => void (actedOn = el));
 
 const choices = onControl(({ el }) => ({
   options: [...el.options].map(option => {
@@ -239,6 +257,7 @@ function scrollPane({ direction }) {
 }
 
 function focused() {
-  const el = document.activeElement;
-  return { frame: el && serials.has(el) && page && page.frames.has(serials.get(el)) ? serials.get(el) : 0 };
+  const el = activeElement();
+  const frame = el && serials.has(el) && page && page.frames.has(serials.get(el)) ? serials.get(el) : 0;
+  return { frame, document: DOCUMENT_ID, id: el && known.has(el) ? known.get(el).id : 0 };
 }

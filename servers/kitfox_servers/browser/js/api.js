@@ -2,11 +2,12 @@
 
 const methods = {
   snapshot, settle, begin, aim, throughFrame, focusField, holds, edited, breakLine, insertText,
-  choices, choose, scrollPane, focused, adoptRoot,
+  choices, choose, scrollPane, focused, adoptRoot, typeSecret, ready,
 };
 
 function entry(method, args) {
   if (method === 'frameElement') return page.frames.get(args.frame);
+  if (method === 'actedOn') return actedOn;
   if (method === 'suspect') return suspects[args.index];
   const result = methods[method](args) || {};
   return result instanceof Promise ? result.then(toJson) : toJson(result);

@@ -2,7 +2,7 @@
 // `HOOKED` is true when they ran before the page's own scripts, in the page's own world.
 
 // Pages replace built-ins, so keep the real ones.
-const { Map, Set, WeakMap, WeakSet, Promise, Proxy, MutationObserver, Event } = window;
+const { Map, Set, WeakMap, WeakSet, Promise, Proxy, MutationObserver, Event, URL } = window;
 const { apply } = Reflect;
 const { stringify } = JSON;
 const styleOf = window.getComputedStyle.bind(window);

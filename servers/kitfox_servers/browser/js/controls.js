@@ -154,6 +154,8 @@ function describe(control) {
   const { el, role } = control, state = [];
   if (role === 'link') {
     const href = typeof el.href === 'string' ? el.href : '';
+    const method = attr(el, 'data-method') || attr(el, 'data-turbo-method') || (el.hasAttribute('onclick') ? 'script' : '');
+    if (method) control.method = method.toLowerCase(); // it does more than a link does
     if (!href.startsWith('javascript:') && !/^#?$/.test(attr(el, 'href'))) return void (control.href = href);
   }
   if (el.checked || attr(el, 'aria-checked') === 'true') state.push('checked');
@@ -169,6 +171,7 @@ function describe(control) {
   if (attr(el, 'aria-invalid') === 'true') state.push('invalid');
   if (role === 'textbox' || role === 'slider' || role === 'spinbutton') {
     control.type = isPassword(el) ? 'password' : el.localName === 'input' ? el.type : 'multiline';
+    if (control.type !== 'password' && attr(el, 'autocomplete') === 'one-time-code') control.type = 'code';
     const value = attr(el, 'aria-valuenow') || valueOf(el);
     if (control.type !== 'password') control.value = value;
     else if (value) state.push('filled');
@@ -180,7 +183,9 @@ function describe(control) {
   }
   if (el.form) {
     control.form = serial(el.form);
-    control.method = attr(el.form, 'method').toLowerCase() || 'get';
+    control.method = (attr(el, 'formmethod') || attr(el.form, 'method')).toLowerCase() || 'get';
+    const action = attr(el, 'formaction') || attr(el.form, 'action');
+    if (action && URL.canParse(action, document.baseURI)) control.action = new URL(action, document.baseURI).href;
     control.submits = el.type === 'submit' || el.type === 'image';
   }
   if (state.length) control.state = state;

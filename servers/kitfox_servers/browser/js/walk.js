@@ -234,8 +234,8 @@ function snapshot() {
     if (error === TOO_LARGE) return { tooLarge: MAX_ELEMENTS };
     throw error;
   }
-  const controls = found.controls.map(({ id, role, label, href, state, value, type, options, form, method, submits, context, twin }) =>
-    ({ id, role, label, href, state, value, type, options, form, method, submits, context, twin }));
+  const controls = found.controls.map(({ id, role, label, href, state, value, type, options, form, method, action, submits, context, twin }) =>
+    ({ id, role, label, href, state, value, type, options, form, method, action, submits, context, twin }));
   const { anchor, top } = found.marks;
   for (const el of suspects) suspected.add(el);
   return {

@@ -1,0 +1,51 @@
+"""The running browsers: one for each profile in use, started on first use and again after it dies."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from playwright.async_api import Error
+
+from kitfox_core import sites
+from kitfox_core.settings import Settings
+from kitfox_servers.browser.engine import Engine
+from kitfox_servers.network.gate import Gate
+from kitfox_servers.network.rules import Rules
+
+WINDOW = "(window)"  # in a profile's place: the visible browser that a tab is handed over in
+
+
+def profile_for(settings: Settings, url: str) -> str:
+    mapped = {site: name for name, profile in settings.profiles.items() for site in profile.sites}
+    target = sites.target_of(url)
+    return mapped.get(sites.best_match(target, mapped) if target else "", settings.browser.profile)
+
+
+class Browsers:
+    def __init__(self, settings: Settings, started: Callable[[Engine], None]) -> None:
+        self._settings, self._started = settings, started
+        self.gate = Gate(Rules(settings))
+        self._engines: dict[str, Engine] = {}
+
+    async def get(self, profile: str) -> Engine:
+        if (engine := self._engines.get(profile)) and engine.alive:
+            return engine
+        if engine:
+            await engine.stop()
+        changes = {"profile": "", "headless": False} if profile == WINDOW else {"profile": profile}
+        engine = self._engines[profile] = Engine(self._settings.browser.model_copy(update=changes), self.gate)
+        await engine.start()
+        self._started(engine)
+        return engine
+
+    async def has_login(self, url: str) -> bool:
+        """Whether the browser may be signed in at a URL."""
+        profile = profile_for(self._settings, url)
+        if (engine := self._engines.get(profile)) and engine.alive:
+            with suppress(Error):
+                return bool(await engine.context.cookies(url))
+        return bool(profile)
+
+    async def stop(self) -> None:
+        for engine in self._engines.values():
+            await engine.stop()
+        self.gate.stop()
