@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable
+from contextlib import suppress
 from pathlib import Path
 
 from playwright.async_api import Download
 
+from kitfox_core import tokens
 from kitfox_core.errors import KitfoxError
 from kitfox_core.text import shorten
 from kitfox_servers.browser import downloads
@@ -16,6 +18,7 @@ from kitfox_servers.reading import formats
 MAX_PDF_BYTES = formats.MAX_BYTES["pdf"]
 _FETCH_SECONDS = 60
 _WAIT_SECONDS = 30
+_PREVIEWED_BYTES, _PREVIEW_TOKENS = 20_000_000, 200
 
 
 def _check_size(size: int) -> None:
@@ -39,6 +42,15 @@ async def show_pdf(tab: Tab, url: str) -> None:
     tab.file = from_document(await asyncio.to_thread(formats.read_file, "pdf", data, "", url))
 
 
+def _preview(tab: Tab, kind: formats.Kind, path: Path, declared: str, url: str) -> str:
+    blocks = formats.read_file(kind, path.read_bytes(), declared, url).blocks
+    text = tokens.truncate(tab.vault.masker.text(" ".join(block.text for block in blocks[:200])), _PREVIEW_TOKENS)
+    rest = f" To read on, use open_tab with {shorten(tab.mask(url), 200)}" * (
+        url.startswith("http") and text.endswith("…")
+    )
+    return f"It says: {text.replace('[e', '[ e')}{rest}"
+
+
 async def _take(tab: Tab, download: Download, done: Awaitable[Path], headers: dict[str, str], steered: bool) -> None:
     """Save a download. A PDF or a text is also shown, unless that would take away a page that only offered it."""
     try:
@@ -59,8 +71,9 @@ async def _take(tab: Tab, download: Download, done: Awaitable[Path], headers: di
             tab.file = from_document(document)
         elif not tab.keeps_files:
             raise KitfoxError(f'"{shorten(name, 80)}" is a file that cannot be read. open_tab saves it.')
-        elif kind and download.url.startswith("http"):
-            tab.note(f"To read it, use open_tab with {shorten(tab.mask(download.url), 200)}")
+        elif kind and path.stat().st_size <= _PREVIEWED_BYTES:
+            with suppress(KitfoxError):
+                tab.note(await asyncio.to_thread(_preview, tab, kind, path, declared, download.url))
     finally:
         tab.spawn(download.delete())
     return None
