@@ -11,8 +11,10 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
+import httpx2
 import probe_site
 from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
 from mcp_types import CallToolResult, TextContent, Tool
 
 from kitfox_core.text import clean, decode_file
@@ -29,9 +31,11 @@ def root_cause(error: BaseException) -> str:
     return str(error) or type(error).__name__
 
 
-def _server(text: str | None) -> str | StdioServerParameters:
+def _server(text: str | None) -> Any:
     if text and text.startswith(("http://", "https://")):
-        return text
+        token = os.environ.get("KITFOX_SERVER__TOKEN", "").partition(",")[0]
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        return streamable_http_client(text, http_client=httpx2.AsyncClient(headers=headers, timeout=None))
     words = [sys.executable, "-P", "-m", "kitfox", "serve", "browser"]
     if text and text.strip():  # on Windows a backslash is part of a path
         words = shlex.split(text.replace("\\", "\\\\") if os.name == "nt" else text)
@@ -120,7 +124,10 @@ async def _inspect(args: argparse.Namespace) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tool", nargs="?", help="the tool to call (default: list them)")
-    parser.add_argument("--server", help="a command in quotes, or an http URL (default: kitfox's browser server)")
+    parser.add_argument(
+        "--server",
+        help="a command in quotes, or an http URL with KITFOX_SERVER__TOKEN (default: kitfox's browser)",
+    )
     parser.add_argument("--kv", type=_pair, nargs="+", action="extend", default=[], metavar="KEY=VALUE")
     parser.add_argument("--args", type=_json_object, default={}, metavar="JSON", help="the arguments as an object")
     parser.add_argument("--args-file", type=_json_file, default={}, metavar="FILE", help="the same, from a file or -")

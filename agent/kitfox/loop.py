@@ -65,6 +65,10 @@ class Agent:
             self.conversation.close_turn()
 
     async def _steps(self, url: str) -> AsyncGenerator[Event]:
+        for notice in self.stepper.toolbox.notices:
+            if notice not in self._told:
+                self._told.add(notice)
+                yield Notice(notice)
         if url:
             async for event in self._step(Call("open_tab", {"url": url}, given=True)):
                 yield event

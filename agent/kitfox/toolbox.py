@@ -1,24 +1,28 @@
-"""Spawns the MCP servers, and lists and calls their tools."""
+"""The tools of all the agent's MCP servers, under names that do not clash."""
 
 import asyncio
-import sys
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass, field
-from typing import Any, TextIO
+from typing import Any
 
-from mcp import Client, MCPError, StdioServerParameters, stdio_client
+from mcp import MCPError
 from mcp.shared.dispatcher import ProgressFnT
 
+from kitfox.servers import OWN, Server, described
+from kitfox_core import tokens
 from kitfox_core.consent import Question
 from kitfox_core.errors import KitfoxError
 from kitfox_core.logs import open_log
 from kitfox_core.model import ToolSpec
-from kitfox_core.settings import Settings, child_environment
+from kitfox_core.settings import Settings
 from kitfox_core.text import clean, shorten
 from kitfox_core.vault import Vault
 
 ACTIONS = ("click", "type_into", "press_key", "select_option", "scroll", "answer_dialog")
+_UNLISTED = ("hand_over", "take_back", "locate")  # the browser's, for the agent's code
+_OTHERS_TOKENS = 2000  # of another server's reply
 
 
 @dataclass(frozen=True)
@@ -28,53 +32,25 @@ class Output:
     meta: dict[str, Any] = field(default_factory=dict)
 
 
-class Server:
-    """One connection. It lives in a task of its own, because it must be closed by the task that opened it."""
-
-    def __init__(self, name: str, parameters: StdioServerParameters, errors: TextIO) -> None:
-        self.name, self._parameters, self._errors = name, parameters, errors
-        self.tools: list[ToolSpec] = []
-        self.client: Client | None = None
-        self._task: asyncio.Task[None] | None = None
-        self._stop = asyncio.Event()
-
-    async def start(self) -> None:
-        ready, self._stop = asyncio.Event(), asyncio.Event()
-        self._task = asyncio.create_task(self._hold(ready))
-        await ready.wait()
-        if not self.client:
-            raise KitfoxError(f"The {self.name} server did not start. See {self._errors.name}, or run `kitfox doctor`.")
-
-    async def _hold(self, ready: asyncio.Event) -> None:
-        try:
-            async with Client(stdio_client(self._parameters, errlog=self._errors)) as client:
-                listed = (await client.list_tools()).tools
-                self.tools = [ToolSpec(tool.name, tool.description or "", tool.input_schema) for tool in listed]
-                self.client = client
-                ready.set()
-                await self._stop.wait()
-        except Exception as error:  # noqa: BLE001 - the SDK wraps every kind of failure in groups
-            print(f"The connection to the {self.name} server failed: {error!r}", file=self._errors)
-        finally:
-            self.client = None
-            ready.set()
-
-    async def stop(self) -> None:
-        self._stop.set()
-        if self._task:
-            if not self.client:
-                self._task.cancel()
-            await asyncio.wait([self._task])
-
-
 class Toolbox:
-    def __init__(self, servers: list[Server]) -> None:
-        self._servers = {tool.name: server for server in servers for tool in server.tools}
-        self.tools = {tool.name: tool for server in servers for tool in server.tools}
-        own = ("search", "browser")
-        self.others = {tool.name: tool for server in servers if server.name not in own for tool in server.tools}
-        self.asks_first: dict[str, str] = {}  # tools that may change something, each with its server
-        self.vault = Vault()
+    def __init__(self, servers: list[Server], notices: list[str]) -> None:
+        self.notices, self.vault = notices, Vault()
+        self.tools: dict[str, ToolSpec] = {}
+        self.others: dict[str, ToolSpec] = {}
+        self.asks_first: dict[str, str] = {}  # other servers' tools that may change something, each with its server
+        browser = next(server for server in servers if server.name == "browser")
+        self._routes = {name: (browser, name) for name in (*_UNLISTED, *ACTIONS)}
+        for server in servers:
+            for tool in server.tools:
+                name = tool.name
+                while server.name not in OWN and (name in self._routes or name == "upload_file"):
+                    name = re.sub(r"\W", "_", f"{server.name}_{name}")
+                self._routes[name] = server, tool.name
+                self.tools[name] = ToolSpec(name, tool.description or "", tool.input_schema)
+                if server.name not in OWN:
+                    self.others[name] = self.tools[name]
+                    if not (tool.annotations and tool.annotations.read_only_hint):
+                        self.asks_first[name] = f"the {server.name} server"
 
     async def call(
         self,
@@ -86,38 +62,47 @@ class Toolbox:
         """With `approved`, a kitfox server sends back a question in place of doing what needs another yes."""
         if name in ACTIONS and name not in self.tools:
             name, arguments = "interact", {"action": name, **arguments}
-        server = self._servers[name if name in self._servers else "open_tab"]  # only the browser has unlisted tools
-        meta: Any = None if approved is None else {"kitfox": {"approved": [asdict(it) for it in approved]}}
+        if name not in self._routes:
+            return Output(f"There is no tool {shorten(name, 40)}. Check the settings that turn it on.", True)
+        server, name = self._routes[name]
+        is_own = server.name in OWN
+        meta: Any = {"kitfox": {"approved": list(map(asdict, approved))}} if is_own and approved is not None else None
         if not server.client:
             await server.start()
         assert server.client
         try:
             result = await server.client.call_tool(name, arguments, progress_callback=progress, meta=meta)
-        except MCPError as error:
-            await server.stop()  # the next call starts it again
-            reason = shorten(str(error), 100)
-            return Output(f"The {server.name} server failed ({reason}). Its tabs are lost; open the page again.", True)
-        text = "\n".join(getattr(part, "text", f"({part.type})") for part in result.content)
-        return Output(self.vault.masker.text(clean(text)), result.is_error, (result.meta or {}).get("kitfox", {}))
+        except (MCPError, RuntimeError) as error:
+            failure = f"The {server.name} server failed ({shorten(clean(str(error)), 100)})."
+            if is_own or "closed" in failure.lower():
+                await server.stop()  # the next call starts it again
+            return Output(failure + " Its tabs are lost; open the page again." * (server.name == "browser"), True)
+        masker = self.vault.masker
+        text = masker.text(clean("\n".join(getattr(part, "text", f"({part.type})") for part in result.content)))
+        if not is_own:
+            return Output(tokens.truncate(text, _OTHERS_TOKENS), result.is_error)
+        return Output(text, result.is_error, masker.data((result.meta or {}).get("kitfox", {})))
 
 
 @asynccontextmanager
 async def open_toolbox(settings: Settings) -> AsyncIterator[Toolbox]:
-    """Start both servers. They close their tabs and browser when their stdin closes, however kitfox ends."""
-    environment = child_environment(settings)
-    with open_log("servers") as errors:
-        servers = [
-            Server(
-                name,
-                StdioServerParameters(
-                    command=sys.executable, args=["-P", "-m", f"kitfox_servers.{name}"], env=environment
-                ),
-                errors,
-            )
-            for name in ("search", "browser")
-        ]
+    """Start every server. kitfox's own close their tabs and browser when their stdin closes, however kitfox ends."""
+    notices: list[str] = []
+
+    async def start(server: Server) -> None:
         try:
-            await asyncio.gather(*(server.start() for server in servers))
-            yield Toolbox(servers)
+            await server.start()
+        except KitfoxError as error:
+            if server.name in OWN:
+                raise
+            notices.append(f"{error} Going on without it.")
+
+    with open_log("servers") as errors:
+        servers = [Server(name, how, errors) for name, how in described(settings).items()]
+        try:
+            await asyncio.gather(*map(start, servers))
+            if "open_tab" not in {tool.name for server in servers if server.name == "browser" for tool in server.tools}:
+                raise KitfoxError("mcp_servers.browser is not kitfox's browser server. Give that table another name.")
+            yield Toolbox(servers, notices)
         finally:
             await asyncio.gather(*(server.stop() for server in servers))

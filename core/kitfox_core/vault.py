@@ -72,7 +72,9 @@ def key_of(name: str) -> str:
 
 
 class Vault:
-    def __init__(self) -> None:
+    def __init__(self, lends: bool = True) -> None:
+        """One that does not lend its secrets only masks them."""
+        self._lends = lends
         self._stamp: object = None
         self._secrets: dict[str, Secret] = {}
         self._codes: dict[str, str] = {}
@@ -113,7 +115,9 @@ class Vault:
 
     def placeholders(self, origin: str) -> list[str]:
         """What may be typed on an origin."""
-        own = {name: secret for name, secret in self.all().items() if origin and secret.origin == origin}
+        own = {
+            name: secret for name, secret in self.all().items() if self._lends and origin and secret.origin == origin
+        }
         kinds = [
             (kind, name) for name, it in own.items() for kind in ("secret" * bool(it.value), "totp" * bool(it.totp))
         ]
@@ -124,7 +128,7 @@ class Vault:
 
         def value(found: re.Match[str]) -> str:
             name = key_of(found[2])
-            if not (secret := self.all().get(name)):
+            if not (self._lends and (secret := self.all().get(name))):
                 known = ", ".join(self.placeholders(origin)) or "none"
                 raise KitfoxError(f"There is no secret {name}; this site has {known}. `kitfox secret set` stores one.")
             if not secret.origin:

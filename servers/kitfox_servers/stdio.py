@@ -2,10 +2,8 @@
 
 import asyncio
 import os
-import signal
 import sys
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, suppress
+from contextlib import suppress
 from typing import TextIO
 
 import anyio
@@ -14,9 +12,8 @@ from mcp.server.stdio import stdio_server
 
 from kitfox_core import logs
 from kitfox_core.settings import Settings
+from kitfox_servers.lifetime import OpenTools, end_children, on_signals
 from kitfox_servers.toolkit import Toolset
-
-OpenTools = Callable[[Settings], AbstractAsyncContextManager[Toolset]]
 
 
 async def _orphaned() -> None:
@@ -41,16 +38,12 @@ async def _speak(tools: Toolset, wire: TextIO) -> None:
 
 async def _serve(open_tools: OpenTools, settings: Settings, wire: TextIO) -> None:
     stop = asyncio.Event()
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        with suppress(NotImplementedError, AttributeError):  # Windows
-            asyncio.get_running_loop().add_signal_handler(getattr(signal, name), stop.set)
+    on_signals(stop.set)
     async with open_tools(settings) as tools:
         ends = [asyncio.create_task(end) for end in (_speak(tools, wire), stop.wait(), _orphaned())]
         await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
         children = psutil.Process().children(recursive=True)
-    for child in {*children, *psutil.Process().children(recursive=True)}:  # a launch may have been under way
-        with suppress(psutil.Error):
-            child.kill()
+    end_children(children)  # a launch may have been under way
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):  # its reader may have gone with the client
             stream.flush()

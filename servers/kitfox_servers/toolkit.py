@@ -1,5 +1,6 @@
 """Turns typed functions into MCP tools with small schemas and errors that name the next step."""
 
+import base64
 import inspect
 import logging
 import traceback
@@ -29,6 +30,7 @@ class Reply:
     text: str
     meta: dict[str, Any] = field(default_factory=dict)
     error: bool = False
+    image: bytes = b""  # a PNG
 
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Reply]])
@@ -156,6 +158,8 @@ class Toolset:
             _request.set(context)
             reply = await self.call(params.name, params.arguments or {})
             content: list[types.ContentBlock] = [types.TextContent(type="text", text=reply.text)]
+            if reply.image:
+                content.append(types.ImageContent(data=base64.b64encode(reply.image).decode(), mime_type="image/png"))
             meta = {"kitfox": reply.meta} if reply.meta else None
             return types.CallToolResult(content=content, is_error=reply.error, _meta=meta)
 

@@ -125,6 +125,9 @@ async def test_a_pdf_behind_a_cookie_is_readable(web, kind, engine):
         await web.click("Report")
         await web.read_until(f"open_tab can try to read: {web.site.url}/report")
         assert "Costs fell" in (await web.visit(f"{web.site.url}/report")).text
+    elif kind == "attachment":  # it is saved, and the page stays
+        assert "Costs fell" in (await web.click("Report")).text and "] Report" in await web.read()
+        assert "Costs fell" in (await web.do("navigate", url=f"{web.site.url}/report")).text
     else:
         web.tab = (await web.click("Report")).meta.get("opened", [web.tab])[0]
         assert "Costs fell" in await web.read()

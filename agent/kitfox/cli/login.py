@@ -45,6 +45,8 @@ def run(args: Namespace) -> int:
         url = normalize(args.url)
     except KitfoxError as error:
         raise UsageError(str(error)) from None
+    if settings.browser.endpoint:
+        raise UsageError("With browser.endpoint set, sign in in that browser itself.")
     if not has_screen():
         raise KitfoxError(
             "There is no screen for a browser window. Sign in elsewhere and use `kitfox profile import`, "

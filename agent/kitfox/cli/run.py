@@ -17,6 +17,7 @@ from kitfox.setup import prepared
 from kitfox.user import Terminal
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.settings import Settings
+from kitfox_servers.browser.shortcuts import expand
 from kitfox_servers.browser.urls import normalize
 
 
@@ -60,11 +61,11 @@ def run(args: Namespace) -> int:
     args.task = (sys.stdin.read() if args.task == "-" else args.task).strip()
     if not args.task:
         raise UsageError('The task is empty. Try: kitfox run "What is a fennec?"')
+    settings, started = load_settings(args).settings, time.monotonic()
     try:
-        args.url = args.url and normalize(args.url)
+        args.url = args.url and normalize(expand(args.url, settings.shortcuts))
     except KitfoxError as error:
         raise UsageError(f"--url: {error}") from None
-    settings, started = load_settings(args).settings, time.monotonic()
     folder = settings.agent.history_dir
     conversation = history.Conversation.new(folder) if args.resume is None else history.find(folder, args.resume)
     report: dict[str, Any] = {"steps": [], "prompt_tokens": 0, "reply_tokens": 0}

@@ -20,7 +20,7 @@ def prepared(settings: Settings, ask: Ask, say: Say, *, browser: bool = True, mo
     Enter it before starting an event loop.
     """
     with ExitStack() as stack:
-        if browser:
+        if browser and not settings.browser.endpoint and "browser" not in settings.mcp_servers:
             ensure_browser(settings.browser, ask, say)
         if model:
             stack.enter_context(serving(settings.model, ask, say))

@@ -19,18 +19,20 @@ Consent = Callable[[str], bool]
 _ADDRESSES = {("model", "host"), ("searxng", "url")}
 _RISKY = {
     ("browser", "executable"),
+    ("browser", "endpoint"),
+    ("browser", "toolsets"),
     ("browser", "profile"),
     ("browser", "proxy"),
     ("search", "provider"),
     ("search", "fallback"),
 }
-_NAMED = ("profiles",)  # sections with tables that the user names
+_NAMED = ("profiles", "mcp_servers", "shortcuts")  # sections with tables that the user names
 _CONSENT_HEADER = "kitfox consents, version 1"
 
 
 def _is_risky(key: Key, value: Any) -> bool:
     """Whether a checked value starts a program, uses the user's logins or sends data off this machine."""
-    if key[0] in ("sites", "files", *_NAMED):  # even an empty list replaces the user's own
+    if key[0] in ("sites", "files", "server", *_NAMED):  # even an empty list replaces the user's own
         return True
     if key in _ADDRESSES:
         return not is_loopback(value)
@@ -41,7 +43,7 @@ def _is_risky(key: Key, value: Any) -> bool:
 
 def _looks_ours(found: list[Key]) -> bool:
     """Ours when most keys are kitfox's, allowing for misspellings."""
-    found = [key for key in found if key != ("version",) and not (key[0] in _NAMED and len(key) > 2)]
+    found = [key for key in found if key != ("version",) and not (key[0] in _NAMED and len(key) > 1)]
     names = [".".join(key) for key in keys.DEFAULTS]
     ours = [key for key in found if difflib.get_close_matches(".".join(key), names, n=1, cutoff=0.8)]
     only_our_sections = all(len(key) > 1 and key[0] in Settings.model_fields for key in found)
@@ -98,7 +100,9 @@ def read(path: Path, bundled: Path, beneath: Flat, consent: Consent | None, noti
         flat = {key: value for key, value in flat.items() if key not in keys.DEFAULTS or keys.DEFAULTS[key] != value}
     flat = keys.anchored(flat, path.parent)
     checked = keys.flatten(keys.validate(flat, dict.fromkeys(flat, str(path))).model_dump())
-    risky = {key: value for key, value in flat.items() if value != beneath.get(key) and _is_risky(key, checked[key])}
+    risky = {
+        key: value for key, value in flat.items() if value != beneath.get(key) and _is_risky(key, checked.get(key))
+    }
     if risky and not _agreed(path, risky, consent):
         names = ", ".join(".".join(key) for key in risky)
         notices.append(f"Ignored {names} in {path}: run `kitfox config --yes` in that folder to agree once.")

@@ -1,10 +1,10 @@
 """Every setting, its type and its default. `config.toml` explains them."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from kitfox_core import sites
 
@@ -49,6 +49,24 @@ def profile_name(value: str) -> str:
     return value
 
 
+def _matching(pattern: str, problem: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if (value := value.strip()) and not re.fullmatch(pattern, value):
+            raise ValueError(problem)
+        return value
+
+    return AfterValidator(check)
+
+
+def _time_zone(value: str) -> str:
+    if value:
+        from zoneinfo import available_timezones
+
+        if (known := available_timezones()) and value not in known:
+            raise ValueError("it must be a zone such as Europe/Berlin")
+    return value
+
+
 ServiceUrl = Annotated[str, AfterValidator(_service_url)]
 Sites = list[Annotated[str, AfterValidator(sites.pattern)]]
 
@@ -73,7 +91,8 @@ class SearxngSettings(Section):
 
 
 class SearchSettings(Section):
-    provider: Literal["searxng", "ddgs"] = "searxng"
+    provider: Literal["searxng", "ddgs", "brave", "tavily", "exa"] = "searxng"
+    api_key: str = ""
     fallback: bool = True
 
 
@@ -83,6 +102,12 @@ class BrowserSettings(Section):
     headless: bool = True
     profile: Annotated[str, AfterValidator(profile_name)] = ""
     proxy: Annotated[str, AfterValidator(_proxy_url)] = ""
+    endpoint: Annotated[str, _matching(r"(http|ws)s?://[^\s/]\S*", "it must be an http or ws address")] = ""
+    toolsets: list[Literal["pointer", "debug", "cookies"]] = []
+    locale: Annotated[str, _matching(r"[a-z]{2,3}(-[A-Za-z0-9]{2,8})*", "it must be a tag such as de-DE")] = ""
+    timezone: Annotated[str, AfterValidator(_time_zone)] = ""
+    device: str = ""
+    humanize: bool = False
 
 
 class SitesSettings(Section):
@@ -124,6 +149,31 @@ class AgentSettings(Section):
     history_dir: str = ""
 
 
+class ServerSettings(Section):
+    token: Annotated[str, _matching(r"[!-~]+(, +[!-~]+)*", "a token has ASCII letters, digits and signs only")] = ""
+    host: str = Field(default="127.0.0.1", min_length=1)
+    allowed_hosts: list[str] = []
+    idle_minutes: float = Field(default=30, gt=0)
+
+    @property
+    def tokens(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, map(str.strip, self.token.split(",")))))
+
+
+class McpServerSettings(Section):
+    command: str = ""
+    args: list[str] = []
+    env: dict[str, str] = {}
+    url: Annotated[str, _matching(r"https?://[^\s/]\S*", "it must be an http or https address")] = ""
+    token: str = ""
+
+    @model_validator(mode="after")
+    def _has_one_way(self) -> Self:
+        if self.command and self.url:
+            raise ValueError("a server has a command or a url, not both")
+        return self
+
+
 class LoggingSettings(Section):
     level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(lambda v: str(v).upper())] = (
         "WARNING"
@@ -142,4 +192,18 @@ class Settings(Section):
     reading: ReadingSettings = Field(default_factory=ReadingSettings)
     chunking: ChunkingSettings = Field(default_factory=ChunkingSettings)
     agent: AgentSettings = Field(default_factory=AgentSettings)
+    server: ServerSettings = Field(default_factory=ServerSettings)
+    mcp_servers: dict[str, McpServerSettings] = {}
+    shortcuts: dict[str, Annotated[str, _matching(r"https?://\S*\{query\}\S*", "it must be a URL with {query}")]] = {}
     logging: LoggingSettings = Field(default_factory=LoggingSettings)
+    _guest: bool = False
+
+    @property
+    def is_guest(self) -> bool:
+        return self._guest
+
+    def for_guest(self) -> "Settings":
+        """For a client that is not the owner: none of the owner's logins, secrets or files."""
+        guest = self.model_copy(deep=True, update={"profiles": {}})
+        guest.browser.profile, guest.files.upload_dir, guest._guest = "", "", True
+        return guest

@@ -1,6 +1,7 @@
 """Acting on a page: check the target, send real input, wait for the effect, and say what it was."""
 
 import asyncio
+import random
 from typing import Any
 
 from playwright.async_api import Error, Frame
@@ -105,7 +106,7 @@ class Actor:
         }
         return KitfoxError(f"{name} {reasons[problem]}. Nothing was done.")
 
-    async def _point(self, control: Control) -> dict[str, Any]:
+    async def point(self, control: Control) -> dict[str, Any]:
         """Where to click in the window, carried out through each enclosing frame."""
         point, place = await self._try(control, "aim"), self.tab.places[control.document]
         while place.parent and "problem" not in point:
@@ -122,7 +123,7 @@ class Actor:
         if approved() is not None and control.key in (now := await tab.capture()).live:
             self.ask(consent.SUBMIT, control, stakes.of_click(now, now.live[control.key]))
         for tries_left in reversed(range(_CLICK_TRIES)):
-            point = await self._point(control)
+            point = await self.point(control)
             if point.get("moving") and tries_left:
                 await asyncio.sleep(0.1)  # an animation is running over it
                 continue
@@ -130,7 +131,10 @@ class Actor:
                 raise await self.refusal(ref, control, point)
             settling, self.done = Settling(tab, self.acting), f"Clicked {ref}."
             try:
-                await tab.guard(tab.page.mouse.click(point["x"], point["y"]))
+                if tab.browser.paces:
+                    await tab.guard(tab.page.mouse.move(point["x"], point["y"], steps=random.randint(12, 30)))
+                held = random.uniform(40, 120) if tab.browser.paces else None
+                await tab.guard(tab.page.mouse.click(point["x"], point["y"], delay=held))
             except Error:
                 if not tab.page.is_closed():
                     raise

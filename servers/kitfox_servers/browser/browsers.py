@@ -15,6 +15,8 @@ WINDOW = "(window)"  # in a profile's place: the visible browser that a tab is h
 
 
 def profile_for(settings: Settings, url: str) -> str:
+    if settings.browser.endpoint:
+        return ""
     mapped = {site: name for name, profile in settings.profiles.items() for site in profile.sites}
     target = sites.target_of(url)
     return mapped.get(sites.best_match(target, mapped) if target else "", settings.browser.profile)
@@ -26,19 +28,26 @@ class Browsers:
         self.gate = Gate(Rules(settings))
         self._engines: dict[str, Engine] = {}
 
+    @property
+    def running(self) -> list[Engine]:
+        return [engine for engine in self._engines.values() if engine.alive]
+
     async def get(self, profile: str) -> Engine:
         if (engine := self._engines.get(profile)) and engine.alive:
             return engine
         if engine:
             await engine.stop()
-        changes = {"profile": "", "headless": False} if profile == WINDOW else {"profile": profile}
-        engine = self._engines[profile] = Engine(self._settings.browser.model_copy(update=changes), self.gate)
+        changes = {"profile": "", "headless": False, "endpoint": ""} if profile == WINDOW else {"profile": profile}
+        settings = self._settings.browser.model_copy(update=changes)
+        engine = self._engines[profile] = Engine(settings, self.gate, self._settings.is_guest)
         await engine.start()
         self._started(engine)
         return engine
 
     async def has_login(self, url: str) -> bool:
-        """Whether the browser may be signed in at a URL."""
+        """Whether a site may show the browser another page than plain HTTP: above all, when it is signed in."""
+        if self._settings.browser.endpoint or self._settings.browser.device or self._settings.browser.locale:
+            return True
         profile = profile_for(self._settings, url)
         if (engine := self._engines.get(profile)) and engine.alive:
             with suppress(Error):

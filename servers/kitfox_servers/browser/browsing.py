@@ -8,14 +8,14 @@ from kitfox_core.consent import Question
 from kitfox_core.errors import KitfoxError
 from kitfox_core.settings import Settings
 from kitfox_core.text import shorten
-from kitfox_servers.browser import navigation, urls
+from kitfox_servers.browser import locating, navigation, shortcuts, urls
 from kitfox_servers.browser.actions import Actor, Refused
 from kitfox_servers.browser.blocked import is_blocked
 from kitfox_servers.browser.concealing import conceal
 from kitfox_servers.browser.plain import NeedsBrowser
 from kitfox_servers.browser.replies import Replies, title_line
 from kitfox_servers.browser.settling import Settling
-from kitfox_servers.browser.snapshot import Snapshot
+from kitfox_servers.browser.snapshot import Control, Snapshot
 from kitfox_servers.browser.tab import DialogOpen, Tab, TabLost
 from kitfox_servers.browser.tabs import Tabs
 from kitfox_servers.browser.views import Mode
@@ -38,7 +38,7 @@ class Browsing:
         self.tabs = Tabs(settings)
 
     async def _admit(self, text: str) -> str:
-        self.tabs.gate.check(url := urls.normalize(text))
+        self.tabs.gate.check(url := urls.normalize(shortcuts.expand(text, self._settings.shortcuts)))
         if approved() is not None and await self.tabs.gate.needs_approval(url):
             require(Question(consent.PRIVATE, sites.origin_of(url), f"open the private address {shorten(url, 200)}"))
         return url
@@ -117,6 +117,14 @@ class Browsing:
         async with self.tabs.use(tab_id) as tab:
             try:
                 return _readable(await self._current(tab), tab.status)
+            except DialogOpen:
+                raise KitfoxError(self._held(tab).text) from None
+
+    async def locate(self, tab_id: str, wanted: str, find: Callable[[Snapshot], list[Control]]) -> str:
+        """The ref of the one control on the whole page that `find` picks."""
+        async with self.tabs.use(tab_id) as tab:
+            try:
+                return locating.only(find(await self._current(tab)), wanted, tab.refs)
             except DialogOpen:
                 raise KitfoxError(self._held(tab).text) from None
 

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import os
 import re
+import secrets
 import shutil
 import unicodedata
 from contextlib import suppress
@@ -33,10 +34,17 @@ def _sizes(folder: Path) -> dict[str, int]:
     return {}
 
 
+async def _local_path(download: Download, spool: Path) -> Path:
+    with suppress(Error):
+        return await download.path()
+    await download.save_as(copy := spool / secrets.token_hex(8))  # the browser is on another machine
+    return copy
+
+
 async def finish(download: Download, spool: Path, settings: FilesSettings) -> Path:
     """Wait for the browser to have all of it. A size need not be declared, so the growing file is watched."""
     limit, name = settings.max_download_mb * 1e6, safe_name(download.suggested_filename)
-    done, earlier = asyncio.create_task(download.path()), _sizes(spool)
+    done, earlier = asyncio.create_task(_local_path(download, spool)), _sizes(spool)
     try:
         while not (await asyncio.wait([done], timeout=0.1))[0]:
             if any(size > limit and size != earlier.get(file) for file, size in _sizes(spool).items()):

@@ -11,13 +11,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
+from playwright.async_api import Browser, BrowserContext, Error, Page, Playwright, async_playwright
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.settings.schema import BrowserSettings
 from kitfox_core.text import shorten
-from kitfox_servers.browser import script
+from kitfox_servers.browser import remote, script
 from kitfox_servers.browser.discover import Found, find_browser
+from kitfox_servers.browser.emulation import context_options
 from kitfox_servers.browser.passes import Passes
 from kitfox_servers.browser.profiles import Profile
 from kitfox_servers.network.gate import Gate
@@ -55,6 +56,7 @@ def launch_options(found: Found, settings: BrowserSettings, gate_url: str) -> di
         # Its input reaches only frames in the page's own process, so processes are parted by tab and not by site.
         options["firefox_user_prefs"] |= {"fission.webContentIsolationStrategy": 0, "dom.ipc.processCount": 60}
         return options | {"channel": "moz-firefox"}  # a stock Firefox, driven over WebDriver BiDi
+    options |= {"locale": settings.locale or None, "humanize": settings.humanize or None}
     return options | {"enable_cache": True}  # without it Camoufox cannot go back
 
 
@@ -65,27 +67,36 @@ class Engine:
     passes: Passes
     spool: Path  # where the browser puts downloads
 
-    def __init__(self, settings: BrowserSettings, gate: Gate) -> None:
+    def __init__(self, settings: BrowserSettings, gate: Gate, is_guest: bool = False) -> None:
         self._settings, self.gate = settings, gate
         self._stack = AsyncExitStack()
-        self.found = find_browser(settings)
+        self.remote = bool(settings.endpoint)
+        is_cdp = self.remote and remote.is_cdp(settings.endpoint)
+        self.borrowed = is_cdp and not is_guest  # its context is the owner's own, and so are most of its pages
+        kind = "chromium" if is_cdp or settings.engine == "auto" else settings.engine
+        self.found = Found(kind, "at browser.endpoint") if self.remote else find_browser(settings)
+        self.slow_keys = settings.humanize
+        self.paces = settings.humanize and self.found.engine != "camoufox"  # it moves its own pointer
+        self.on_lost: Callable[[], None] = lambda: None
         # Camoufox keeps scripts in an isolated world, where hooks see nothing of the page.
         self.hooked = self.found.engine != "camoufox"
         self.notice = ""  # for the first reply
         self._profile: Profile | None = None
-        self.alive, self.visible = False, not settings.headless
+        self.alive, self.visible = False, self.borrowed or not settings.headless
 
     async def start(self) -> None:
-        if not self._settings.headless and not has_screen():
+        if not (self._settings.headless or self.remote or has_screen()):
             raise KitfoxError("There is no screen for a browser window. Drop --headed, or set browser.headless = true.")
         try:
             await self._claim_profile()
             self.spool = Path(
                 self._stack.enter_context(TemporaryDirectory(prefix="kitfox-", ignore_cleanup_errors=True))
             )
-            context = await self._launch(await self._stack.enter_async_context(async_playwright()))
+            playwright = await self._stack.enter_async_context(async_playwright())
+            context = await (self._attach if self.remote else self._launch)(playwright)
+            context.on("close", lambda _: self.on_lost())
             self.passes = Passes(self.gate, context)
-            if self.hooked:
+            if self.hooked and not self.borrowed:
                 await context.add_init_script(script.source(hooked=True))
             if self._profile:
                 await self._profile.restore_cookies(context)
@@ -97,7 +108,7 @@ class Engine:
         self.context, self.alive = context, True
 
     async def _claim_profile(self) -> None:
-        if name := self._settings.profile:
+        if (name := self._settings.profile) and not self.remote:
             self._profile = Profile(name, self.found.engine)
             if not await self._profile.claim():
                 self._profile = None
@@ -105,6 +116,27 @@ class Engine:
                     f'The profile "{name}" is in use by another browser, so this one runs on a temporary profile: '
                     "it has no saved logins and keeps none."
                 )
+
+    async def new_page(self) -> Page:
+        page = await self.context.new_page()
+        if self.borrowed:
+            await page.add_init_script(script.source(hooked=True))
+            # A tab behind the owner's own would have its timers slowed, and get no focus.
+            await (await self.context.new_cdp_session(page)).send(
+                "Emulation.setFocusEmulationEnabled", {"enabled": True}
+            )
+        return page
+
+    async def _attach(self, playwright: Playwright) -> BrowserContext:
+        options = context_options(playwright, self._settings, self.found.engine)
+        browser = await remote.connect(playwright, self._settings)
+        self._stack.push_async_callback(browser.close)  # only the connection, and the contexts made over it
+        browser.on("disconnected", lambda _: self.on_lost())
+        if self._settings.proxy:
+            options["proxy"] = remote.proxy_options(self._settings.proxy)
+        context = browser.contexts[0] if self.borrowed else await browser.new_context(**options)
+        self._stack.callback(asyncio.create_task(remote.keep_alive(context, lambda: self.on_lost())).cancel)
+        return context
 
     async def _launch(self, playwright: Playwright) -> BrowserContext:
         options = launch_options(self.found, self._settings, await self.gate.url())
@@ -120,17 +152,16 @@ class Engine:
                 # The flag silences a warning about fingerprints that Camoufox did not generate.
                 options |= {"persistent_context": True, "i_know_what_im_doing": True}
                 options["fingerprint"] = await asyncio.to_thread(self._profile.fingerprint)
-        # A fixed viewport would disagree with a real window, or with the one that Camoufox reports.
-        no_viewport = not (self.hooked and self._settings.headless)
+        emulated = context_options(playwright, self._settings, self.found.engine)
         if self._profile:
             # Its first, blank page is no tab, and stays open: a browser quits with its last window.
-            options |= {"user_data_dir": self._profile.browser_folder, "no_viewport": no_viewport}
+            options |= {"user_data_dir": self._profile.browser_folder, **emulated}
             context: BrowserContext = await launch(**options)
             self._stack.push_async_callback(context.close)
             return context
         browser: Browser = await launch(**options)
         self._stack.push_async_callback(browser.close)
-        return await browser.new_context(no_viewport=no_viewport)
+        return await browser.new_context(**emulated)
 
     async def save(self) -> None:
         """Put the profile's cookies on disk, so that they outlast a crash."""

@@ -1,5 +1,6 @@
 """The keyboard: key names as people write them, and typing."""
 
+import random
 import re
 from collections.abc import Callable, Coroutine
 from functools import partial
@@ -83,4 +84,7 @@ async def replace_text(tab: Tab, frame: Frame, text: str, *, filled: bool, rich:
         if cut and not await taken(partial(insert, line[:cut])):
             cut = 0
         for on_keys, other in re.findall(r"([ -~]{1,32})|(.)", line[cut:]):
-            await tab.guard(keyboard.type(on_keys) if on_keys else insert(other))
+            for piece in on_keys if tab.browser.slow_keys else filter(None, [on_keys]):
+                await tab.guard(keyboard.type(piece, delay=random.uniform(30, 130) if tab.browser.slow_keys else None))
+            if other:
+                await tab.guard(insert(other))

@@ -77,6 +77,12 @@ async def arrive(tab: Tab, settling: Settling, effect: Effect, steered: bool = F
         tab.traffic.response, tab.download = None, []
         await tab.guard(tab.page.goto("about:blank"))
         raise KitfoxError(f"Could not open {shorten(tab.mask(response.url), 100)}: {LED_INSIDE}.")
+    if tab.browser.remote:  # its connections do not pass the gate
+        try:
+            tab.gate.check(tab.page.url)
+        except KitfoxError:
+            await tab.guard(tab.page.goto("about:blank"))
+            raise
     await files.receive(tab, settling.navigated, steered)
     if request := tab.traffic.navigation:
         raise KitfoxError(

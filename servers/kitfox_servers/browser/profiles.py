@@ -28,7 +28,7 @@ _BROWSER_LOCKS = (
 _LEAVING_SECONDS = 5.0  # for the browser of a server that was just killed
 
 
-def _try_lock(descriptor: int) -> bool:
+def try_lock(descriptor: int) -> bool:
     """The system drops this lock with its owner, so it cannot go stale."""
     try:
         if sys.platform == "win32":
@@ -66,7 +66,7 @@ class Profile:
         try:
             paths.private_dir(self.browser_folder)
             self._lock = paths.private_opener(str(self.folder / "lock"), os.O_RDWR | os.O_CREAT)
-            if not (_try_lock(self._lock) and await self._clear_browser_locks()):
+            if not (try_lock(self._lock) and await self._clear_browser_locks()):
                 self.release()
                 return False
             self._check_format()

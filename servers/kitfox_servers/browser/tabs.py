@@ -3,10 +3,10 @@
 import asyncio
 import re
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
-from playwright.async_api import Error, Page
+from playwright.async_api import Dialog, Error, Page
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.settings import Settings
@@ -24,19 +24,25 @@ _REMEMBERED_LOSSES = 200
 class Tabs:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.browsers, self.vault = Browsers(settings, self._started), Vault()
+        self.browsers, self.vault = Browsers(settings, self._started), Vault(lends=not settings.is_guest)
         self.gate = self.browsers.gate
         self.open: dict[str, Tab] = {}
+        self.on_open: list[Callable[[Tab], object]] = []
         self._by_page: dict[Page, Tab] = {}
         self._gone: dict[str, str] = {}
-        self._count = 0
+        self.count = 0
         self._opening = asyncio.Lock()
         self._notices: dict[str, str] = {}  # by subject, for the next new tab's first reply
 
     def _started(self, engine: Engine) -> None:
-        engine.context.on("close", lambda _: self._died(engine))
-        engine.context.on("dialog", lambda box: self._adopt(box.page, engine).on_dialog(box) if box.page else None)
+        engine.on_lost = lambda: self._died(engine)
+        engine.context.on("dialog", lambda dialog: self._route_dialog(dialog, engine))
         self._notices["profile"] = engine.notice
+
+    def _route_dialog(self, dialog: Dialog, engine: Engine) -> None:
+        """A box in one of the owner's own tabs is left for the owner."""
+        if dialog.page and (dialog.page in self._by_page or not engine.borrowed):
+            self._adopt(dialog.page, engine).on_dialog(dialog)
 
     def _died(self, engine: Engine) -> None:
         was_alive, engine.alive = engine.alive, False
@@ -45,12 +51,14 @@ class Tabs:
 
     def _adopt(self, page: Page, engine: Engine) -> Tab:
         if page not in self._by_page:
-            self._count += 1
-            tab = Tab(f"t{self._count}", page, engine, self.vault, self.settings.files)
+            self.count += 1
+            tab = Tab(f"t{self.count}", page, engine, self.vault, self.settings.files)
             self.open[tab.id] = self._by_page[page] = tab
             page.on("popup", lambda popup: self._popup(tab, popup))
             page.on("crash", lambda _: self._discard(tab, "its page crashed"))
             page.on("close", lambda _: self._closed(tab))
+            for listener in self.on_open:
+                listener(tab)
         return self._by_page[page]
 
     def _closed(self, tab: Tab) -> None:
@@ -89,11 +97,11 @@ class Tabs:
                 raise KitfoxError(f"{MAX_TABS} tabs are open, which is the limit. Close some with close_tab.")
             engine = await self.browsers.get(profile)
             try:
-                page = await engine.context.new_page()
+                page = await engine.new_page()
             except Error:  # it died, and the event has not come yet
                 self._died(engine)
                 engine = await self.browsers.get(profile)
-                page = await engine.context.new_page()
+                page = await engine.new_page()
             tab = self._adopt(page, engine)
         tab.notices, self._notices = self._notices, {}
         tab.notes += filter(None, tab.notices.values())
@@ -145,4 +153,5 @@ class Tabs:
                     await self.close(tab, "it was idle for two hours")
 
     async def stop(self) -> None:
+        await asyncio.gather(*(tab.close() for tab in self.open.values() if tab.browser.borrowed))
         await self.browsers.stop()

@@ -8,9 +8,10 @@ from typing import Any, Literal
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.settings import Settings
-from kitfox_servers.browser import fields, selecting, uploads
+from kitfox_servers.browser import fields, locating, selecting, uploads
 from kitfox_servers.browser.browsing import Browsing
 from kitfox_servers.browser.handover import Handover
+from kitfox_servers.browser.toolsets import TOOLSETS
 from kitfox_servers.browser.views import Mode
 from kitfox_servers.reading.reader import Reader
 from kitfox_servers.reading.schema import parse_schema
@@ -158,7 +159,14 @@ def _uploading(tools: Toolset, browser: Browsing, settings: Settings) -> None:
         return await browser.act(tab_id, lambda actor: uploads.upload(actor, ref, file))
 
 
-def _handing_over(tools: Toolset, handover: Handover) -> None:
+def _unlisted(tools: Toolset, browser: Browsing) -> None:
+    handover = Handover(browser)
+
+    @tools.tool(read_only=True, listed=False)
+    async def locate(tab_id: str, role: str, label: str, near: list[str]) -> Reply:
+        wanted = f'"{label}"' + (f' near "{near[0]}"' if near else "")
+        return Reply(await browser.locate(tab_id, wanted, lambda page: locating.as_recorded(page, role, label, near)))
+
     @tools.tool(read_only=False, listed=False)
     async def hand_over(tab_id: str) -> Reply:
         return await handover.give(tab_id)
@@ -168,16 +176,22 @@ def _handing_over(tools: Toolset, handover: Handover) -> None:
         return await handover.take_back(tab_id)
 
 
-@asynccontextmanager
-async def open_tools(settings: Settings) -> AsyncIterator[Toolset]:
-    browser = Browsing(settings)
-    tools = Toolset("kitfox-browser", lambda: browser.tabs.vault.masker)
+def build_tools(browser: Browsing) -> Toolset:
+    settings, tools = browser.tabs.settings, Toolset("kitfox-browser", lambda: browser.tabs.vault.masker)
     _tabs(tools, browser)
     (_actions if settings.acting.action_tool_style == "separate" else _interact)(tools, browser)
     _readers(tools, browser, Reader(settings))
-    _handing_over(tools, Handover(browser))
+    _unlisted(tools, browser)
     if settings.files.upload_dir:
         _uploading(tools, browser, settings)
+    for name in settings.browser.toolsets:
+        TOOLSETS[name](tools, browser)
+    return tools
+
+
+@asynccontextmanager
+async def open_tools(settings: Settings) -> AsyncIterator[Toolset]:
+    tools = build_tools(browser := Browsing(settings))
     gc.set_threshold(20_000, 20, 20)  # a large page is a million small objects, and no cycles among them
     sweeper = asyncio.create_task(browser.tabs.sweep())
     try:

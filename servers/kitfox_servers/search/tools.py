@@ -8,6 +8,7 @@ from kitfox_core.errors import KitfoxError
 from kitfox_core.settings import Settings
 from kitfox_core.text import clean
 from kitfox_servers.search.embedded import Ddgs
+from kitfox_servers.search.keyed import SERVICES, Keyed
 from kitfox_servers.search.provider import Provider, Unreachable
 from kitfox_servers.search.render import render
 from kitfox_servers.search.searxng import Searxng
@@ -15,7 +16,11 @@ from kitfox_servers.toolkit import Reply, Toolset
 
 log = logging.getLogger(__name__)
 
-PROVIDERS: dict[str, Callable[[Settings], Provider]] = {"searxng": Searxng, "ddgs": Ddgs}  # by `search.provider`
+PROVIDERS: dict[str, Callable[[Settings], Provider]] = {
+    "searxng": Searxng,
+    "ddgs": Ddgs,
+    **dict.fromkeys(SERVICES, Keyed),
+}
 MAX_RESULTS = 20
 _MAX_QUERY = 500
 _FALLING_BACK = "No SearXNG answers, so search queries go to {}. `kitfox config set search.fallback false` stops that."

@@ -1,0 +1,103 @@
+"""`kitfox tab`: the browser from a shell. It imports little, since every command is a new process."""
+
+import json
+import sys
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from kitfox.cli import add_shared_flags, tab_client
+from kitfox_core.errors import UsageError
+
+_TARGET = (
+    "ref",
+    {"metavar": "TARGET", "help": "a ref such as e12, or a visible label; label:2 for one that is a number"},
+)
+_COMMANDS: dict[str, tuple[str, list[tuple[str, dict[str, Any]]]]] = {
+    "open": ("open a URL, or a search such as @wikipedia fennec", [("url", {"nargs": "+"})]),
+    "read": (
+        "show the page",
+        [
+            ("--mode", {"choices": ["snippet", "text", "urls", "structure", "tables"]}),
+            ("--query", {"help": "show the passages that match best"}),
+            ("--offset", {"type": int, "help": "go on from a view that was cut"}),
+        ],
+    ),
+    "click": ("click and show what changed", [_TARGET]),
+    "type": ("replace a field's text", [_TARGET, ("text", {}), ("--submit", {"action": "store_true"})]),
+    "select": ("choose from a list", [_TARGET, ("value", {})]),
+    "press": ("press a key, such as Enter", [("key", {})]),
+    "scroll": ("scroll", [("direction", {"nargs": "?", "choices": ["down", "up", "top", "bottom"]})]),
+    "back": ("go back", []),
+    "dialog": (
+        "answer a confirm or prompt box",
+        [("accept", {"choices": ["accept", "dismiss"]}), ("text", {"nargs": "?"})],
+    ),
+    "extract": ("fill a schema from the page", [("schema", {"nargs": "+", "help": "JSON, or field names"})]),
+    "summarize": ("summarize the page, or answer a question from it", [("question", {"nargs": "?"})]),
+    "screenshot": (
+        "save a picture of the page",
+        [
+            ("file", {"nargs": "?", "help": "default: a new screenshot-N.png"}),
+            ("--full-page", {"action": "store_true"}),
+        ],
+    ),
+    "list": ("list the open tabs", []),
+    "close": ("close the tab", []),
+    "stop": ("close all tabs and end the background server", []),
+}
+
+
+def _add_own_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("--tab", default=SUPPRESS, metavar="NAME", help="a name of your choice, or an id such as t2")
+    parser.add_argument("--json", default=SUPPRESS, action="store_true", help="print one JSON object")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    _add_own_flags(parser)
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+    for name, (summary, arguments) in _COMMANDS.items():
+        command = actions.add_parser(name, help=summary, description=summary)
+        for argument, options in arguments:
+            command.add_argument(argument, **options)
+        _add_own_flags(command)
+        add_shared_flags(command)
+
+
+def _arguments(args: Namespace) -> dict[str, Any]:
+    names = [name.lstrip("-").replace("-", "_") for name, _ in _COMMANDS[args.action][1]]
+    given = {name: getattr(args, name) for name in names if name != "file"}
+    match args.action:
+        case "open":
+            return {"url": " ".join(args.url)}
+        case "back":
+            return {"url": "back"}
+        case "dialog":
+            return given | {"accept": args.accept == "accept"}
+        case "extract":
+            return {"schema": args.schema if args.schema[1:] else args.schema[0]}
+    return given
+
+
+def _save(image: str, name: str | None) -> str:
+    import base64
+    import itertools
+
+    unused = (path for number in itertools.count(1) if not (path := Path(f"screenshot-{number}.png")).exists())
+    path = Path(name) if name else next(unused)
+    path.write_bytes(base64.b64decode(image))
+    return str(path.absolute())
+
+
+def run(args: Namespace) -> int:
+    if getattr(args, "tab", None) == "":
+        raise UsageError("--tab needs a name. Leave it out to use the tab that was last opened.")
+    request = {"command": args.action, "tab": getattr(args, "tab", ""), "arguments": _arguments(args)}
+    reply = tab_client.send(request, args)
+    if image := reply.pop("image", None):
+        reply["text"] = reply["file"] = _save(image, args.file)
+    if getattr(args, "json", False):
+        print(json.dumps(reply))
+    else:
+        print(reply["text"], file=sys.stdout if reply["ok"] else sys.stderr)
+    return 0 if reply["ok"] else 1

@@ -1,0 +1,1 @@
+"""The background server behind `kitfox tab`."""

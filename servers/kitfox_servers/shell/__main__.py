@@ -1,0 +1,10 @@
+import asyncio
+import sys
+
+from kitfox_core import logs
+from kitfox_core.settings import inherited
+from kitfox_servers.shell.server import serve
+
+settings = inherited()
+logs.configure(settings.logging.level)
+asyncio.run(serve(settings, flags=sys.argv[1]))

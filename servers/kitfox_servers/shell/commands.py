@@ -1,0 +1,103 @@
+"""Turns `kitfox tab` commands into tool calls: names into tabs, and labels into refs."""
+
+import base64
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from kitfox_core import paths
+from kitfox_core.errors import KitfoxError
+from kitfox_servers.browser import locating
+from kitfox_servers.browser.browsing import Browsing
+from kitfox_servers.browser.tools import build_tools
+from kitfox_servers.browser.toolsets import pointer
+from kitfox_servers.toolkit import Reply
+
+_TOOLS = {
+    "read": "read_tab",
+    "click": "click",
+    "type": "type_into",
+    "select": "select_option",
+    "press": "press_key",
+    "scroll": "scroll",
+    "dialog": "answer_dialog",
+    "back": "navigate",
+    "extract": "extract_tab",
+    "summarize": "summarize_tab",
+    "screenshot": "screenshot",
+    "close": "close_tab",
+}
+_ROLES = {
+    "click": ("button", "link", "clickable", "checkbox", "radio", "switch", "tab", "menuitem", "option"),
+    "type": ("textbox", "slider"),
+    "select": ("select", "combobox"),
+}
+_REF = re.compile(r"\[?@?e?\d+\]?")
+_ID = re.compile(r"t\d+")
+
+
+class Commands:
+    def __init__(self, browser: Browsing, flags: str, counter: Path) -> None:
+        self._browser, self._flags = browser, flags
+        browser.tabs.settings.acting.action_tool_style = "separate"
+        self._tools = build_tools(browser)
+        pointer.add(self._tools, browser)
+        self._names: dict[str, str] = {}  # "" is the tab last opened without one
+        # Ids go on from the last server's, so that an old one never means a new tab.
+        with suppress(OSError, ValueError):
+            browser.tabs.count = int(counter.read_text())
+        browser.tabs.on_open.append(lambda _: paths.write_private(counter, str(browser.tabs.count)))
+
+    async def run(self, request: dict[str, Any]) -> dict[str, Any]:
+        try:
+            if request["flags"] not in ("", self._flags):
+                raise KitfoxError("The background server runs with other flags. Run `kitfox tab stop` first.")
+            reply = await self._run(request["command"], request["tab"], request["arguments"])
+        except KitfoxError as error:
+            reply = Reply(self._browser.tabs.vault.masker.text(str(error)), error=True)
+        told = {
+            key: reply.meta[key]
+            for key in ("tab_id", "url", "title", "next_offset", "data", "tabs")
+            if key in reply.meta
+        }
+        image = {"image": base64.b64encode(reply.image).decode()} if reply.image else {}
+        return {"ok": not reply.error, "text": reply.text} | told | image
+
+    def _tab(self, name: str) -> str:
+        if name not in self._names and not _ID.fullmatch(name):
+            flag = f" --tab {name}" if name else ""
+            raise KitfoxError(f"No tab is open{name and f' as {name}'}. Open one with: kitfox tab open URL{flag}")
+        return self._browser.tabs.get(self._names.get(name, name)).id
+
+    async def _open(self, name: str, url: str) -> Reply:
+        if _ID.fullmatch(name) or (name and self._names.get(name) in self._browser.tabs.open):
+            return await self._tools.call("navigate", {"tab_id": self._tab(name), "url": url})
+        self._names.pop(name, None)  # after a failed open, the next command must not land in the old tab
+        reply = await self._tools.call("open_tab", {"url": url})
+        if "tab_id" in reply.meta:
+            self._names[name] = reply.meta["tab_id"]
+        return reply
+
+    async def _list(self) -> Reply:
+        reply, names = await self._tools.call("list_tabs", {}), {tab: name for name, tab in self._names.items()}
+        for tab in reply.meta.get("tabs", []):
+            if (name := names.get(tab["tab_id"])) is not None:
+                tab["name"] = name
+                reply.text = re.sub(
+                    rf"(?m)^{tab['tab_id']}(?=:)", lambda it: f"{it[0]} ({names[it[0]] or 'default'})", reply.text
+                )
+        return reply
+
+    async def _run(self, command: str, name: str, arguments: dict[str, Any]) -> Reply:
+        if command == "open":
+            return await self._open(name, arguments["url"])
+        if command == "list":
+            return await self._list()
+        tab_id = self._tab(name)
+        if command in _ROLES and not _REF.fullmatch(target := arguments["ref"]):
+            label = target.removeprefix("label:")
+            arguments["ref"] = await self._browser.locate(
+                tab_id, f'"{label}"', lambda page: locating.by_label(page, label, _ROLES[command])
+            )
+        return await self._tools.call(_TOOLS[command], arguments | {"tab_id": tab_id})
