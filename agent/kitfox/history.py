@@ -63,7 +63,7 @@ class Conversation:
         lines = []
         for record, following in zip(self.records, [*self.records[1:], None], strict=False):
             if isinstance(record, Task):
-                lines += [f"## {record.text}", ""]
+                lines += [f"## {record.correction or record.text}", ""]
             elif isinstance(record, Call):
                 lines.append(f"- {record.label} → {following.outcome if isinstance(following, Result) else 'cut off'}")
             elif isinstance(record, Answer):

@@ -5,10 +5,11 @@ import re
 from typing import Any
 
 from kitfox.situation import REF, Control
+from kitfox.tabular import listed
 from kitfox.toolbox import Output
 from kitfox_core.text import shorten
 
-HIDDEN = "(hidden)"
+HIDDEN, UNCHANGED = "(hidden)", "nothing changed"
 
 
 def describe(tool: str, arguments: dict[str, Any], control: Control | None) -> str:
@@ -52,6 +53,8 @@ def outcome(output: Output) -> str:
         return shorten(re.split(r"(?<=[.!]) |\n", output.text)[0], 140)
     if "results" in meta:
         return f"{len(meta['results'])} result{'s' * (len(meta['results']) != 1)}"
+    if (rows := listed(meta.get("data"))) is not None:
+        return f"{len(rows)} row{'s' * (len(rows) != 1)}"
     if meta.get("blocked"):
         return "blocked by a bot check"
     if meta.get("dialog"):
@@ -60,5 +63,5 @@ def outcome(output: Output) -> str:
         status = f" (HTTP {meta['status']})" if "status" in meta else ""
         return shorten(meta["title"] or meta["url"], 70) + status
     if meta.get("changed") is False:
-        return "nothing changed"
+        return UNCHANGED
     return shorten(REF.sub("", output.text.rpartition("Now:\n")[2]), 70)

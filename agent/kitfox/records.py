@@ -11,6 +11,8 @@ class Task:
     text: str
     at: str = ""
     earlier: str = ""  # stands in for steps that no longer fit the prompt
+    notes: str = ""  # of the skills that it calls for
+    correction: str = ""  # what the user said while the task before it ran; `text` holds both
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Call:
     label: str = ""  # for people: click "Search"
     said: str = ""  # the model's own words for it, in a guided step
     given: bool = False  # the user asked for it, not the model
+    target: dict[str, Any] = field(default_factory=dict)  # how to find its control or search result again
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Result:
     title: str = ""
     facts: str = ""  # what is kept of `seen` when the prompt must shrink
     advice: str = ""  # kitfox's own words to the model, after what was seen
+    tab: str = ""
+    data: Any = None  # of an extraction
 
 
 @dataclass(frozen=True)

@@ -34,13 +34,18 @@ class Session:
             kind(self.model, self.toolbox, Situation()), conversation, self.settings.agent.max_steps, self.user
         )
 
+    def hands(self, conversation: Conversation) -> Agent:
+        """An agent that only carries out the steps it is given, and so needs no model."""
+        return Agent(Native(self.model, self.toolbox, Situation()), conversation, 0, self.user)
+
 
 @asynccontextmanager
-async def open_session(settings: Settings, user: User) -> AsyncIterator[Session]:
+async def open_session(settings: Settings, user: User, thinks: bool = True) -> AsyncIterator[Session]:
     """The model loads while the servers start. A failure to load shows again, and is reported, when it is asked."""
     model = connect(settings.model)
-    await model.info()
-    loading = asyncio.create_task(model.load())
+    if thinks:
+        await model.info()
+    loading = asyncio.create_task(model.load() if thinks else asyncio.sleep(0))
     loading.add_done_callback(lambda task: task.cancelled() or task.exception())
     try:
         async with open_toolbox(settings) as toolbox:

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -21,7 +21,7 @@ from kitfox_core.text import clean, shorten
 from kitfox_core.vault import Vault
 
 ACTIONS = ("click", "type_into", "press_key", "select_option", "scroll", "answer_dialog")
-_UNLISTED = ("hand_over", "take_back", "locate")  # the browser's, for the agent's code
+_UNLISTED = ("hand_over", "take_back", "locate", "describe")  # the browser's, for the agent's code
 _OTHERS_TOKENS = 2000  # of another server's reply
 
 
@@ -33,13 +33,13 @@ class Output:
 
 
 class Toolbox:
-    def __init__(self, servers: list[Server], notices: list[str]) -> None:
+    def __init__(self, servers: list[Server], notices: Sequence[str] = ()) -> None:
         self.notices, self.vault = notices, Vault()
         self.tools: dict[str, ToolSpec] = {}
         self.others: dict[str, ToolSpec] = {}
         self.asks_first: dict[str, str] = {}  # other servers' tools that may change something, each with its server
-        browser = next(server for server in servers if server.name == "browser")
-        self._routes = {name: (browser, name) for name in (*_UNLISTED, *ACTIONS)}
+        browsers = [server for server in servers if server.name == "browser"]
+        self._routes = {name: (server, name) for server in browsers for name in (*_UNLISTED, *ACTIONS)}
         for server in servers:
             for tool in server.tools:
                 name = tool.name

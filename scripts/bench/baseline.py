@@ -95,7 +95,7 @@ class Baseline:
                     episode.steps.append(step)
                     try:
                         seen = await self._do(page, calls[0])
-                    except (Error, KeyError, ValueError, TypeError) as error:
+                    except (Error, httpx.HTTPError, KeyError, ValueError, TypeError) as error:
                         seen = f"Error: {str(error)[:200]}"
                     call = calls[0] if native else None
                     messages += [

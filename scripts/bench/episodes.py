@@ -88,17 +88,19 @@ class Kitfox:
     def __init__(self, settings: Settings, model: Model, meter: Meter) -> None:
         self._settings, self._model, self._meter = settings, model, meter
         self.servers = AsyncExitStack()
+        self.conversations: dict[str, Conversation] = {}
 
     async def reset(self) -> None:
         await self.servers.aclose()
         toolbox = await self.servers.enter_async_context(open_toolbox(self._settings))
-        self._session = Session(self._settings, self._model, toolbox, User(agrees=True))
+        self.session = Session(self._settings, self._model, toolbox, User(agrees=True))
 
     async def visit(self, url: str) -> None:
-        await self._session.toolbox.call("fetch_snippet", {"url": url})
+        await self.session.toolbox.call("fetch_snippet", {"url": url})
 
     async def play(self, episode: Episode, tasks: Sequence[str], url: str, over: Callable[[], bool]) -> None:
-        agent = await self._session.agent(Conversation.new(self._session.settings.agent.history_dir))
+        self.conversations[episode.name] = Conversation.new(self._settings.agent.history_dir)
+        agent = await self.session.agent(self.conversations[episode.name])
         for task in tasks:
             mark: int | None = None
             async with aclosing(agent.turn(task, url)) as events:
@@ -113,7 +115,7 @@ class Kitfox:
                         url, mark = "", self._meter.computed if stays else None
                         if over():
                             break
-        await self._session.toolbox.call("close_all_tabs", {})
+        await self.session.toolbox.call("close_all_tabs", {})
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:

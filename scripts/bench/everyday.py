@@ -13,7 +13,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import apps
-from episodes import Episode, arguments, open_player, report, results_file, run_all
+import replays
+from episodes import Episode, Kitfox, arguments, open_player, report, results_file, run_all
 
 from kitfox.cli.shared import asker, load_settings, say
 from kitfox.setup import prepared
@@ -126,11 +127,15 @@ async def main(args: Namespace, settings: Settings) -> None:
                     episode.success = ended and bool(re.search(task.answer, episode.answer, re.I))
 
             episodes = await run_all(args.only or list(TASKS), play, meter, results_file(args, settings, "everyday"))
+            if args.replay and isinstance(player, Kitfox):
+                await replays.compare(player, episodes, wiki)
     report(episodes)
 
 
 if __name__ == "__main__":
-    options = arguments(__doc__).parse_args()
+    parser = arguments(__doc__)
+    parser.add_argument("--replay", action="store_true", help="then save six of the tasks, and replay them")
+    options = parser.parse_args()
     loaded = load_settings(options).settings
     with prepared(loaded, asker(options), say):
         asyncio.run(main(options, loaded))

@@ -90,6 +90,7 @@ async def main(args: Namespace, settings: Settings) -> None:
     playable = [task for task in tasks if args.only or task not in NEED_SIGHT.split()]
     settings.agent.max_steps = 10
     with serve(functools.partial(Handler, directory=str(html))) as base:
+        settings.searxng.url = base  # these tasks have no web to search
         async with open_player(settings, args.baseline) as (player, meter):
 
             async def play(episode: Episode) -> None:

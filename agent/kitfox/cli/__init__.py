@@ -11,6 +11,7 @@ from kitfox_core.errors import KitfoxError
 
 COMMANDS = {
     "run": "do one task without the UI",
+    "replay": "repeat a saved task without the model",
     "tab": "use the browser from a shell",
     "serve": "run the browser or search MCP server",
     "setup": "get whatever is missing: browser, Ollama, model",

@@ -2,10 +2,11 @@
 
 import sys
 from argparse import Namespace
+from contextlib import ExitStack
 
 from kitfox import history
 from kitfox.cli.shared import asker, load_settings, say
-from kitfox.setup import prepared
+from kitfox.setup.browser import ensure_browser
 from kitfox_core import logs
 from kitfox_core.errors import UsageError
 
@@ -16,11 +17,13 @@ def run(args: Namespace) -> int:
     conversation = history.Conversation.new(folder) if args.resume is None else history.find(folder, args.resume)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UsageError('The UI needs a terminal. Without one, use: kitfox run "your task"')
-    with prepared(settings, asker(args), say), logs.open_log("kitfox") as log:
+    if not settings.browser.endpoint and "browser" not in settings.mcp_servers:
+        ensure_browser(settings.browser, asker(args), say)  # its installers need the plain terminal
+    with ExitStack() as held, logs.open_log("kitfox") as log:
         from kitfox.tui.app import KitfoxApp
 
         logs.configure(settings.logging.level, log)
-        app = KitfoxApp(settings, conversation, loaded.notices)
+        app = KitfoxApp(settings, conversation, loaded.notices, args.yes, held)
         app.run()
     if app.conversation.records:
         say(f"Continue with: kitfox --resume {app.conversation.id}")

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from kitfox.setup.browser import ensure_browser
-from kitfox.setup.model import ensure_model
-from kitfox.setup.server import serving
 from kitfox.setup.terminal import Ask, Say
 from kitfox_core.settings import Settings
 
@@ -23,6 +21,9 @@ def prepared(settings: Settings, ask: Ask, say: Say, *, browser: bool = True, mo
         if browser and not settings.browser.endpoint and "browser" not in settings.mcp_servers:
             ensure_browser(settings.browser, ask, say)
         if model:
+            from kitfox.setup.model import ensure_model
+            from kitfox.setup.server import serving
+
             stack.enter_context(serving(settings.model, ask, say))
             if settings.model.provider == "ollama":
                 ensure_model(settings.model, ask, say)

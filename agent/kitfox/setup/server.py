@@ -85,6 +85,8 @@ def _start(program: str, folder: Path, address: str) -> subprocess.Popen[bytes]:
     environment = os.environ | {"OLLAMA_HOST": address}
     if program == conda.private_ollama():
         environment["PATH"] = os.pathsep.join([conda.search_path(), *os.get_exec_path()])
+        if sys.platform != "darwin":  # a CPU build, on which flash attention can halve the speed
+            environment.setdefault("OLLAMA_FLASH_ATTENTION", "0")
     with logs.open_log("ollama") as log:
         return subprocess.Popen(
             [sys.executable, "-P", keeper.__file__, str(folder), program],

@@ -19,9 +19,19 @@ def reason(error: object) -> str:
     return shorten(clean(str(error)), 160).rstrip(".") or type(error).__name__
 
 
+def _told(stage: str, done: int, total: int) -> str:
+    return clean(f"{stage}: {size(done)} of {size(total)}" if done and total else stage)
+
+
 @contextmanager
 def progress(say: Say) -> Iterator[Report]:
-    """A bar on stderr. Where that is not a terminal, a line for each stage and for each quarter of it."""
+    """A bar on stderr. Where that is not a terminal, a line for each stage and for each quarter of it.
+
+    A `say` that has a `report` method draws the bar itself.
+    """
+    if draw := getattr(say, "report", None):
+        yield lambda stage, done, total: draw(_told(stage, done, total), done, total)
+        return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
@@ -32,7 +42,7 @@ def progress(say: Say) -> Iterator[Report]:
 
     def report(stage: str, done: int, total: int) -> None:
         nonlocal task, last
-        text = clean(f"{stage}: {size(done)} of {size(total)}" if done and total else stage)
+        text = _told(stage, done, total)
         mark = (stage, 4 * done // total if total else 0)
         if stage != last[0]:
             bar.remove_task(task)

@@ -59,6 +59,12 @@ class Stepper(ABC):
         """Do ahead of the first task whatever does not depend on it."""
         await self.model.load()
 
+    def compact(self, records: Sequence[Record]) -> tuple[int, int]:
+        """Drop all steps from the prompt. Returns its size before and after."""
+        before = context.size(context.fit(records, self.render, 10**9, self._cuts)[0])
+        self._cuts = replace(self._cuts, brief=len(records), steps=len(records))
+        return before, context.size(context.fit(records, self.render, before, self._cuts)[0])
+
     async def ask(
         self, records: Sequence[Record], request: Request, draft: Callable[[str], str]
     ) -> AsyncGenerator[Event | Completion]:

@@ -57,9 +57,10 @@ class Guided(Stepper):
             match record:
                 case Task():
                     earlier = f"{fence(record.earlier)}\n" if record.earlier else ""
-                    messages.append(Message("user", f"{earlier}Task: {record.text}"))
+                    messages.append(Message("user", f"{record.notes}\n{earlier}Task: {record.text}".lstrip()))
                 case Call(given=True):
-                    del messages[-1]  # the page comes first, and its result repeats the task
+                    if messages[-1].content.startswith("Task: ") and len(messages) > len(self._start):
+                        del messages[-1]  # the page comes first, and its result repeats the task
                 case Call():
                     messages.append(Message("assistant", record.said or json.dumps({"did": record.label})))
                 case Result():

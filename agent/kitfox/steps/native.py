@@ -51,9 +51,8 @@ class Native(Stepper):
         for record in records:
             match record:
                 case Task():
-                    messages.append(
-                        Message("user", record.text + (f"\n{fence(record.earlier)}" if record.earlier else ""))
-                    )
+                    parts = [record.notes, record.text, record.earlier and fence(record.earlier)]
+                    messages.append(Message("user", "\n".join(filter(None, parts))))
                 case Call():
                     call = ToolCall(record.tool, record.arguments)
                     messages.append(Message("assistant", "", call))

@@ -1,192 +1,170 @@
-"""The chat screen: it shows the loop's events, and passes on tasks and cancellation."""
+"""The chat screen: it lays out the parts, and passes on events, tasks and keys."""
 
 import asyncio
-import importlib
 import signal
-from contextlib import aclosing, suppress
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import Any, ClassVar
 
-from textual.app import App, ComposeResult
+from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
-from textual.containers import VerticalScroll
-from textual.widget import Widget
-from textual.widgets import Footer, Input, Markdown, Static
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.screen import Screen
+from textual.widgets import Footer, OptionList
 
-from kitfox import events
+from kitfox import events, skills
 from kitfox.history import Conversation, answer_text
-from kitfox.records import Answer, Call, Result, Task
-from kitfox.tui.widgets import Fold, Line
-from kitfox.user import User
+from kitfox.records import Answer, Task
+from kitfox.tui.chat import Chat
+from kitfox.tui.commands import SUMMARIES, Commands
+from kitfox.tui.panel import Panel
+from kitfox.tui.prompt import Prompt
+from kitfox.tui.runner import Runner
+from kitfox.tui.status import Status
+from kitfox.tui.widgets import Line
+from kitfox_core import paths
 from kitfox_core.errors import KitfoxError
 from kitfox_core.settings import Settings
-from kitfox_core.text import clean
+from kitfox_core.vault import Vault
 
-if TYPE_CHECKING:
-    from kitfox.loop import Agent
-
-_WELCOME = "Ask a question, or name a site and say what to do there. Open a step to see what the model saw."
+_WELCOME = (
+    "kitfox searches, reads and operates the web with a model on your machine. Ask a question, or name a site and say "
+    "what to do there. Each step opens to what the model saw, and kitfox asks before anything that looks hard to undo."
+    "\n\nPick an example with a click or Shift+Tab, or type your own:"
+)
+EXAMPLES = (
+    "Search the web: how much does a fennec weigh?",
+    "Summarize https://en.wikipedia.org/wiki/Kit_fox",
+    "Extract all book titles and prices from https://books.toscrape.com",
+)
 
 
 class KitfoxApp(App[None]):
     TITLE = "kitfox"
-    AUTO_FOCUS = "Input"
-    CSS = """
-    #chat { padding: 0 1; }
-    .task { margin: 1 0 0 0; padding: 0 1; border-left: thick $accent; text-style: bold; }
-    .notice, .detail, #status { color: $text-muted; }
-    .error, Fold.failed CollapsibleTitle { color: $text-error; }
-    Fold { border: none; padding: 0; background: transparent; }
-    Markdown { margin: 1 0 0 0; padding: 0 1; }
-    #status { height: 1; padding: 0 1; }
-    """
+    AUTO_FOCUS = "Prompt"
+    CSS_PATH = "app.tcss"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012 - Textual's own declaration
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "stop", "Stop"),
+        Binding("ctrl+y", "copy_answer", "Copy", priority=True),
+        Binding("ctrl+b", "toggle_panel", "Panel", priority=True),
+        Binding("f1", "command('/help')", "Help"),
         Binding("ctrl+q", "quit", "Quit", priority=True),
+        Binding("pageup", "page(-1)", show=False, priority=True),
+        Binding("pagedown", "page(1)", show=False, priority=True),
     ]
 
-    def __init__(self, settings: Settings, conversation: Conversation, notices: list[str] | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        conversation: Conversation,
+        notices: Iterable[str] = (),
+        agrees: bool = False,
+        held: ExitStack | None = None,
+    ) -> None:
         super().__init__()
-        self.settings, self.conversation, self._notices = settings, conversation, notices or []
-        self._tasks: asyncio.Queue[str] = asyncio.Queue()
-        self._turn: asyncio.Task[None] | None = None
-        self._serving: asyncio.Task[None] | None = None
-        self._step: Fold | None = None
-        self._thought: Fold | None = None
-        self._reply: Markdown | None = None
+        self.settings, self.conversation, self._notices = settings, conversation, notices
+        self.chat, self.panel, self.status = Chat(), Panel(), Status(settings.model.name)
+        self._menu, self._vault = OptionList(id="menu"), Vault()
+        self.prompt = Prompt(SUMMARIES, self._menu)
+        self.runner = Runner(self, agrees, held)
+        self._slash = Commands(self)
 
     def compose(self) -> ComposeResult:
-        yield VerticalScroll(id="chat")
-        yield Static(id="status", markup=False)
-        yield Input(placeholder="What should kitfox find or do?")
-        yield Footer()
+        yield Horizontal(self.chat, self.panel, id="main")
+        yield self._menu
+        yield self.status
+        yield self.prompt
+        yield Footer(compact=True)
 
     async def on_mount(self) -> None:
         for name in ("SIGTERM", "SIGHUP"):
             with suppress(NotImplementedError, AttributeError):  # Windows
                 asyncio.get_running_loop().add_signal_handler(getattr(signal, name), self.exit, None, 130)
-        for text in [*self._notices, *([] if self.conversation.records else [_WELCOME])]:
-            await self._add(Line(text, "notice"))
-        await self._show_history()
-        self.query_one("#chat").anchor()
-        self._serving = asyncio.create_task(self._serve())
+        kept = paths.data_dir() / "theme"
+        if kept.is_file() and (theme := kept.read_text("utf-8", "replace")) in self.available_themes:
+            self.theme = theme
+        self.watch(self, "theme", lambda theme: paths.write_private(kept, theme), init=False)
+        await self.restore()
+        for notice in self._notices:
+            await self.chat.say(notice)
+        self.call_after_refresh(self.runner.start)
 
     async def on_unmount(self) -> None:
-        if self._serving:
-            self._serving.cancel()
-            await asyncio.wait([self._serving])
+        await self.runner.stop()
 
-    async def _show_history(self) -> None:
-        label = ""
-        for record in self.conversation.records:
-            match record:
-                case Task():
-                    await self._add(Line(record.text, "task"))
-                case Call():
-                    await self._show(events.StepStarted(label := record.label))
-                case Result():
-                    await self._show(events.StepFinished(label, record.outcome, record.seen, record.error))
-                case Answer():
-                    await self._show(record)
+    async def restore(self) -> None:
+        records = self.conversation.records
+        await self.chat.restore(records)
+        self.prompt.earlier += [it.correction or it.text for it in records if isinstance(it, Task)]
+        if not records:
+            await self.chat.add(
+                partial(Line, _WELCOME, "welcome"), lambda: OptionList(*map(Content, EXAMPLES), compact=True)
+            )
 
-    def on_input_submitted(self, submitted: Input.Submitted) -> None:
-        if task := submitted.value.strip():
-            submitted.input.clear()
-            self._tasks.put_nowait(task)
-            if self._turn:
-                self.notify("It will run after the current task. Esc stops that one.")
-            if self._serving and self._serving.done():
-                self._serving = asyncio.create_task(self._serve())
+    async def show(self, event: events.Event) -> None:
+        self.status.show(event)
+        if isinstance(event, events.StepFinished):
+            self.panel.show(event)
+        await self.chat.show(event)
+
+    def on_option_list_option_selected(self, selected: OptionList.OptionSelected) -> None:
+        self.prompt.put(f"/{selected.option.id} " if selected.option.id else EXAMPLES[selected.option_index])
+        self.prompt.focus()
+
+    async def on_prompt_sent(self, sent: Prompt.Sent) -> None:
+        name = sent.text.split()[0]
+        self.chat.anchor()
+        if name.startswith("/") and name[1:] not in {skill.name for skill in skills.load()[0]}:
+            return self.action_command(sent.text)
+        try:
+            await self.chat.say(self._vault.masker.text(sent.text), "task")
+        except KitfoxError as error:
+            return await self.chat.say(str(error), "error")
+        if self.runner.is_asked:
+            return self.runner.agent.correct(sent.text)
+        return self.runner.queue(partial(self.runner.turn, sent.text))
+
+    def action_command(self, text: str) -> None:
+        name, _, argument = " ".join(text[1:].split()).partition(" ")
+
+        async def run() -> None:
+            try:
+                if name not in SUMMARIES:
+                    raise KitfoxError(f"There is no command /{name}. /help lists them, and Up brings your text back.")
+                await getattr(self._slash, name)(argument)
+            except (KitfoxError, OSError) as error:
+                self.call_later(self.chat.say, str(error), "error")
+
+        self.run_worker(run())
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for name, summary in SUMMARIES.items():
+            act = (
+                partial(self.prompt.put, f"/{name} ")
+                if name in ("open", "save")
+                else partial(self.action_command, f"/{name}")
+            )
+            yield SystemCommand(f"/{name}", summary, act)
+        yield from (command for command in super().get_system_commands(screen) if command.title in ("Theme", "Keys"))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "page" or len(self.screen_stack) == 1  # a dialog pages by itself
 
     def action_stop(self) -> None:
-        if self._turn:
-            self._turn.cancel()
+        if not self.runner.interrupt():
+            self.prompt.focus()
 
-    async def _serve(self) -> None:
-        """Hold the servers, warm the model up while the user types, and run each task."""
-        self._status("loading the model…")
-        await asyncio.to_thread(importlib.import_module, "kitfox.session")  # slow, and typing must not wait for it
-        from kitfox.session import open_session
+    def action_page(self, direction: int) -> None:
+        (self.chat.scroll_page_down if direction > 0 else self.chat.scroll_page_up)(animate=False)
 
-        try:
-            async with open_session(self.settings, User()) as session:
-                agent = await session.agent(self.conversation)
-                warming = asyncio.create_task(agent.stepper.warm_up())
-                warming.add_done_callback(self._warmed)
-                try:
-                    while True:
-                        task = await self._tasks.get()
-                        self._turn = asyncio.create_task(self._run(agent, task, warming))
-                        await asyncio.wait([self._turn])
-                        turn, self._turn = self._turn, None
-                        if turn.cancelled():
-                            self.call_later(self._show, Answer("Stopped.", "stopped"))
-                        else:
-                            turn.result()
-                        self.call_later(self._status, "ready")
-                finally:
-                    warming.cancel()
-                    if self._turn:
-                        self._turn.cancel()
-                        await asyncio.wait([self._turn])
-        except (KitfoxError, OSError) as error:
-            await self._add(Line(str(error), "error"))
-            self._status("not connected; sending a task tries again")
+    def action_toggle_panel(self) -> None:
+        self.panel.display = not self.panel.display
 
-    def _warmed(self, warming: "asyncio.Task[None]") -> None:
-        if not warming.cancelled() and not warming.exception() and not self._turn:
-            self._status("ready")
-
-    async def _run(self, agent: "Agent", task: str, warming: "asyncio.Task[None]") -> None:
-        self.call_later(self._add, Line(task, "task"))
-        self.query_one("#chat").anchor()
-        await asyncio.wait([warming])
-        async with aclosing(agent.turn(task)) as stream:
-            async for event in stream:
-                self.call_later(self._show, event)  # in the app's own queue, where Esc cannot cut a drawing short
-
-    def _status(self, text: str) -> None:
-        for status in self.query("#status").results(Static):
-            status.update(f"{self.settings.model.name} · {text}")
-
-    async def _add(self, widget: Widget) -> None:
-        for chat in self.query("#chat"):
-            await chat.mount(widget)
-
-    async def _write(self, text: str) -> None:
-        if not self._reply and text:
-            self._reply = Markdown()
-            await self._add(self._reply)
-        if self._reply and text:
-            await self._reply.update(text)
-        elif self._reply:
-            await self._reply.remove()
-            self._reply = None
-
-    async def _show(self, event: events.Event) -> None:
-        match event:
-            case events.Waiting():
-                self._thought = None
-                self._status("thinking…")
-            case events.Thinking():
-                if not self._thought:
-                    await self._add(thought := Fold("thinking"))
-                    self._thought = thought
-                self._thought.append(event.text)
-            case events.Draft():
-                await self._write(event.text)
-            case events.StepStarted():
-                await self._add(step := Fold(event.label))
-                self._step = step
-                self._status(f"{event.label}…")
-            case events.Progress():
-                self._status(event.message)
-            case events.StepFinished() if self._step:
-                self._step.finish(f"{event.label} → {event.outcome}", event.seen, event.error)
-            case events.Notice():
-                await self._add(Line(event.text, "notice"))
-            case Answer(outcome="failed" | "stopped"):
-                await self._write("")
-                await self._add(Line(event.text, "error" if event.outcome == "failed" else "notice"))
-            case Answer():
-                await self._write(clean(answer_text(event)))
-                self._reply = None
+    def action_copy_answer(self) -> None:
+        answers = [it for it in self.conversation.records if isinstance(it, Answer) and it.outcome != "stopped"]
+        if answers:
+            self.copy_to_clipboard(answer_text(answers[-1]))
+        self.notify("Copied the answer." if answers else "There is no answer yet.", timeout=2)

@@ -1,9 +1,19 @@
 """The pieces of the conversation on screen. Text from pages is never read as markup."""
 
-from textual.content import Content
-from textual.widgets import Collapsible, Static
+from typing import Any, ClassVar
 
-from kitfox_core.text import clean
+from markdown_it import MarkdownIt
+from rich.text import Text
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.style import Style
+from textual.widgets import DataTable, Markdown, Static
+
+from kitfox import tabular
+from kitfox.records import Answer
+from kitfox_core.text import clean, shorten
+
+_TABLE_ROWS = 12
 
 
 class Line(Static):
@@ -11,19 +21,71 @@ class Line(Static):
         super().__init__(clean(text), markup=False, classes=kind)
 
 
-class Fold(Collapsible):
+class Fold(Static, can_focus=True):
     """One line that opens to its details: a step and what the model saw, or the model's thinking."""
 
-    def __init__(self, title: str) -> None:
-        self._text = ""
-        self._body = Line("", "detail")
-        super().__init__(self._body, title=Content(clean(title)))  # type: ignore[arg-type]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,space", "toggle_details", "Open")]
 
-    def finish(self, title: str, text: str, error: bool) -> None:
-        self.title = Content(clean(title))  # type: ignore[assignment]
+    def __init__(self, title: str, details: str = "", error: bool = False) -> None:
+        super().__init__()
+        self.title, self.details, self.is_open = "", "", False
+        self.show(title, details, error)
+
+    def show(self, title: str, details: str, error: bool = False) -> None:
+        self.title, self.details = " ".join(clean(title).split()), clean(details)
         self.set_class(error, "failed")
-        self.append(text)
+        self.set_class(self.is_open, "open")
+        head = f"{'▾' if self.is_open else '▸'} {self.title}"
+        self.update(Content.assemble(head, (f"\n{self.details}", "$foreground")) if self.is_open else Content(head))
 
-    def append(self, text: str) -> None:
-        self._text += clean(text)
-        self._body.update(self._text)
+    def action_toggle_details(self) -> None:
+        self.is_open = not self.is_open
+        self.show(self.title, self.details, self.has_class("failed"))
+
+    def on_click(self) -> None:
+        if not self.screen.get_selected_text():
+            self.action_toggle_details()
+
+
+def _parser() -> MarkdownIt:
+    """An answer may quote a page, so no link in it can hide its address behind other words."""
+    return MarkdownIt("gfm-like", {"html": False}).disable(["link", "image", "reference"])
+
+
+class Prose(Markdown):
+    def __init__(self, text: str = "") -> None:
+        super().__init__(clean(text), parser_factory=_parser, open_links=False)
+
+    def on_markdown_link_clicked(self, clicked: Markdown.LinkClicked) -> None:
+        if clicked.href.startswith(("http://", "https://")):
+            self.app.open_url(clicked.href)
+
+
+class Grounds(Static):
+    """What an answer rests on: its quote, warnings and sources."""
+
+    def __init__(self, answer: Answer) -> None:
+        self._urls = [source["url"] for source in answer.sources]
+        lines = [Content.styled(clean(f"“{answer.quote}”"), "italic")] if answer.quote else []
+        lines += [Content.styled(clean(f"Warning: {warning}"), "$text-warning") for warning in answer.warnings]
+        for at, source in enumerate(answer.sources):
+            link = Style(link=source["url"]) + Style.from_meta({"@click": f"open({at})"})
+            title = Content(clean(shorten(source["title"], 70) or source["url"])).stylize(link)
+            lines.append(Content.assemble(f"{at + 1}. ", title, f" {clean(source['url'])}" * bool(source["title"])))
+        super().__init__(Content("\n").join(lines))
+
+    def action_open(self, at: int) -> None:
+        if self._urls[at].startswith(("http://", "https://")):
+            self.app.open_url(self._urls[at])
+
+
+class Rows(DataTable[Text]):
+    def __init__(self, data: Any) -> None:
+        super().__init__(zebra_stripes=True, cursor_type="row")
+        self._table = [[Text(shorten(clean(tabular.text_of(cell)), 60)) for cell in row] for row in tabular.table(data)]
+        self.styles.max_height = _TABLE_ROWS + 3
+        self.border_subtitle = f"{len(self._table) - 1} rows · /export FILE.csv"
+
+    def on_mount(self) -> None:
+        self.add_columns(*self._table[0])
+        self.add_rows(self._table[1:])

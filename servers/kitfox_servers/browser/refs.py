@@ -50,6 +50,11 @@ class Refs:
         places = sorted(page.places[key] for key in self._recent if key in page.places)
         return [self._facts(page.controls[place]) for place in places]
 
+    def facts_of(self, ref: str) -> list[dict[str, Any]]:
+        """The same for one control, beside those shown lately as they were then."""
+        keys = {*self._recent, *(control.key for control in [self.find(ref)[1]] if control)}
+        return [self._facts(control) for control in self._controls.values() if control.key in keys]
+
     def _facts(self, control: Control) -> dict[str, Any]:
         names = ("href", "state", "value", "type", "options", "form", "method", "submits", "context")
         facts = {name: value for name in names if (value := getattr(control, name))}

@@ -18,7 +18,7 @@ from kitfox_servers.reading.schema import parse_schema
 from kitfox_servers.toolkit import Reply, Toolset
 
 Direction = Literal["down", "up", "top", "bottom"]
-SchemaArgument = dict[str, Any] | list[str] | str
+SchemaArgument = dict[str, Any] | list[Any] | str
 
 
 def _readers(tools: Toolset, browser: Browsing, reader: Reader) -> None:
@@ -163,9 +163,21 @@ def _unlisted(tools: Toolset, browser: Browsing) -> None:
     handover = Handover(browser)
 
     @tools.tool(read_only=True, listed=False)
-    async def locate(tab_id: str, role: str, label: str, near: list[str]) -> Reply:
-        wanted = f'"{label}"' + (f' near "{near[0]}"' if near else "")
-        return Reply(await browser.locate(tab_id, wanted, lambda page: locating.as_recorded(page, role, label, near)))
+    async def locate(tab_id: str, role: str, label: str, near: list[str], under: str = "", position: int = 0) -> Reply:
+        if position:
+            wanted = f'link {position} under "{under}"'
+            ref = await browser.locate(tab_id, wanted, lambda page: locating.by_place(page, under, position))
+        else:
+            wanted = f'the {role} "{label}"' + (f' near "{near[0]}"' if near else "")
+            ref = await browser.locate(tab_id, wanted, lambda page: locating.as_recorded(page, role, label, near))
+        tab = browser.tabs.get(tab_id)
+        return Reply(ref, {"tab_id": tab.id, "url": tab.url, "controls": tab.refs.facts_of(ref)})
+
+    @tools.tool(read_only=True, listed=False)
+    async def describe(tab_id: str, ref: str) -> Reply:
+        tab = browser.tabs.get(tab_id)
+        control = tab.refs.find(ref)[1]
+        return Reply("", {"target": locating.describe(tab.shown, control) if tab.shown and control else {}})
 
     @tools.tool(read_only=False, listed=False)
     async def hand_over(tab_id: str) -> Reply:

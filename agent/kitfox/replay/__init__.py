@@ -1,0 +1,1 @@
+"""Tasks that repeat without the model: their file, recording one, and playing it."""

@@ -1,0 +1,115 @@
+"""Runs a script's steps through an agent's own path, so that approvals, hand-overs and the history all apply."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import Any
+
+from kitfox.events import Event, Notice, StepFinished
+from kitfox.loop import Agent
+from kitfox.records import Answer, Call
+from kitfox.replay.recording import VERBS
+from kitfox.replay.script import TARGETED, Script, Step, fill
+from kitfox_core.errors import KitfoxError
+
+_TOOLS = {verb: (tool, argument) for tool, (verb, argument) in VERBS.items()} | {"dismiss": ("answer_dialog", "")}
+
+
+class _Stuck(KitfoxError):
+    """A step cannot be done as it was saved."""
+
+
+class Player:
+    def __init__(self, agent: Agent, script: Script, values: dict[str, str], heal: bool) -> None:
+        self._agent, self._script, self._values, self._heal = agent, script, values, heal
+        self._tabs: list[str] = []
+        self.stuck = False
+
+    @property
+    def task(self) -> str:
+        """The saved task, with the new values in place of the old."""
+        task = self._script.task or "Repeat the saved steps."
+        for name, old in self._script.parameters.items():
+            if (new := self._values[name]) != old:
+                task = task.replace(old, new) if old and old in task else f'{task} Use "{new}" as the {name}.'
+        return task
+
+    def events(self) -> AsyncGenerator[Event]:
+        opened = [step.value for step in self._script.steps if step.do in ("open", "go")]
+        self._agent.approvals.heard(fill(" ".join(opened), self._values))  # the user saved these addresses
+        return self._agent.turn(self.task, lead=self._play())
+
+    def _is_other_search(self, step: Step) -> bool:
+        return bool(step.position) and self._values.get(step.result_of) != self._script.parameters.get(step.result_of)
+
+    async def _locate(self, step: Step, tab_id: str) -> str:
+        wanted: dict[str, Any] = {"role": step.role, "label": fill(step.label, self._values)}
+        wanted["near"] = [fill(text, self._values) for text in step.near]
+        if self._is_other_search(step):
+            wanted |= {"under": step.under, "position": step.position}
+        call = Call("locate", wanted | {"tab_id": tab_id})
+        found = await self._agent.stepper.toolbox.call(call.tool, call.arguments)
+        if found.error:
+            raise _Stuck(found.text)
+        self._agent.situation.observe(call, found)
+        return found.text
+
+    async def _call(self, step: Step) -> Call:
+        (tool, name), value = _TOOLS[step.do], fill(step.value, self._values)
+        if step.do in ("open", "go") and self._is_other_search(step):
+            if len(results := self._agent.situation.results) < step.position:
+                raise _Stuck(f"The search has no result {step.position}.")
+            value = results[step.position - 1]["url"]
+        arguments: dict[str, Any] = {name: value} if name and (value or step.do == "type") else {}
+        if step.do not in ("open", "search"):
+            if step.tab > len(self._tabs):
+                raise _Stuck("The tab that it needs did not open.")
+            arguments["tab_id"] = self._tabs[step.tab - 1]
+        if step.do in TARGETED:
+            arguments["ref"] = await self._locate(step, arguments["tab_id"])
+        if tool == "answer_dialog":
+            arguments["accept"] = step.do == "accept"
+        return Call(tool, arguments | ({"submit": True} if step.submit else {}))
+
+    def _check(self, step: Step, done: StepFinished, before: str) -> None:
+        meta, situation = done.meta, self._agent.situation
+        if done.tool == "take_back":
+            self._tabs = [meta.get("tab_id", tab) if tab == before else tab for tab in self._tabs]
+        self._tabs += [tab for tab in [meta.get("tab_id"), *meta.get("opened", [])] if tab and tab not in self._tabs]
+        if situation.last_error:
+            raise _Stuck(situation.last_error)
+        is_set_already = step.do in ("type", "select", "scroll") and not step.submit
+        if step.changes and meta.get("changed") is False and not is_set_already:
+            raise _Stuck("Nothing changed, though something did when it was saved.")
+
+    async def _play(self) -> AsyncGenerator[Event]:
+        agent, last = self._agent, None
+        for number, step in enumerate(self._script.steps, 1):
+            try:
+                call = await self._call(step)
+                async with aclosing(agent.step(call)) as events:
+                    async for event in events:
+                        last = event if isinstance(event, StepFinished) else last
+                        yield event
+                if agent.halted:
+                    return
+                assert last
+                self._check(step, last, call.arguments.get("tab_id", last.meta.get("tab_id", "")))
+            except _Stuck as problem:
+                self.stuck, told = True, f"Step {number} ({fill(str(step), self._values)}) failed: {problem}"
+                if not self._heal:
+                    raise KitfoxError(f"{told}\nMend the file, or add --heal to let the model go on.") from None
+                yield Notice(f"{told} The model takes over.")
+                return
+        assert last
+        yield await self._answer(last)
+
+    async def _answer(self, last: StepFinished) -> Answer:
+        """The extraction, summary or search that came last, else the page."""
+        now, text = self._agent.situation, last.text
+        if "tab_id" in last.meta:
+            toolbox, wanted = self._agent.stepper.toolbox, {"tab_id": last.meta["tab_id"], "mode": "text"}
+            page = await toolbox.call("read_tab", wanted)
+            if page.meta.get("next_offset") and self._script.find:
+                page = await toolbox.call("read_tab", wanted | {"query": fill(self._script.find, self._values)})
+            text = page.text
+        return Answer(text, sources=[{"title": now.title, "url": now.url}] if now.url else [])

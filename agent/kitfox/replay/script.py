@@ -1,0 +1,113 @@
+"""A saved task, and its TOML file."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import tomli_w
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from kitfox_core import paths
+from kitfox_core.errors import UsageError
+from kitfox_core.text import decode_file, shorten
+
+FORMAT_VERSION = 1
+PARAMETER = re.compile(r"\{\{(\w+)\}\}")
+Verb = Literal[
+    "open", "go", "search", "click", "type", "select", "upload", "press", "scroll", "accept", "dismiss",
+    "extract", "summarize",
+]  # fmt: skip
+TARGETED = ("click", "type", "select", "upload")
+
+
+class Step(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    do: Verb
+    role: str = ""
+    label: str = ""
+    near: list[str] = []  # text beside it, the most telling first
+    value: str = ""  # the URL, text, option, file, key, direction, schema or question
+    submit: bool = False
+    tab: int = Field(default=1, ge=1)  # in the order in which tabs were opened
+    changes: bool = True  # whether the page must change
+    # A search's result has another label for other words, and is then taken by its place.
+    result_of: str = ""
+    under: str = ""
+    position: int = Field(default=0, ge=0)
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if self.do in TARGETED and not self.role:
+            raise ValueError(f"{self.do} needs a role and a label")
+        return self
+
+    def __str__(self) -> str:
+        return f'{self.do} "{shorten(self.label or self.value, 80)}"'.removesuffix(' ""')
+
+
+class Script(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    version: int = FORMAT_VERSION
+    task: str = ""
+    find: str = ""  # what to show of a long last page
+    required: list[str] = []  # parameters that have no default
+    parameters: dict[str, str] = {}
+    steps: list[Step] = Field(min_length=1)
+
+    def values(self, given: dict[str, str]) -> dict[str, str]:
+        known = [*self.parameters, *self.required]
+        if unknown := [name for name in given if name not in known]:
+            raise UsageError(f"This replay has no parameter {unknown[0]}. It has {', '.join(known) or 'none'}.")
+        if missing := [name for name in self.required if name not in given]:
+            raise UsageError(
+                f"{missing[0]} was a password, which is not saved. Give --set '{missing[0]}={{{{secret:NAME}}}}'."
+            )
+        return self.parameters | given
+
+
+def fill(text: str, values: dict[str, str]) -> str:
+    return PARAMETER.sub(lambda found: values.get(found[1], found[0]), text)
+
+
+def folder() -> Path:
+    return paths.data_dir() / "replays"
+
+
+def path_of(name: str) -> Path:
+    if name.endswith(".toml"):
+        return Path(name).expanduser()
+    if not re.fullmatch(r"\w[\w-]{0,79}", name):
+        raise UsageError("A replay's name has letters, digits, - and _, or is a path that ends in .toml.")
+    return folder() / f"{name}.toml"
+
+
+def read(path: Path) -> Script:
+    try:
+        data = tomllib.loads(decode_file(path.read_bytes()))
+        if data.get("version", FORMAT_VERSION) != FORMAT_VERSION:
+            raise UsageError(
+                f"{path} has version {data['version']!r}, and this kitfox reads {FORMAT_VERSION}. Update kitfox."
+            )
+        return Script.model_validate(data)
+    except FileNotFoundError:
+        raise UsageError(f"There is no replay {path}. `kitfox replay` lists them.") from None
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in error["loc"]).replace(
+            "steps ", "step "
+        )
+        raise UsageError(f"{path}, {place}: {error['msg'].removeprefix('Value error, ')}. Mend it there.") from None
+    except ValueError as error:
+        raise UsageError(f"{path} is not valid TOML in UTF-8: {error}. Mend it there.") from None
+
+
+def write(path: Path, script: Script) -> None:
+    """An earlier file of the name is kept beside it."""
+    head: dict[str, Any] = {"version": FORMAT_VERSION} | script.model_dump(exclude_defaults=True, exclude={"steps"})
+    steps = [f"[[steps]]\n{tomli_w.dumps(step.model_dump(exclude_defaults=True))}" for step in script.steps]
+    if path.exists():
+        path.replace(path.with_suffix(".toml.bak"))
+    paths.write_private(path, "\n".join([tomli_w.dumps(head), *steps]))

@@ -1,0 +1,86 @@
+"""Saving a task, and repeating it with no model."""
+
+from contextlib import aclosing
+
+import pytest
+
+from kitfox.history import Conversation
+from kitfox.replay import script
+from kitfox.replay.playing import Player
+from kitfox.replay.recording import record
+from kitfox.user import User
+from kitfox_core.errors import UsageError
+from support.model import call
+
+
+def rows(*names, tag="button", word="Send"):
+    forms = (f"<li><form method=post action=/sent?to={name}>{name} <{tag}>{word}</button></form>" for name in names)
+    return "<ul>" + "".join(forms)
+
+
+@pytest.fixture
+def replay(agent, tmp_path):
+    async def play(saved, heal=False, user=None, **values):
+        script.write(path := tmp_path / "saved.toml", saved)
+        saved, made = script.read(path), await agent("native", Conversation.new(tmp_path), user=user)
+        async with aclosing(Player(made, saved, saved.values(values), heal).events()) as events:
+            return [event async for event in events][-1], made.conversation
+
+    return play
+
+
+def test_the_commands_save_and_repeat_with_new_values_and_no_model(kitfox, model, directory, home):
+    model.replies += [call("click", ref="e9"), call("type_into", ref="e1", text="Bo"), call("click", ref="e2"), "4471."]
+    assert kitfox("run", "Extension of Bo?", "--url", directory, "--save", "ext").wait(90) == 0
+    text = (home / "replays/ext.toml").read_text()
+    assert 'surname = "Bo"' in text and 'label = "Look up"' in text and text.count("[[steps]]") == 3
+    again = kitfox("replay", "ext", "--set", "surname=Wu", KITFOX_MODEL__HOST="http://127.0.0.1:9")
+    assert "Wu has extension 4471." in again.communicate(timeout=90)[0] and again.returncode == 0
+    assert "It has surname" in kitfox("replay", "ext", "--set", "name=x").communicate(timeout=90)[1]
+
+
+async def test_rows_may_move_but_a_missing_or_doubled_one_stops_it(agent, turn, model, site, replay):
+    site.add("/sent", "Sent")
+    model.replies += [call("click", ref="e2"), "Sent."]
+    await turn(made := await agent("native"), "Send to Bo.", site.add("/", rows("Al", "Bo", "Cy")))
+    saved = record(made.conversation.records)
+    site.add("/", "<style>li { float: left }</style>" + rows("Bo", "Di", "Cy", tag="button class=new"))
+    assert (await replay(saved))[0].outcome == "done"
+    assert "Not approved" in (await replay(saved, user=User()))[0].text
+    for names, problem in ((["Al"], "Nothing on the page fits"), (["Bo", "Bo"], "fits 2 controls")):
+        site.add("/", rows(*names))
+        answer = (await replay(saved))[0]
+        assert answer.outcome == "failed" and 'Step 2 (click "Send")' in answer.text and problem in answer.text
+    assert [seen.query for seen in site.requests("/sent")] == [{"to": "Bo"}] * 2
+
+    site.add("/", rows("Bo", word="Deliver"))
+    model.replies += [call("click", ref="e1"), "Sent."]
+    answer, healed = await replay(saved, heal=True)
+    assert answer.outcome == "done" and [step.label for step in record(healed.records).steps] == ["", "Deliver"]
+
+
+async def test_another_query_takes_the_result_in_the_same_place(agent, turn, model, site, replay):
+    site.add("/find", lambda seen: f"<h2>2 results</h2><p><a href=/page?q={seen.query['q']}>On {seen.query['q']}s</a>")
+    site.add("/page", lambda seen: f"All about the {seen.query['q']}")
+    model.replies += [call("type_into", ref="e1", text="fox", submit=True), call("click", ref="e2"), "Read."]
+    await turn(made := await agent("native"), "Read.", site.add("/", "<form action=/find>Search <input name=q></form>"))
+    assert "All about the owl" in (await replay(record(made.conversation.records), query="owl"))[0].text
+
+
+async def test_a_password_is_not_saved(agent, turn, model, site):
+    model.replies += [call("type_into", ref="e1", text="hunter22"), "Typed."]
+    await turn(made := await agent("native"), "Type it.", site.add("/", "PIN <input type=password>"))
+    saved = record(made.conversation.records)
+    assert "hunter22" not in saved.model_dump_json()
+    with pytest.raises(UsageError, match="pin was a password"):
+        saved.values({})
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [("version = 2", "Update kitfox"), ("steps = [{do = 'click'}]", "step 1: click needs"), ("a = ", "not valid TOML")],
+)
+def test_a_bad_file_is_explained(tmp_path, text, problem):
+    (tmp_path / "bad.toml").write_text("\ufeff" + text)
+    with pytest.raises(UsageError, match=problem):
+        script.read(tmp_path / "bad.toml")
