@@ -18,6 +18,7 @@ from kitfox_core.errors import KitfoxError
 from kitfox_core.model import Message, Request, connect
 from kitfox_core.settings import Settings
 from kitfox_core.text import clean
+from kitfox_core.settings.schema import SitesSettings
 from kitfox_servers.browser.discover import find_browser
 
 log = logging.getLogger(__name__)
@@ -74,7 +75,9 @@ def _page(script: str) -> Iterator[str]:
 def _browser(settings: Settings) -> str:
     from kitfox_servers.browser.tools import open_tools
 
-    found, word = find_browser(settings.browser), secrets.token_hex(4)
+    found = None if settings.browser.endpoint else find_browser(settings.browser)
+    name = f"{found.engine} ({found.executable})" if found else "the browser at browser.endpoint"
+    word = secrets.token_hex(4)
     mend = "Try another browser with browser.engine or browser.executable."
 
     async def read(url: str) -> None:
@@ -83,11 +86,12 @@ def _browser(settings: Settings) -> str:
         if reply.error:
             raise KitfoxError(reply.text)
         if word not in reply.text:
-            raise KitfoxError(f"{found.executable} opened a page but did not run its script. {mend}")
+            raise KitfoxError(f"{name} opened a page but did not run its script. {mend}")
 
+    settings = settings.model_copy(update={"sites": SitesSettings(), "profiles": {}})  # the page is doctor's own
     with _page(f"out.textContent = 'Check {word}'") as url:
         _within(120, read(url), mend)
-    return f"{found.engine} ({found.executable}) opened and read a page"
+    return f"{name} opened and read a page"
 
 
 def _search(settings: Settings) -> str:
@@ -101,6 +105,7 @@ def _search(settings: Settings) -> str:
         if not reply.meta.get("results"):
             raise KitfoxError("A common query found nothing. Check which engines the search service has enabled.")
         service = "the embedded search" if "notice" in reply.meta else f"SearXNG at {settings.searxng.url}"
+        service = service if settings.search.provider in ("searxng", "ddgs") else settings.search.provider.title()
         return f"{service} gave results"
 
     return _within(90, search(), "Check searxng.url and the network.")
