@@ -209,7 +209,7 @@ FERRY = page("The ferry holds up to 64 cars. Ann Lee sells its tickets.")
     ("ask", "replies", "value"),
     [
         ("How many cars does the ferry hold?", [{"it": "65"}, {"it": "64"}], "64"),
-        ("How many cars does the ferry hold?", [{"it": "ferry"}], None),
+        ("Which thing holds the cars of the ferry?", [{"it": "The ferry"}], None),
         ("How many cars does the ferry to Bergen hold?", [{"it": "64"}], None),
         ("Who founded the shipping company?", [{"it": "Ann Lee"}, *[{"correct": True}] * 2], None),
         ("Who is the cashier on board?", [{"it": "Ann Lee"}, {"correct": True}, *[{"correct": False}] * 4], "Ann Lee"),

@@ -39,6 +39,11 @@ _SIGNS = _pairs(
 )
 
 
+def _bare(word: str) -> str:
+    """Without a sentence's punctuation, but with its own signs: "-v" is not "v"."""
+    return fold(word).strip("\"'“”‘’(),:;?!").removesuffix(".")
+
+
 def _script(text: str) -> str:
     letters = Counter(
         "unspaced" if re.match(f"[{UNSPACED}]", letter) else "latin" if letter < "\u0250" else "other"
@@ -70,6 +75,8 @@ class Need:
         )
         self._is_sentence = len(self._worth) >= _FEW_TERMS or wanted.rstrip().endswith(("?", "？"))
         self.is_checkable = self._is_sentence and not is_foreign
+        # Without spaces the terms are pairs of letters, and those that straddle two words are seldom on the page.
+        self._sure = _SURE if self.is_checkable and _script(wanted) != "unspaced" else _LIKELY
         self._names = _NAME.findall(wanted) if self.is_checkable and own == "english" and not wanted.istitle() else []
 
     def share(self, text: str) -> float:
@@ -83,8 +90,8 @@ class Need:
             return True
         if not self._is_sentence:
             return False
-        asked = set(plain(self._wanted).split())
-        added = " ".join(word for word in value.split() if not set(plain(word).split()) <= asked or not plain(word))
+        asked = {*plain(self._wanted).split(), *map(_bare, self._wanted.split())}
+        added = " ".join(word for word in value.split() if _bare(word) not in asked)
         if not added and not re.search(r"\bor\b", self._wanted):
             return True
         if _WANTS_NUMBER.search(self._wanted) and value.isascii() and not any(numbers(added)):
@@ -100,7 +107,7 @@ class Need:
         from the question's words its yes counts only if it can also say no.
         """
         share = self.share(text) if self.is_checkable else max(self.share(text), overlap(self._wanted, text))
-        if share >= (_SURE if self.is_checkable else _LIKELY) and not says_nothing(str(value)):
+        if share >= self._sure and not says_nothing(str(value)):
             return True
         if not await work.confirms(text, self._wanted, value):
             return False
