@@ -37,6 +37,10 @@ def describe(tool: str, arguments: dict[str, Any], control: Control | None) -> s
             )
         case "upload_file":
             return f'upload "{given.get("path", "")}" to {target}'
+        case "extract_tab" if isinstance(schema := arguments.get("schema"), dict):
+            record = schema.get("items", schema)
+            if isinstance(record, dict) and isinstance(record.get("properties"), dict):
+                return shorten(f"extract {', '.join(record['properties'])}", 100)
         case "take_back":
             return "hand over to you"
         case "answer_dialog" | "dialog":

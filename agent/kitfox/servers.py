@@ -2,9 +2,9 @@
 
 import asyncio
 import sys
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
-from typing import TextIO
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from typing import Any, TextIO
 
 import httpx2
 from mcp import Client, StdioServerParameters, stdio_client
@@ -12,14 +12,15 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp_types import Tool
 
 from kitfox_core.errors import KitfoxError
-from kitfox_core.net import is_loopback
 from kitfox_core.settings import Settings, child_environment
 from kitfox_core.settings.keys import without_credentials
 from kitfox_core.settings.schema import McpServerSettings
+from kitfox_core.sites import is_loopback
 from kitfox_core.text import shorten
 
 OWN = ("search", "browser")
 _START_SECONDS = 60
+Inside = Callable[[], AbstractAsyncContextManager[Any]]  # opens a toolset in this process, which spares starting one
 
 
 def described(settings: Settings) -> dict[str, McpServerSettings]:
@@ -41,7 +42,8 @@ def _cause(error: BaseException) -> str:
 class Server:
     """It lives in a task of its own, because it must be closed by the task that opened it."""
 
-    def __init__(self, name: str, how: McpServerSettings, errors: TextIO) -> None:
+    def __init__(self, name: str, how: McpServerSettings, errors: TextIO, inside: Inside | None = None) -> None:
+        self._inside = inside
         self.name, self._how, self._errors = name, how, errors
         self.tools: list[Tool] = []
         self.client: Client | None = None
@@ -68,7 +70,9 @@ class Server:
         if not (how.url or how.command):
             raise KitfoxError("it has no command and no url")
         async with AsyncExitStack() as stack:
-            if how.url:
+            if self._inside:
+                transport: Any = (await stack.enter_async_context(self._inside())).server()
+            elif how.url:
                 headers = {"Authorization": f"Bearer {how.token}"} if how.token else {}
                 http = httpx2.AsyncClient(
                     headers=headers, timeout=httpx2.Timeout(30, read=None), trust_env=not is_loopback(how.url)

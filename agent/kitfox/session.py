@@ -1,12 +1,13 @@
 """Puts an agent together: the model, the servers and a conversation."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from kitfox.history import Conversation
 from kitfox.loop import Agent
+from kitfox.servers import Inside
 from kitfox.situation import Situation
 from kitfox.steps.guided import Guided
 from kitfox.steps.native import Native
@@ -40,7 +41,9 @@ class Session:
 
 
 @asynccontextmanager
-async def open_session(settings: Settings, user: User, thinks: bool = True) -> AsyncIterator[Session]:
+async def open_session(
+    settings: Settings, user: User, thinks: bool = True, inside: Mapping[str, Inside] | None = None
+) -> AsyncIterator[Session]:
     """The model loads while the servers start. A failure to load shows again, and is reported, when it is asked."""
     model = connect(settings.model)
     if thinks:
@@ -48,7 +51,7 @@ async def open_session(settings: Settings, user: User, thinks: bool = True) -> A
     loading = asyncio.create_task(model.load() if thinks else asyncio.sleep(0))
     loading.add_done_callback(lambda task: task.cancelled() or task.exception())
     try:
-        async with open_toolbox(settings) as toolbox:
+        async with open_toolbox(settings, inside) as toolbox:
             yield Session(settings, model, toolbox, user)
     finally:
         loading.cancel()

@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kitfox import wording
 from kitfox.records import Call
-from kitfox.toolbox import Output
+
+if TYPE_CHECKING:  # the UI needs this module before the MCP library has loaded
+    from kitfox.toolbox import Output
 
 REF = re.compile(r"\[(e\d+)\] ?")
 # The call worked, and the site did not.
@@ -83,10 +85,12 @@ class Situation:
     blockers: list[str] = field(default_factory=list)  # the refs of the buttons on what covered the last target
     secrets: list[str] = field(default_factory=list)  # the placeholders that this page's login takes
     instant_answer: bool = False  # the last call was a search that gave one
+    was_shown_page: bool = False  # the turn before only opened a page for this one
     last_error: str = ""  # what went wrong in the last call
 
     def begin(self, task: str) -> None:
         self.last_error, self.blockers, self.instant_answer = "", [], False
+        self.was_shown_page = bool(self.deeds) and all(deed.call.given for deed in self.deeds)
         self.task, self.turn, self.deeds = task, self.turn + 1, []
         self.known_urls.update(wording.urls(task))
 
@@ -95,7 +99,7 @@ class Situation:
         same_tab = call.arguments.get("tab_id") == self.tab_id
         return self.controls.get(f"e{number[0]}") if number and same_tab else None
 
-    def did(self, call: Call, output: Output) -> None:
+    def did(self, call: Call, output: "Output") -> None:
         meta = output.meta
         trouble = _TROUBLE.search(output.text) if "tab_id" in meta else None
         self.last_error = output.text.partition("\n")[0] if output.error else trouble[0] if trouble else ""
@@ -109,7 +113,7 @@ class Situation:
             self.trail = self.trail[:-1] if going_back else [*self.trail, self.url] if same_tab else []
         self.observe(call, output)
 
-    def observe(self, call: Call, output: Output) -> None:
+    def observe(self, call: Call, output: "Output") -> None:
         meta = output.meta
         if "results" in meta:
             self.results = meta["results"]
@@ -133,7 +137,7 @@ class Situation:
         if meta.get("url"):
             self.known_urls.add(meta["url"])
 
-    def _lost_tab(self, call: Call, output: Output) -> bool:
+    def _lost_tab(self, call: Call, output: "Output") -> bool:
         if call.tool == "close_all_tabs":
             return True
         gone = "closed" in output.meta or (output.error and re.search(r"is gone:|is no tab|tabs are lost", output.text))

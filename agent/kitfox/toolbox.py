@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 from mcp import MCPError
 from mcp.shared.dispatcher import ProgressFnT
 
-from kitfox.servers import OWN, Server, described
+from kitfox.servers import OWN, Inside, Server, described
 from kitfox_core import tokens
 from kitfox_core.consent import Question
 from kitfox_core.errors import KitfoxError
@@ -85,7 +85,7 @@ class Toolbox:
 
 
 @asynccontextmanager
-async def open_toolbox(settings: Settings) -> AsyncIterator[Toolbox]:
+async def open_toolbox(settings: Settings, inside: Mapping[str, Inside] | None = None) -> AsyncIterator[Toolbox]:
     """Start every server. kitfox's own close their tabs and browser when their stdin closes, however kitfox ends."""
     notices: list[str] = []
 
@@ -98,7 +98,7 @@ async def open_toolbox(settings: Settings) -> AsyncIterator[Toolbox]:
             notices.append(f"{error} Going on without it.")
 
     with open_log("servers") as errors:
-        servers = [Server(name, how, errors) for name, how in described(settings).items()]
+        servers = [Server(name, how, errors, (inside or {}).get(name)) for name, how in described(settings).items()]
         try:
             await asyncio.gather(*map(start, servers))
             if "open_tab" not in {tool.name for server in servers if server.name == "browser" for tool in server.tools}:

@@ -123,3 +123,15 @@ def best_lines(wanted: str, text: str, count: int) -> list[str]:
 def file_names(task: str) -> list[str]:
     quoted = re.findall(r"""["“]([^"”]+\.\w{2,4})["”]""", task)
     return quoted or re.findall(r"(?<![\w@./-])[\w./-]+\.[a-z]\w{1,3}(?![\w@-]|\.\w)", task)
+
+
+def wanted_fields(task: str) -> list[str]:
+    """What "extract all book titles and prices from ..." lists, each in the singular."""
+    listed = re.search(
+        r"(?is)\b(?:extract|list)\b(.*?)(?:\b(?:from|on|in|at|of|for|as|into|here)\b|[.?!]|$)", without_urls(task)
+    )
+    parts = re.split(r"(?i),|&|\b(?:and|with)\b", listed[1]) if listed else []
+    filler = r"(?i)\b(all|every|each|the|their|its|an?|this|these|table|rows?|data|everything|list|page)\b|[\"“”]"
+    names = [" ".join(re.sub(filler, "", part).split()) for part in parts]
+    plural = r"(?<=ss)es$|(?<=[^su])s$"
+    return list(dict.fromkeys(re.sub(plural, "", re.sub(r"(?<=[^v])ies$", "y", name)) for name in names if name))

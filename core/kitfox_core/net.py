@@ -1,21 +1,12 @@
-"""HTTP clients and addresses."""
+"""HTTP clients."""
 
-import ipaddress
 import ssl
 from functools import cache
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx
 
-
-def is_loopback(url: str) -> bool:
-    """Whether a URL names this machine."""
-    try:
-        host = urlsplit(url).hostname or ""
-        return host == "localhost" or host.endswith(".localhost") or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
+from kitfox_core.sites import is_loopback
 
 
 @cache

@@ -1,7 +1,6 @@
 """Where the user's files live, and how they are written."""
 
 import os
-import tempfile
 from pathlib import Path
 
 
@@ -46,6 +45,8 @@ def private_opener(path: str, flags: int) -> int:
 
 def write_private(path: Path, text: str) -> None:
     """Replace a file in one step, so that a crash leaves the old text or the new one."""
+    import tempfile  # slow, and `kitfox tab` never needs it
+
     path = path.resolve()
     descriptor, name = tempfile.mkstemp(dir=private_dir(path.parent), prefix=f".{path.name}.")
     try:

@@ -64,6 +64,15 @@ def origin_of(url: str) -> str:
     return f"{scheme}://{str(target).removesuffix(f':{_PORTS[scheme]}')}"
 
 
+def is_loopback(url: str) -> bool:
+    """Whether a URL names this machine."""
+    try:
+        host = urlsplit(url).hostname or ""
+        return host == "localhost" or host.endswith(".localhost") or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
 def reach_of_address(address: Address) -> Reach:
     if isinstance(address, ipaddress.IPv6Address):
         translated = ipaddress.IPv4Address(int(address) & 0xFFFFFFFF) if address in _NAT64 else None

@@ -8,11 +8,14 @@ from contextlib import aclosing
 import apps
 from episodes import Episode, Kitfox
 
+from kitfox.cli.replay import inside
 from kitfox.history import Conversation
 from kitfox.records import Answer
 from kitfox.replay.playing import Player
 from kitfox.replay.recording import record
 from kitfox.replay.script import Script
+from kitfox.session import open_session
+from kitfox.user import User
 
 # What the last page must hold; then a new value for the last parameter, and what the page must hold for that.
 CASES = {
@@ -26,12 +29,12 @@ CASES = {
 
 
 async def _replay(player: Kitfox, script: Script, given: dict[str, str], expected: str) -> tuple[bool, float]:
-    """The time includes starting the servers and the browser, as a run's does."""
-    started = time.monotonic()
-    await player.reset()
-    agent = player.session.hands(Conversation.new(player.session.settings.agent.history_dir))
-    async with aclosing(Player(agent, script, script.values(given), heal=False).events()) as events:
-        answer = [event async for event in events][-1]
+    """The time includes starting and ending the servers and the browser, as a run's does."""
+    settings, started = player.session.settings, time.monotonic()
+    async with open_session(settings, User(agrees=True), False, inside(settings)) as session:
+        agent = session.hands(Conversation.new(settings.agent.history_dir))
+        async with aclosing(Player(agent, script, script.values(given), heal=False).events()) as events:
+            answer = [event async for event in events][-1]
     assert isinstance(answer, Answer)
     if not (is_right := answer.outcome == "done" and bool(re.search(expected, answer.text))):
         print(f"{script.model_dump(exclude_defaults=True)}\n{answer.text[:600]}")

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from kitfox import wording
 from kitfox.events import StepFinished
 from kitfox.records import Call
 from kitfox.situation import Situation
@@ -199,3 +200,15 @@ async def test_where_schemas_are_ignored_moves_are_listed_and_replies_checked(ag
 def test_what_a_task_names(task, label, expected):
     mention = Mentions(task).find(label)
     assert (mention and ("refused" if mention.refused else "named")) == expected
+
+
+@pytest.mark.parametrize(
+    ("task", "fields"),
+    [
+        ("Extract all book titles and prices from https://a.test/b", ["book title", "price"]),
+        ("Extract the cities, their addresses and status.", ["city", "address", "status"]),
+        ("Extract the table.", []),
+    ],
+)
+def test_the_task_names_the_fields_to_extract(task, fields):
+    assert wording.wanted_fields(task) == fields

@@ -17,8 +17,8 @@ from kitfox.setup.terminal import reason
 from kitfox_core.errors import KitfoxError
 from kitfox_core.model import Message, Request, connect
 from kitfox_core.settings import Settings
-from kitfox_core.text import clean
 from kitfox_core.settings.schema import SitesSettings
+from kitfox_core.text import clean
 from kitfox_servers.browser.discover import find_browser
 
 log = logging.getLogger(__name__)

@@ -3,6 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from functools import partial
+from typing import TYPE_CHECKING
 
 from kitfox import history
 from kitfox.cli import reporting
@@ -12,6 +14,10 @@ from kitfox.replay import script
 from kitfox.replay.recording import record
 from kitfox.user import Terminal
 from kitfox_core.errors import UsageError
+from kitfox_core.settings import Settings
+
+if TYPE_CHECKING:
+    from kitfox.servers import Inside
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,6 +25,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a parameter's new value")
     parser.add_argument("--heal", action="store_true", help="let the model take over where a step fails")
     parser.add_argument("--json", action="store_true", help="print one JSON object, as `run` does")
+
+
+def inside(settings: Settings) -> dict[str, "Inside"]:
+    """Starting two more Python processes would be most of a replay's time."""
+    from kitfox_servers.browser import tools as browser
+    from kitfox_servers.search import tools as search
+
+    own = {"browser": browser.open_tools, "search": search.open_tools}
+    return {name: partial(open_tools, settings) for name, open_tools in own.items() if name not in settings.mcp_servers}
 
 
 def _list() -> None:
@@ -47,7 +62,7 @@ def run(args: Namespace) -> int:
     conversation = history.Conversation.new(settings.agent.history_dir)
 
     async def events() -> AsyncGenerator[Event]:
-        async with open_session(settings, Terminal(args.yes), thinks=args.heal) as session:
+        async with open_session(settings, Terminal(args.yes), args.heal, inside(settings)) as session:
             agent = await session.agent(conversation) if args.heal else session.hands(conversation)
             players.append(Player(agent, saved, values, args.heal))
             async with aclosing(players[0].events()) as stream:

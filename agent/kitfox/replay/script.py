@@ -59,9 +59,13 @@ class Script(BaseModel):
 
     def values(self, given: dict[str, str]) -> dict[str, str]:
         known = [*self.parameters, *self.required]
-        used = [name for step in self.steps for name in PARAMETER.findall(" ".join([step.value, step.label, *step.near]))]
+        used = [
+            name for step in self.steps for name in PARAMETER.findall(" ".join([step.value, step.label, *step.near]))
+        ]
         if undefined := [name for name in used if name not in known and name not in given]:
-            raise UsageError(f"The steps use {{{{{undefined[0]}}}}}, which has no value. Give --set {undefined[0]}=VALUE.")
+            raise UsageError(
+                f"The steps use {{{{{undefined[0]}}}}}, which has no value. Give --set {undefined[0]}=VALUE."
+            )
         if unknown := [name for name in given if name not in (*known, *used)]:
             raise UsageError(f"This replay has no parameter {unknown[0]}. It has {', '.join(known) or 'none'}.")
         if missing := [name for name in self.required if name not in given]:

@@ -9,9 +9,9 @@ from kitfox.setup.terminal import Ask, Say, progress, reason, size
 from kitfox.setup.weights import import_weights
 from kitfox_core.errors import KitfoxError
 from kitfox_core.model import served_name
-from kitfox_core.net import is_loopback
 from kitfox_core.settings import save
 from kitfox_core.settings.schema import ModelSettings
+from kitfox_core.sites import is_loopback
 
 DEFAULT = ModelSettings().name
 SMALLER = "qwen3.5:4b"

@@ -18,8 +18,9 @@ from kitfox.setup import conda, keeper
 from kitfox.setup.terminal import Ask, Say, reason
 from kitfox_core import logs, paths
 from kitfox_core.errors import KitfoxError
-from kitfox_core.net import is_loopback, tls_context
+from kitfox_core.net import tls_context
 from kitfox_core.settings.schema import ModelSettings
+from kitfox_core.sites import is_loopback
 
 _START_SECONDS = 60
 

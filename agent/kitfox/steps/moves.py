@@ -113,7 +113,7 @@ class Moves:
             here = {control.href for control in now.controls.values()}
             links = {label: url for label, url in now.links.items() if url not in here and not self._visited(url)}
             yield from (self._open(label, url) for label, url in links.items() if plan.mentions.find(label))
-        given = any(deed.call.given for deed in now.deeds) or wording.urls(now.task, bare=True)
+        given = now.was_shown_page or any(deed.call.given for deed in now.deeds) or wording.urls(now.task, bare=True)
         has_results = bool(searches) and now.deeds[-1] is searches[-1] and bool(now.results)
         is_spent = len(searches) >= _MOST_SEARCHES or any(deed.error for deed in searches)
         if not is_spent and not has_results and (not given or plan.mentions.says("the web|online|internet")):
@@ -146,6 +146,16 @@ class Moves:
                 "extract_tab", {"tab_id": self._tab, "schema": {"type": "array", "items": record} if many else record}
             )
 
+        # Left to name the fields, a small model names the first row's values.
+        reading = self._now.readings.get(self._now.url)
+        rows = (
+            [line.split(" | ") for line in reading.text.splitlines() if " | " in line and "://" not in line]
+            if reading
+            else []
+        )
+        columns = [name.strip("[] ") for name in rows[0]] if rows else []
+        if names := wording.wanted_fields(self._plan.task) or columns:
+            return Move("extract", ", ".join(names), lambda _: make({"extract": names}))
         return Move("extract", _FIELD_NAMES, make)
 
     def _reading(self) -> Iterator[Move]:

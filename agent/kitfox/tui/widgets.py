@@ -84,7 +84,7 @@ class Rows(DataTable[Text]):
         super().__init__(zebra_stripes=True, cursor_type="row")
         self._table = [[Text(shorten(clean(tabular.text_of(cell)), 60)) for cell in row] for row in tabular.table(data)]
         self.styles.max_height = _TABLE_ROWS + 3
-        self.border_subtitle = f"{len(self._table) - 1} rows · /export FILE.csv"
+        self.border_subtitle = f"{len(self._table) - 1} row{'s' * (len(self._table) != 2)} · /export FILE.csv"
 
     def on_mount(self) -> None:
         self.add_columns(*self._table[0])

@@ -9,10 +9,10 @@ from typing import Any
 
 from kitfox_core import paths
 from kitfox_core.errors import UsageError
-from kitfox_core.net import is_loopback
 from kitfox_core.settings import keys
 from kitfox_core.settings.keys import Flat, Key
 from kitfox_core.settings.schema import Settings
+from kitfox_core.sites import is_loopback
 
 Consent = Callable[[str], bool]
 

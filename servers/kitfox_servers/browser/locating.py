@@ -18,9 +18,16 @@ def _key(text: str) -> str:
     return plain(text) or text.strip()
 
 
+def _purpose(control: Control) -> object:
+    """Links to one address are one target, and so is a search box that a page repeats."""
+    is_search = (
+        control.role == "textbox" and control.method == "get" and "search" in f"{control.type} {control.label}".lower()
+    )
+    return control.href or (("search", control.action) if is_search else control.key)
+
+
 def _distinct(controls: list[Control]) -> list[Control]:
-    """Links to one address are one target."""
-    return controls[:1] if len({control.href or control.key for control in controls}) == 1 else controls
+    return controls[:1] if len(set(map(_purpose, controls))) == 1 else controls
 
 
 def by_label(page: Snapshot, label: str, roles: Collection[str]) -> list[Control]:
@@ -69,11 +76,7 @@ def _links_under(page: Snapshot) -> dict[str, list[Control]]:
 def describe(page: Snapshot, control: Control) -> dict[str, Any]:
     """What `as_recorded` and `by_place` need to find a control again."""
     facts: dict[str, Any] = {"role": control.role, "label": control.label}
-    others = [
-        it
-        for it in _namesakes(page, control.role, control.label)
-        if (it.href or it.key) != (control.href or control.key)
-    ]
+    others = [it for it in _namesakes(page, control.role, control.label) if _purpose(it) != _purpose(control)]
     if others or (control.context and control.role in _PRESSED):
         own, *theirs = _neighbours(page, [control, *others])
         shared = {text for texts in theirs for text in texts}
