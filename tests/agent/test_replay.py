@@ -69,7 +69,7 @@ async def test_another_query_takes_the_result_in_the_same_place(agent, turn, mod
 
 async def test_a_password_is_not_saved(agent, turn, model, site):
     model.replies += [call("type_into", ref="e1", text="hunter22"), "Typed."]
-    await turn(made := await agent("native"), "Type it.", site.add("/", "PIN <input type=password>"))
+    await turn(made := await agent("native"), 'Type the PIN "hunter22".', site.add("/", "PIN <input type=password>"))
     saved = record(made.conversation.records)
     assert "hunter22" not in saved.model_dump_json()
     with pytest.raises(UsageError, match="pin was a password"):

@@ -18,6 +18,7 @@ _MAP = "Summarize this part of a page in two sentences. Keep its key names and n
 _WHOLE = "Summarize this page in a short paragraph. Keep its key names and numbers. Add nothing."
 _REDUCE = "Merge these notes on one page into a short summary that covers them all. Add nothing."
 _REFINE = "Rewrite the summary so that it also covers the new text. Keep what it already says. Be brief."
+_IN_SENTENCES = "Summarize the above in sentences."  # a small model copies a text that ends the prompt
 _ANSWER = "Answer the question briefly, using only the text. If the text does not say, reply NOT FOUND."
 
 
@@ -30,6 +31,7 @@ def _prose(completion: Completion) -> str:
 
 
 async def _write(work: Work, instruction: str, text: str, tokens: int) -> str:
+    text = text if instruction == _ANSWER else f"{text}\n\n{_IN_SENTENCES}"
     request = Request([Message("system", instruction), Message("user", text)], tokens)
     return await work.ask(request, _prose, "Reply in plain sentences.")
 
