@@ -37,6 +37,7 @@ class Agent:
         self.approvals = Approvals(stepper.toolbox, user)
         self.halted: Answer | None = None  # why the turn must end after this step
         self._corrections: list[str] = []
+        self._waiting: asyncio.Timeout | None = None
         self._skills: list[skills.Skill] = []
         self._noted: set[str] = set()
         self._told: set[str] = set()
@@ -67,6 +68,20 @@ class Agent:
     def correct(self, text: str) -> None:
         """Change the task while it runs. A reply that the model is writing is dropped; a tool call ends first."""
         self._corrections.append(text)
+        if self._waiting and not self._waiting.expired():
+            self._waiting.reschedule(0)
+
+    async def _next(self, stream: AsyncGenerator[Event | Decision]) -> Event | Decision | None:
+        """None at the end, or at once when a correction comes: a model can be silent for a minute."""
+        try:
+            async with asyncio.timeout(None) as self._waiting:
+                return await anext(stream, None)
+        except TimeoutError:
+            if not self._corrections:
+                raise
+            return None
+        finally:
+            self._waiting = None
 
     def take_corrections(self) -> str:
         text, self._corrections = " ".join(self._corrections), []
@@ -132,13 +147,11 @@ class Agent:
             stuck = self._repeats() > 1
             last = stuck or steps >= self._max_steps
             async with aclosing(self.stepper.decide(self.conversation.records, last)) as stream:
-                async for item in stream:
+                while not self._corrections and (item := await self._next(stream)):
                     if isinstance(item, Decision):
                         move = item.move
                     else:
                         yield item
-                    if self._corrections:
-                        break
             if self._corrections:
                 continue
             if isinstance(move, Answer) or last:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import secrets
+import warnings
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -38,9 +39,10 @@ def one_time_code(seed: str) -> str:
     import pyotp
 
     try:
-        generator = pyotp.parse_uri(seed) if seed.startswith("otpauth:") else pyotp.TOTP(re.sub(r"[\s-]", "", seed))
-        if isinstance(generator, pyotp.TOTP):
-            return generator.now()
+        with warnings.catch_warnings(action="ignore"):  # of a short seed, which the site chose
+            codes = pyotp.parse_uri(seed) if seed.startswith("otpauth:") else pyotp.TOTP(re.sub(r"[\s-]", "", seed))
+            if isinstance(codes, pyotp.TOTP):
+                return codes.now()
     except (ValueError, KeyError):
         pass
     raise KitfoxError("That is no TOTP seed. Store the site's base32 key with `kitfox secret set NAME ORIGIN --totp`.")

@@ -21,7 +21,7 @@ from kitfox_servers.browser.tools import open_tools
 from support.site import Page, Site
 
 VALUE = 'Zq9&<k> "pass"/77Kx'
-SEED = "JBSWY3DPEHPK3PXP"
+SEED = "JBSWY3DPEHPK3PXP" * 2
 LOGIN = "<form method=post action=/in><label>Password <input type=password name=p></label></form>"
 
 

@@ -17,7 +17,7 @@ from kitfox_core.masking import Masker
 from kitfox_core.text import shorten
 from kitfox_core.vault import Vault
 
-SEED = "JBSWY3DPEHPK3PXP"
+SEED = "JBSWY3DPEHPK3PXP" * 2
 ECHOES = [str, str.upper, quote, quote_plus, html.escape, json.dumps, lambda value: quote(quote(value, safe=""))]
 ECHOES += [lambda value: base64.b64encode(value.encode()).decode()]
 

@@ -134,7 +134,9 @@ def record(records: Sequence[Record], known: dict[str, str] | None = None) -> Sc
         elif step.do != "press" and (step.result_of or step.role != "button"):
             query = ""
     if script.required:  # the task may spell it out
-        script.task = re.sub(r"(?i)((?:password|pin)\b[ :=]*(?:is )?)(\"[^\"]*\"|“[^”]*”|\S+)", rf"\1{labels.HIDDEN}", script.task)
+        script.task = re.sub(
+            r"(?i)((?:password|pin)\b[ :=]*(?:is )?)(\"[^\"]*\"|“[^”]*”|\S+)", rf"\1{labels.HIDDEN}", script.task
+        )
     if not script.find and wording.is_question(tasks[-1]):
         script.find = wording.topic(tasks[-1])
     return script
