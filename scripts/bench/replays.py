@@ -21,7 +21,7 @@ from kitfox.user import User
 CASES = {
     "search-docs": ("128", "shutil disk usage", r"disk_usage\(path\)"),
     "search-wiki": ("135", "bicycle shed", "5829"),
-    "docs-site-search": ("bytes", "lru_cache", "maxsize=128"),
+    "docs-site-search": (r"shutil\.disk_usage", "lru_cache", r"functools\.lru_cache"),
     "wiki-site-search": ("5829", "thermal camera", "Jonas Weber"),
     "wiki-paging": ("Brandt", "", ""),
     "wiki-form": ("Lunch is at noon", "Tea is at four.", "Tea is at four"),

@@ -1,5 +1,6 @@
 """Runs a script's steps through an agent's own path, so that approvals, hand-overs and the history all apply."""
 
+import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Any
@@ -12,6 +13,7 @@ from kitfox.replay.script import TARGETED, Script, Step, fill
 from kitfox_core.errors import KitfoxError
 
 _TOOLS = {verb: (tool, argument) for tool, (verb, argument) in VERBS.items()} | {"dismiss": ("answer_dialog", "")}
+_BUSY_READS = 20
 
 
 class _Stuck(KitfoxError):
@@ -109,6 +111,11 @@ class Player:
         if "tab_id" in last.meta:
             toolbox, wanted = self._agent.stepper.toolbox, {"tab_id": last.meta["tab_id"], "mode": "text"}
             page = await toolbox.call("read_tab", wanted)
+            for _ in range(_BUSY_READS if "still busy" in last.text else 0):  # until it has stopped changing
+                await asyncio.sleep(0.5)
+                before, page = page, await toolbox.call("read_tab", wanted)
+                if page.text == before.text:
+                    break
             if page.meta.get("next_offset") and self._script.find:
                 page = await toolbox.call("read_tab", wanted | {"query": fill(self._script.find, self._values)})
             text = page.text
