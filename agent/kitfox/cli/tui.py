@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 from kitfox import history
 from kitfox.cli.shared import asker, load_settings, say
-from kitfox.setup.browser import ensure_browser
+from kitfox.setup import prepared
 from kitfox_core import logs
 from kitfox_core.errors import UsageError
 
@@ -17,9 +17,8 @@ def run(args: Namespace) -> int:
     conversation = history.Conversation.new(folder) if args.resume is None else history.find(folder, args.resume)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UsageError('The UI needs a terminal. Without one, use: kitfox run "your task"')
-    if not settings.browser.endpoint and "browser" not in settings.mcp_servers:
-        ensure_browser(settings.browser, asker(args), say)  # its installers need the plain terminal
-    with ExitStack() as held, logs.open_log("kitfox") as log:
+    # The browser's installers need the plain terminal. The UI gets the model itself.
+    with prepared(settings, asker(args), say, model=False), ExitStack() as held, logs.open_log("kitfox") as log:
         from kitfox.tui.app import KitfoxApp
 
         logs.configure(settings.logging.level, log)

@@ -1,6 +1,7 @@
 """Cookies as files hold them: Netscape's cookies.txt, and Playwright's JSON."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from kitfox_core.errors import UsageError
@@ -67,3 +68,8 @@ def as_netscape(cookies: list[Cookie]) -> str:
 
 def as_playwright(cookies: list[Cookie]) -> str:
     return json.dumps({"cookies": cookies, "origins": []}, indent=1) + "\n"
+
+
+def settable(cookies: Iterable[Any]) -> list[Any]:
+    """As `add_cookies` takes them: a session cookie has no expiry, where the browser reports -1."""
+    return [{key: value for key, value in it.items() if value != -1} for it in cookies]

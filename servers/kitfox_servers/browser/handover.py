@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from typing import Any
 
 from playwright.async_api import Error
 
@@ -10,6 +9,7 @@ from kitfox_core.errors import KitfoxError
 from kitfox_servers.browser import navigation
 from kitfox_servers.browser.browsers import WINDOW
 from kitfox_servers.browser.browsing import Browsing
+from kitfox_servers.browser.cookies import settable
 from kitfox_servers.browser.engine import has_screen
 from kitfox_servers.browser.tab import Tab
 from kitfox_servers.toolkit import Reply
@@ -17,8 +17,7 @@ from kitfox_servers.toolkit import Reply
 
 async def _copy_cookies(source: Tab, goal: Tab) -> None:
     with suppress(Error):
-        cookies: list[Any] = [{k: v for k, v in it.items() if v != -1} for it in await source.page.context.cookies()]
-        await goal.page.context.add_cookies(cookies)
+        await goal.page.context.add_cookies(settable(await source.page.context.cookies()))
 
 
 async def _follow(window: Tab, tab: Tab) -> None:

@@ -14,6 +14,7 @@ from playwright.async_api import BrowserContext, Error
 
 from kitfox_core import paths
 from kitfox_core.errors import KitfoxError
+from kitfox_servers.browser.cookies import settable
 
 FORMAT_VERSION = 1
 _BROWSER_LOCKS = (
@@ -153,7 +154,7 @@ class Profile:
     async def restore_cookies(self, context: BrowserContext) -> None:
         present = {(*_identity(cookie), cookie["value"]) for cookie in await context.cookies()}
         missing = [cookie for cookie in self.cookies() if (*_identity(cookie), cookie["value"]) not in present]
-        cookies: list[Any] = [{key: value for key, value in it.items() if value != -1} for it in missing]
+        cookies = settable(missing)
         try:
             await context.add_cookies(cookies)
         except Error:  # one cookie that the browser refuses must not cost the others
