@@ -153,3 +153,24 @@ async def test_a_sticky_header_and_a_hover_effect_do_not_stop_a_click(web):
     await web.click("Low")
     await web.click("Top")
     await web.saw("low", "top")
+
+
+PUSH = "<div id=gap></div><script>onmousedown = () => { gap.style.height = '90px' }</script>"
+PUSHED = {
+    "link": "<p><a href=/next>Go on</a></p>",
+    "button": "<form action=/next><button>Go on</button></form>",
+}
+
+
+@pytest.mark.parametrize("kind", PUSHED)
+async def test_a_target_that_is_pushed_away_between_press_and_release_is_clicked_again(web, kind):
+    web.add("/next", "<p>You have arrived.</p>")
+    await web.open(PUSH + PUSHED[kind])
+    assert "You have arrived." in (await web.click("Go on")).text
+    assert len(web.site.requests("/next")) == 1
+
+
+async def test_a_control_that_acts_on_the_press_and_moves_itself_is_not_pressed_twice(web):
+    await web.open(f"{PUSH}<button type=button onmousedown=\"did('added')\">Add a row</button>")
+    await web.click("Add a row")
+    await web.saw("added")

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from playwright.async_api import Error, Frame
 
@@ -11,7 +12,8 @@ from kitfox_servers.browser.tab import Tab
 
 NAVIGATION_SECONDS = 30.0
 _LOADED_PAGE_SECONDS = 1.5  # a page that has loaded gets this long for frames and late scripts
-_UNLOAD_SECONDS = 0.5  # from `beforeunload` to the request
+_UNLOAD_SECONDS = 1.5  # from `beforeunload` to the request, on a busy machine
+_FRAME_UNLOAD_SECONDS = 0.5  # a frame's request may be over already, and then all of this is waited
 _COMMIT_SECONDS = 2.0  # from the response to the new document
 
 
@@ -70,7 +72,8 @@ class Settling:
                 return effect
             if state.get("leaving"):
                 in_frame = frame is not None and frame != tab.page.main_frame
-                await self._until(lambda s=seen, f=in_frame: self._moved_on(s, f), _UNLOAD_SECONDS)  # type: ignore[misc]
+                patience = _FRAME_UNLOAD_SECONDS if in_frame else _UNLOAD_SECONDS
+                await self._until(partial(self._moved_on, seen, in_frame), patience)
             if time.monotonic() - start > NAVIGATION_SECONDS + allowed:
                 return Effect(busy=True)
             if traffic.navigation or traffic.response is not seen:

@@ -49,11 +49,21 @@ function covered(hit, el) {
   return { problem: hit ? 'covered' : 'unreachable', buttons: inside.map(control => control.id), wide, moving: animating() };
 }
 
+/** Whether a control that acts on release has been pushed elsewhere since the press. Others may have acted already. */
+function slipped({ el, box, submits }) {
+  const rect = box.el.getBoundingClientRect(), then = watch.pressedAt;
+  const onRelease = submits || el.matches('a[href], summary, input[type=checkbox], input[type=radio]');
+  return onRelease && rect.width > 0 && (rect.left !== then.left || rect.top !== then.top);
+}
+
 function guardClick(event) {
   if (!aimed || !event.isTrusted || !watch) return;
+  const right = () => aimed.el.isConnected && reaches(elementAt(event.clientX, event.clientY), aimed);
   if (!watch.landed && !watch.missed) {
-    const right = aimed.el.isConnected && reaches(elementAt(event.clientX, event.clientY), aimed);
-    watch[right ? 'landed' : 'missed'] = true;
+    watch[right() ? 'landed' : 'missed'] = true;
+    watch.pressedAt = aimed.box.el.getBoundingClientRect();
+  } else if (event.type === 'pointerup' && !watch.missed) {
+    watch.missed = slipped(aimed) && !right();
   }
   if (watch.missed) {
     event.preventDefault();
