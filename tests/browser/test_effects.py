@@ -181,3 +181,18 @@ async def test_scrolling_an_inner_pane_reports_every_row_and_then_the_end(web, k
     assert {int(row) for row in re.findall(r"Row (\d+) \[", "".join(replies))} == set(range(35))
     await web.click(find_ref(await web.read(), "Open", near="Row 34"))
     await web.saw("34")
+
+
+async def test_a_fade_that_a_script_draws_is_waited_for(web):
+    await web.open("""<p id=note>Old notice</p><button onclick="let left = 10; const fade = setInterval(() => {
+        note.style.opacity = 0.5 + left / 20;
+        if (!left--) { clearInterval(fade); note.remove() } }, 16)">Hide</button>""")
+    assert 'Gone: "Old notice"' in (await web.click("Hide")).text
+
+
+async def test_a_text_area_is_scrolled_where_nothing_else_can_be(web):
+    terms = "A clause.\n" * 60
+    await web.open(f"""<textarea aria-label=Terms readonly onscroll="go.disabled = false">{terms}</textarea>
+        <button id=go disabled>Accept</button>""")
+    reply = await web.do("scroll", direction="bottom")
+    assert "Accept" in reply.text and "disabled" not in reply.text

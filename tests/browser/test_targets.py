@@ -174,3 +174,36 @@ async def test_a_control_that_acts_on_the_press_and_moves_itself_is_not_pressed_
     await web.open(f"{PUSH}<button type=button onmousedown=\"did('added')\">Add a row</button>")
     await web.click("Add a row")
     await web.saw("added")
+
+
+async def test_a_scripted_control_that_a_message_pushes_away_is_clicked_again(web):
+    await web.open("""<input aria-label=Name onblur="gap.style.height = '90px'"><div id=gap></div>
+        <p onclick="did('added')">Add a row</p>""")
+    await web.type("Name", "Bo")
+    await web.click("Add a row")
+    await web.saw("added")
+
+
+async def test_the_parts_of_a_bar_are_controls_of_their_own(web):
+    await web.open("""<div style="cursor: pointer"><span>Print</span> <span>Archive</span></div><script>
+        for (const part of document.querySelectorAll('span')) part.onclick = () => did(part.textContent)</script>""")
+    await web.click("Archive")
+    await web.saw("Archive")
+
+
+async def test_states_that_only_markup_tells_are_shown(web):
+    view = await web.open("""<ul role=tablist><li role=tab aria-selected=true><a href=#a>Rates</a>
+        <li role=tab aria-selected=false><a href=#b>Terms</a></ul>
+        <ul><li><span onclick=did()>Letters</span><ul hidden><li>Drafts</ul></ul>
+        <button onclick="this.className = 'chip active'">Vegan</button>""")
+    assert all(text in view.text for text in ("Rates (tab, selected)", "Terms (tab)", "Letters (collapsed)"))
+    assert "Vegan (selected)" in (await web.click("Vegan")).text
+
+
+@pytest.mark.parametrize("event", ["onmouseenter", "onclick"])
+async def test_a_submenu_is_opened_and_left_open(web, event):
+    await web.open(f"""<div role=menuitem aria-haspopup=true id=item>Export</div>
+        <div role=menuitem id=sub hidden onclick="did('pdf')">As PDF</div>
+        <script>item.onclick = item.{event} = () => sub.hidden = !sub.hidden</script>""")
+    await web.click(find_ref((await web.click("Export")).text, "As PDF"))
+    await web.saw("pdf")

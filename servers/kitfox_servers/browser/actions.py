@@ -152,8 +152,22 @@ class Actor:
             raise KitfoxError(f"{ref} is a list: {control.caption()}. Use select_option.")
         if control.role == "file":
             raise KitfoxError(f"{ref} asks for a file, so use upload_file. It needs files.upload_dir to be set.")
-        page = await self.press_on(ref, control)
+        is_submenu = control.role == "menuitem" and "collapsed" in control.state
+        page = (is_submenu and await self._open_by_pointing(ref, control)) or await self.press_on(ref, control)
         return self.replies.effect(self.tab, page, self.done)
+
+    async def _open_by_pointing(self, ref: str, control: Control) -> Snapshot | None:
+        """Where a submenu opens under the pointer, a click would close it again, or choose its parent."""
+        tab, before = self.tab, await self.tab.capture()
+        if "problem" in (point := await self.point(control)):
+            return None
+        settling = Settling(tab, self.acting)
+        await tab.guard(tab.page.mouse.move(point["x"], point["y"]))
+        page = await arrive(tab, settling, await settling.wait(self.frame(control)))
+        if all(other.key in before.live for other in page.controls):
+            return None
+        self.done = f"Pointed at {ref}, which opened it."
+        return page
 
     async def press_key(self, key: str) -> Reply:
         tab, name = self.tab, keys.normalize(key)

@@ -11,21 +11,17 @@ from kitfox_core import tokens
 from kitfox_core.errors import KitfoxError
 from kitfox_core.text import shorten
 from kitfox_servers.browser import downloads
-from kitfox_servers.browser.snapshot import from_document
+from kitfox_servers.browser.snapshot import from_document, inert
 from kitfox_servers.browser.tab import Tab
 from kitfox_servers.reading import formats
 
-MAX_PDF_BYTES = formats.MAX_BYTES["pdf"]
 _FETCH_SECONDS = 60
 _WAIT_SECONDS = 30
 _PREVIEWED_BYTES, _PREVIEW_TOKENS = 20_000_000, 200
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_PDF_BYTES:
-        raise KitfoxError(
-            f"The PDF is larger than {MAX_PDF_BYTES // 10**6} MB, which is the limit. Find a smaller one."
-        )
+def _check_pdf(tab: Tab, url: str, size: int) -> None:
+    formats.check(tab.mask(url), "application/pdf", b"%PDF-", size)
 
 
 async def show_pdf(tab: Tab, url: str) -> None:
@@ -38,7 +34,7 @@ async def show_pdf(tab: Tab, url: str) -> None:
         data = await response.body()
     finally:
         await response.dispose()
-    _check_size(len(data))
+    _check_pdf(tab, url, len(data))
     tab.file = from_document(await asyncio.to_thread(formats.read_file, "pdf", data, "", url))
 
 
@@ -48,7 +44,7 @@ def _preview(tab: Tab, kind: formats.Kind, path: Path, declared: str, url: str) 
     rest = f" To read on, use open_tab with {shorten(tab.mask(url), 200)}" * (
         url.startswith("http") and text.endswith("…")
     )
-    return f"It says: {text.replace('[e', '[ e')}{rest}"
+    return f"It says: {inert(text)}{rest}"
 
 
 async def _take(tab: Tab, download: Download, done: Awaitable[Path], headers: dict[str, str], steered: bool) -> None:
@@ -87,8 +83,8 @@ async def receive(tab: Tab, navigated: bool, steered: bool) -> None:
     is_pdf = "application/pdf" in headers.get("content-type", "").lower()
     if response:
         tab.file = None
-    if is_pdf and not arrived:
-        _check_size(int(length) if (length := headers.get("content-length", "")).isdigit() else 0)
+    if response and is_pdf and not arrived:
+        _check_pdf(tab, response.url, int(length) if (length := headers.get("content-length", "")).isdigit() else 0)
     for download, done in arrived:
         if (await asyncio.wait([done], timeout=_WAIT_SECONDS))[0]:
             await _take(tab, download, done, headers if response and response.url == download.url else {}, steered)

@@ -18,7 +18,7 @@ _TEXT_TYPES = {"", "text", "search", "multiline"}
 _OPTIONS_SHOWN = 10
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """Page text must not pass for a ref."""
     return _FAKE_REF.sub("[ ", text) if "[e" in text else text
 
@@ -48,7 +48,7 @@ class Control:
     def caption(self) -> str:
         """What follows the ref in a view."""
         if self.href:
-            return _inert(self.label)
+            return inert(self.label)
         kind = "" if self.role in _SILENT_ROLES else self.role if self.type in _TEXT_TYPES else self.type
         kind = "textbox, " + kind if self.role == "textbox" and kind != "textbox" else kind
         notes = ", ".join(filter(None, [kind, *self.state]))
@@ -57,11 +57,11 @@ class Control:
         if others := [shorten(option, 40) for option in self.options if option != self.value]:
             more = f", +{len(others) - _OPTIONS_SHOWN} more" if len(others) > _OPTIONS_SHOWN else ""
             notes += f"; or {', '.join(others[:_OPTIONS_SHOWN])}{more}"
-        return _inert(f"{self.label} ({notes})".lstrip() if notes else self.label)
+        return inert(f"{self.label} ({notes})".lstrip() if notes else self.label)
 
     def words(self) -> str:
         """What stands for it in plain text."""
-        return _inert(f"{self.label}: {self.value}" if self.value else self.label)
+        return inert(f"{self.label}: {self.value}" if self.value else self.label)
 
 
 @dataclass(slots=True)
@@ -80,7 +80,7 @@ class Line:
 
     @property
     def view(self) -> str:
-        text = _inert(self.raw)
+        text = inert(self.raw)
         if "\x01" in text:
             text = _MARK.sub(
                 lambda mark: f"{SLOT} {self.pool[int(mark[1])].caption()}", text.replace("\x02\x01", "\x02 \x01")
@@ -92,9 +92,7 @@ class Line:
         return self._dress(self._words())
 
     def _words(self) -> str:
-        return _MARK.sub(
-            lambda mark: self.pool[int(mark[1])].words(), _inert(self.raw).replace("\x02\x01", "\x02 \x01")
-        )
+        return _MARK.sub(lambda mark: self.pool[int(mark[1])].words(), inert(self.raw).replace("\x02\x01", "\x02 \x01"))
 
     def _dress(self, text: str) -> str:
         text = text.replace("\x03", " | ") if "\x03" in text else text
@@ -168,4 +166,4 @@ def _name_records(lines: list[Line]) -> None:
     for above, line in zip([Line(""), *lines], lines, strict=False):
         name = next((text for control in line.controls if control.twin for text in control.context), "")
         if name and name not in line.plain and name not in above.plain:
-            line.prefix = f"{_inert(shorten(name, 50))}: "
+            line.prefix = f"{inert(shorten(name, 50))}: "

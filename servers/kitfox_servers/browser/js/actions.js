@@ -49,11 +49,18 @@ function covered(hit, el) {
   return { problem: hit ? 'covered' : 'unreachable', buttons: inside.map(control => control.id), wide, moving: animating() };
 }
 
-/** Whether a control that acts on release has been pushed elsewhere since the press. Others may have acted already. */
-function slipped({ el, box, submits }) {
-  const rect = box.el.getBoundingClientRect(), then = watch.pressedAt;
-  const onRelease = submits || el.matches('a[href], summary, input[type=checkbox], input[type=radio]');
-  return onRelease && rect.width > 0 && (rect.left !== then.left || rect.top !== then.top);
+/** Whether a press alone is sure to leave the control's work undone. */
+function actsOnRelease({ el, submits }) {
+  if (submits || el.matches('a[href], summary, input[type=checkbox], input[type=radio]')) return true;
+  const listeners = []; // not the window, where Playwright listens in Firefox
+  for (let up = el; up; up = parentOf(up)) listeners.push(up, up.getRootNode());
+  return HOOKED && !listeners.some(node => pressListened.has(node) || node.onmousedown || node.onpointerdown);
+}
+
+/** Whether the control has been pushed elsewhere since the press. One that a script has hidden may have acted. */
+function slipped(control) {
+  const rect = control.box.el.getBoundingClientRect(), moved = ['left', 'top', 'width'].some(side => rect[side] !== watch.pressedAt[side]);
+  return moved && (rect.width > 0 || !watch.last) && actsOnRelease(control);
 }
 
 function guardClick(event) {
@@ -251,7 +258,7 @@ function scrollPane({ direction }) {
   const weight = ({ el, region }) => {
     const rect = el.getBoundingClientRect();
     const height = Math.min(rect.bottom, innerHeight) - Math.max(rect.top, 0);
-    return region === 'navigation' ? 0 : Math.max(height, 0) * rect.width * (region === 'dialog' ? 100 : 1);
+    return region === 'navigation' || (el.localName === 'textarea' && region !== 'dialog') ? 0 : Math.max(height, 0) * rect.width * (region === 'dialog' ? 100 : 1);
   };
   const panes = page.panes.filter(box => box.el !== root && box.el !== document.documentElement && room(box.el) > 1);
   panes.sort((a, b) => weight(b) - weight(a));

@@ -3,6 +3,7 @@
 const BUSY_TEXT = /^(loading|searching|saving|sending|processing|please wait)\b.{0,30}$|^.{2,30}(\.\.\.|…)$/i;
 const BUSY_MARK = '[aria-busy=true], progress:not([value]), [role=progressbar]:not([aria-valuenow])';
 const LONGEST_TIMER = 3000;
+const FRAME_GAP = 45; // the longest pause between two steps of an animation that a script draws
 
 let dirty = true; // the last walk may be out of date
 let mutations = 0;
@@ -22,6 +23,7 @@ function noteMutations(records) {
   if (!watch) return;
   watch.last = now();
   for (const record of records) {
+    if (record.attributeName === 'style') watch.styled = watch.last;
     if (record.type === 'attributes' && record.attributeName !== 'hidden' && record.attributeName !== 'open') continue;
     watch.shown = true;
     if (watch.fresh.length > 30) break;
@@ -101,7 +103,7 @@ function settle({ limit, network }) {
       for (const delay of mine.timers.values()) working = working || delay <= patience;
       if (working) mine.worked = time;
       if (time - called >= (mine.loading && ready ? Math.min(limit, 1500) : limit)) return finish(working);
-      const restless = time - mine.last < quiet || (!mine.loading && mine.last && animating());
+      const restless = time - mine.last < quiet || (!mine.loading && mine.last && (time - mine.styled < FRAME_GAP || animating()));
       const expecting = mine.loading ? !ready && !HOOKED : !mine.last;
       const waiting = time - Math.max(mine.worked, called) < (expecting ? idle : restless ? 800 : 0);
       if (working || waiting) later(check, 4);

@@ -6,6 +6,7 @@ const ARIA_ROLES = setOf('button link checkbox radio switch tab menuitem menuite
 const NATIVE_FIELDS = setOf('input select textarea');
 const PICKED_TYPES = setOf('date time datetime-local month week color range'); // set at once, not typed
 const CONTROL_SELECTOR = 'a[href], button, input, select, textarea, summary, [onclick], [role=button], [role=link], [role=option], [role=menuitem], [role=tab], [role=checkbox]';
+const CHOSEN_CLASSES = '.active, .selected, .is-active, .is-selected';
 const passwords = new WeakSet(); // remembered, so that a "show password" button shows nothing here
 const passwordNames = new Set(); // of those in forms that are sent in the URL
 const lastPasswords = new Set(); // some such buttons swap the field for a plain one with the same value
@@ -16,6 +17,12 @@ function isVoidLink(el, tag) {
   return styleOf(el, '::before').content === 'none' && styleOf(el, '::after').content === 'none';
 }
 
+/** The tab that a link within the page fills, which then holds its state. */
+function tabAround(el) {
+  const parent = el.localName === 'a' && attr(el, 'href').startsWith('#') && el.parentElement;
+  return parent && parent.childElementCount === 1 && attr(parent, 'role') === 'tab' ? parent : null;
+}
+
 function declaredRole(el, tag) {
   if (tag === 'body' && document.designMode === 'on') return 'textbox';
   if (tag === 'input') return BUTTON_INPUTS.has(el.type) ? 'button' : el.type in INPUT_ROLES ? INPUT_ROLES[el.type] : 'textbox';
@@ -23,6 +30,7 @@ function declaredRole(el, tag) {
   if (tag === 'textarea') return 'textbox';
   if (!el.hasAttributes()) return tag === 'button' || tag === 'summary' ? 'button' : '';
   if (el.hasAttribute('contenteditable') && el.isContentEditable && !(el.parentElement || {}).isContentEditable) return 'textbox';
+  if (tabAround(el)) return 'tab';
   const role = attr(el, 'role');
   if (ARIA_ROLES.has(role)) {
     if (role === 'combobox' && el.querySelector('input:not([type=hidden])')) return '';
@@ -50,6 +58,18 @@ function isCard({ el, rect }) {
   return hasWords(inner.reduce((text, control) => text.replace(control.textContent, ''), el.textContent));
 }
 
+/** A box that takes no clicks itself, and whose words all belong to parts that do, such as a bar of actions. */
+function isBar({ el, handles }) {
+  let parts = 0;
+  const isCovered = node => {
+    if (node.nodeType !== 1) return node.nodeType !== 3 || !hasWords(node.data);
+    return NATIVE_FIELDS.has(node.localName) || (handlesClicks(node) ? ++parts : [...node.childNodes].every(isCovered));
+  };
+  return !handles && isCovered(el) && parts > 1;
+}
+
+const sameWords = (a, b) => tidy(a.textContent) === tidy(b.textContent) || (!!a.innerText && tidy(a.innerText) === tidy(b.innerText || ''));
+
 /** Elements that are controls only through a script or a pointer cursor. */
 function scriptedRole(box, tag) {
   const { el, parent } = box;
@@ -60,7 +80,7 @@ function scriptedRole(box, tag) {
   if (box.delegates) return '';
   if (box.pointer && !parent.pointer) {
     const inner = el.querySelector(CONTROL_SELECTOR);
-    return inner && tidy(inner.textContent) === tidy(el.textContent) ? '' : 'clickable';
+    return (inner && sameWords(inner, el)) || isBar(box) ? '' : 'clickable';
   }
   const focusable = attr(el, 'tabindex') === '0' && !attr(el, 'role') && /^(span|div|li|a|i|img)$/.test(tag) && box.rect.height < 80;
   if (!box.handles && !parent.delegates && !focusable) return '';
@@ -149,6 +169,13 @@ const isReadonly = el => el.readOnly === true || attr(el, 'aria-readonly') === '
 const valueOf = el => (NATIVE_FIELDS.has(el.localName) ? el.value : el.innerText.replace(/\u00a0/g, ' ').trim());
 const optionLabel = option => tidy(option.label || option.text);
 
+/** Whether it heads a branch of a tree or menu that is folded away. */
+function hidesBranch(el) {
+  const item = el.localName === 'li' ? el : el.parentElement;
+  const branch = item && item.localName === 'li' && item.querySelector(':scope > ul, :scope > ol');
+  return !!branch && !!branch.firstElementChild && !branch.getClientRects().length;
+}
+
 /** Fill in a control's state, value and the facts about it that the client's code may want. */
 function describe(control) {
   const { el, role } = control, state = [];
@@ -159,9 +186,10 @@ function describe(control) {
     if (!href.startsWith('javascript:') && !/^#?$/.test(attr(el, 'href'))) return void (control.href = href);
   }
   if (el.checked || attr(el, 'aria-checked') === 'true') state.push('checked');
-  if (attr(el, 'aria-selected') === 'true') state.push('selected');
+  const marked = (role === 'button' || role === 'clickable') && !el.matches('[aria-selected], [aria-pressed], [aria-expanded]') && el.matches(CHOSEN_CLASSES);
+  if (marked || attr((role === 'tab' && tabAround(el)) || el, 'aria-selected') === 'true') state.push('selected');
   if (attr(el, 'aria-pressed') === 'true') state.push('pressed');
-  const open = el.localName === 'summary' && el.parentElement ? `${el.parentElement.open}` : attr(el, 'aria-expanded') || (/true|menu/.test(attr(el, 'aria-haspopup')) ? 'false' : '');
+  const open = el.localName === 'summary' && el.parentElement ? `${el.parentElement.open}` : attr(el, 'aria-expanded') || (/true|menu/.test(attr(el, 'aria-haspopup')) || (role === 'clickable' && hidesBranch(el)) ? 'false' : '');
   if (open === 'true') state.push('expanded');
   else if (open === 'false' && role !== 'combobox' && role !== 'textbox' && role !== 'tab') state.push('collapsed');
   if (isDisabled(el)) state.push('disabled');

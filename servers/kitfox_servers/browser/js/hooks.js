@@ -3,6 +3,7 @@
 
 const CLICK_EVENTS = setOf('click dblclick mousedown mouseup pointerdown pointerup');
 const listened = new WeakSet();
+const pressListened = new WeakSet();
 
 function hook(owner, name, handler) {
   if (!owner || typeof owner[name] !== 'function') return;
@@ -71,6 +72,7 @@ function installHooks() {
   });
   hook(EventTarget.prototype, 'addEventListener', (call, target, args) => {
     if (target && CLICK_EVENTS.has(args[0])) listened.add(target);
+    if (target && (args[0] === 'mousedown' || args[0] === 'pointerdown')) pressListened.add(target);
     return call();
   });
   hookTimer('setTimeout', 'clearTimeout', 'timeout');

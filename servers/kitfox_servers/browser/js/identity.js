@@ -24,7 +24,7 @@ function rowOf(control, twins, texts) {
   let best = null;
   for (let box = control.box.parent, depth = 0; box && depth < 8; box = box.parent, depth++) {
     if (box.to - box.from > 60 || neighbours.some(twin => within(twin.el, box.el))) break;
-    if (box.to === box.from) continue;
+    if (!texts.slice(box.from, box.to).some(hasWords)) continue;
     const isRow = box.el.matches(ROW_SELECTOR);
     if (isRow || (!alone && !best)) best = box;
     if (isRow) break;

@@ -175,7 +175,7 @@ function walk() {
     box.inControl = !!parent && parent.inControl;
     if (el.shadowRoot) observe(el.shadowRoot);
     else if (HOOKED && suspects.length < MAX_SUSPECTS && maySeal(box, tag)) suspects.push(el);
-    if (block && /auto|scroll/.test(style.overflowY) && tag !== 'textarea' && !box.sight) panes.push(box);
+    if ((tag === 'textarea' || (block && /auto|scroll/.test(style.overflowY))) && !box.sight) panes.push(box);
 
     const breaks = (block || tag === 'text') && !box.sight && !box.muted;
     const endCell = parent && parent.row ? visitCell(box) : null;
