@@ -82,7 +82,8 @@ class Server:
                 transport = stdio_client(
                     StdioServerParameters(command=how.command, args=how.args, env=how.env), self._errors
                 )
-            yield await stack.enter_async_context(Client(transport))
+            # Only a result's text is used, and the check would list the tools anew after each unlisted one.
+            yield await stack.enter_async_context(Client(transport, validate_tool_results=False))
 
     async def _hold(self, ready: asyncio.Event) -> None:
         try:
