@@ -259,7 +259,7 @@ class Agent:
         )
         if not output.error:
             situation.read(url or call.tool, title, seen)
-        self._trace.append((call.label, re.sub(r"\b[et]\d+\b", "", output.text)))
+        self._trace.append((f"{call.label} {call.target}", re.sub(r"\b[et]\d+\b", "", output.text)))
         text = REF.sub("", seen)
         is_digest = "kind" not in meta and "results" not in meta  # a summary or an extraction is all facts
         facts = "" if output.error else text if is_digest else " ".join(wording.best_lines(situation.task, text, 3))

@@ -20,7 +20,13 @@ _ASKS = re.compile(
 _SEEKS = re.compile(r"(please )?(find|look up|show me|search (the web|online))\b", re.I)
 _ACTS = re.compile(
     r"\b(click|press|tap|submit|fill|type|enter|select|choose|tick|delete|remove|reply|forward|send|book|buy|order"
-    r"|log ?in|log ?out|sign|add|save|mark|edit|open|go|scroll|close|set|change)\b",
+    r"|log ?in|log ?out|sign|add|save|mark|edit|open|go|scroll|close|set|change|respond|upload|post|pay)\b",
+    re.I,
+)
+# An order in the form of a question.
+_REQUEST = re.compile(
+    rf"\b(?:can|could|will|would) you (?:please |kindly )?(?={_ACTS.pattern})"
+    r"((?:(?!\b(?:what|which|who|when|where|why|how|whether|if)\b)[^?])*)\?",
     re.I,
 )
 # Words about how to find the answer, which say nothing about where it stands.
@@ -63,7 +69,7 @@ def with_secrets_quoted(task: str) -> str:
 
 def is_question(task: str) -> bool:
     """Whether the user wants to be told something, and not only to have something done."""
-    words = _QUOTE.sub("it", without_urls(task))
+    words = _REQUEST.sub(r"\1.", _QUOTE.sub("it", without_urls(task)))
     return bool(_ASKS.search(words) or (_SEEKS.match(words) and not acts(words)))
 
 

@@ -97,7 +97,9 @@ async def main(args: Namespace, settings: Settings) -> None:
                 task, seed = episode.name.split()
                 url, told = f"{base}/miniwob/{task}.html?seed={seed}", Handler.told
                 told.clear()
-                await player.visit(url)
+                for _ in range(3):  # a visit may end before the page's load event
+                    if "task" not in told:
+                        await player.visit(url)
                 await player.play(episode, [told["task"]], url, lambda: "reward" in told)
                 episode.success = float(told.get("reward", 0)) >= 1  # partial credit is no success
 

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from kitfox import wording
-from kitfox.events import StepFinished
 from kitfox.records import Call
 from kitfox.situation import Situation
 from kitfox.steps.mentions import Mentions
@@ -13,6 +12,7 @@ from kitfox.steps.menu import Menu
 from kitfox.steps.moves import Moves
 from kitfox.steps.plan import Plan
 from kitfox_core.model import ToolSpec
+from support.guided import first_choice, labels, offered
 from support.model import Say
 from support.site import Page
 
@@ -22,24 +22,6 @@ ORDER = """<title>Order</title><form method=post action=/sent>
 <p><label><input type=checkbox name=wrap> Gift wrap</label> <label><input type=checkbox name=news checked> News</label>
 <label><input type=checkbox name=rush> Rush</label> <label>Day <input type=date name=day></label>
 <p><button>Order</button></form>"""
-
-
-def offered(chat):
-    """Each verb on offer, with its targets where they are a list."""
-    verbs = {}
-    for option in chat["format"]["anyOf"]:
-        verb, target = next(iter(option["properties"].items()))
-        verbs.setdefault(verb, []).extend(target.get("enum", []))
-    return verbs
-
-
-def first_choice(body):
-    option = body["format"]["anyOf"][0]
-    return {key: schema.get("enum", ["x"])[0] for key, schema in option["properties"].items()}
-
-
-def labels(events):
-    return [event.label for event in events if isinstance(event, StepFinished)][1:]
 
 
 async def test_a_form_is_sent_only_once_all_that_the_task_names_is_set(agent, turn, model, site):

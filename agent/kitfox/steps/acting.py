@@ -8,8 +8,9 @@ from kitfox import wording
 from kitfox.records import Call
 from kitfox.situation import Control
 from kitfox.steps import texts
+from kitfox.steps.kinds import TICKS, is_blank, is_onward, is_search_box, is_submit, reveals
 from kitfox.steps.menu import FREE_TEXT, Move, fixed
-from kitfox.steps.plan import TICKS, Plan, is_blank, is_onward, is_search_box, is_submit, reveals
+from kitfox.steps.plan import Plan
 
 _FEW_CONTROLS = 12
 _MOST_SEARCHES = 2  # in sites' own boxes, for one question
@@ -73,12 +74,16 @@ class Acting:
             control
             for control in self._usable
             if not (is_submit(control) and plan.holds_back(control))
+            and not plan.is_early(control)
+            and control.ref not in plan.elsewhere
             and not (control.ref in plan.named and plan.named[control.ref].refused)
             and (control.role != "textbox" or control in plan.fields or "readonly" in control.state)
             and (control.role != "select" or control.options)
         ]
         if dialog := [control for control in possible if control.ref in self._now.blockers]:
             return dialog
+        if pending := [plan.calendar_step] if plan.calendar_step else plan.suggestions:
+            return pending
         left = [control for control in possible if control in plan.left]
         named = [control for control in possible if control in plan.to_click]
         if left:
@@ -90,8 +95,8 @@ class Acting:
             hiding = [control for control in possible if reveals(control)]
             if hiding and not [control for control in named if not is_submit(control)]:
                 return hiding[:1]
-        if plan.unsent and plan.acts[-1].control:  # a link of the same name would throw away what was entered
-            form = plan.acts[-1].control.form
+        if plan.unsent:  # a link of the same name would throw away what was entered
+            form = plan.unsent.form
             sending = [
                 control for control in possible if is_submit(control) and control.form == form and not control.href
             ]
@@ -161,7 +166,12 @@ class Acting:
         def make(reply: dict[str, Any]) -> Call:
             return Call("type_into", arguments | {"text": wording.as_written(str(reply["text"]), plan.task)} | submit)
 
-        return Move("fill", self._names[control.ref], make, {"text": {"enum": choices} if choices else _TEXT_OR_NUMBER})
+        name = self._names[control.ref]
+        if choices:
+            return Move("fill", name, make, {"text": {"enum": choices}})
+        return Move(
+            "fill", name, make, {"text": _TEXT_OR_NUMBER}, f'Think briefly, in words: what belongs in "{name}"?'
+        )
 
     def _select(self, control: Control) -> Move:
         arguments = {"tab_id": self._now.tab_id, "ref": control.ref}

@@ -22,7 +22,7 @@ from kitfox.toolbox import Output, Toolbox
 from kitfox_core import tokens
 from kitfox_core.model import BadReply, Completion, Message, Model, ModelError, Request
 
-_REPLY_TOKENS = 400
+_REPLY_TOKENS, _THOUGHT_TOKENS = 400, 60
 _TRIES = 3
 _HEAD_TOKENS, _MATCH_TOKENS, _PAGE_TOKENS = 130, 220, 700
 
@@ -124,7 +124,7 @@ class Guided(Stepper):
         if is_checked and answers and (passage := answering.passage(self.situation)) and passage not in self._tried:
             self._tried.add(passage)
             rounds.insert(0, (answers, f"{fence(passage)}\nAnswer in a full sentence: {wording.topic(plan.task)}"))
-        elif last and not is_checked:
+        elif last and not is_checked and offered:
             rounds[0][0].append(moves.giving_up())
         for choices, hint in rounds:
             async with aclosing(self._choose(records, Menu(choices), hint)) as stream:
@@ -155,8 +155,18 @@ class Guided(Stepper):
             yield replace(menu.moves[0].make(only), said=json.dumps(only, ensure_ascii=False))
             return
         note = "" if await self.model.enforces_schemas() else menu.listing()
+        thought: list[Message] = []
+        if len(menu.moves) == 1 and (question := menu.moves[0].question):
+            # Made to write a value at once, a small model copies the nearest one from the page.
+            thought, hint = [Message("user", question)], "Now the move."
+            async with aclosing(self.ask(records, Request(list(thought), _THOUGHT_TOKENS), lambda _: "")) as stream:
+                async for item in stream:
+                    if isinstance(item, Completion):
+                        thought.append(Message("assistant", item.text))
+                    else:
+                        yield item
         for attempt in range(_TRIES):
-            extra = [Message("user", f"{hint}\n{note}".strip())] if hint or note else []
+            extra = [*thought, Message("user", f"{hint}\n{note}".strip())] if hint or note else []
             request = Request(extra, _REPLY_TOKENS, schema=menu.schema(), temperature=0.3 * attempt or None)
             reply = Completion()
             with suppress(BadReply):
@@ -172,6 +182,11 @@ class Guided(Stepper):
             choice = menu.choose(written)
             if not isinstance(choice, str):
                 move, written = choice
+                if move.question and not thought:
+                    async with aclosing(self._choose(records, Menu([move]), "")) as again:
+                        async for made in again:
+                            yield made
+                    return
                 yield replace(move.make(written), said=json.dumps(written, ensure_ascii=False))
                 return
             yield Draft("")

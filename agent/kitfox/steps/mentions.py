@@ -1,12 +1,14 @@
 """Where a task names a label, and in what sense."""
 
 import itertools
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from kitfox import wording
+from kitfox.steps import dates
 from kitfox_core.terms import UNSPACED, fold
 
 _CLAUSE_END = re.compile(
@@ -35,6 +37,7 @@ _SMALL_WORDS = {
     "from",
 }
 _PLACES = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
+_COUNTS = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 _ORDINAL = re.compile(
     rf"\b(\d+(?:st|nd|rd|th)|{'|'.join(_PLACES)}) "
     r"(?:input )?(text ?(?:box|area|field)|field|check ?box|radio|tab|button)\b",
@@ -42,7 +45,16 @@ _ORDINAL = re.compile(
 )
 _ROLES = {"textarea": "textbox", "textfield": "textbox", "field": "textbox"}
 # People call an icon by its look, and pages label it by its job.
-_LOOKS = {"close": ("x", "×", "cross"), "dismiss": ("x", "×"), "menu": ("hamburger",), "search": ("magnifying glass",)}
+_LOOKS = {
+    "close": ("x", "×", "cross"),
+    "dismiss": ("x", "×"),
+    "menu": ("hamburger",),
+    "search": ("magnifying glass",),
+    "delete": ("trash icon", "bin icon"),
+    "edit": ("pencil icon",),
+    "settings": ("gear icon", "cog icon"),
+    "trash": ("delete",),
+}
 
 
 @dataclass(frozen=True)
@@ -85,7 +97,7 @@ class Mentions:
         edge = f"[^\\W{UNSPACED}]"
         pattern = f"(?<!{edge})" + r"\s*".join(map(re.escape, label.split())) + f"(?!{edge})"
         found = []
-        for match in re.finditer(pattern, self.task, re.I):
+        for match in re.finditer(pattern, dates.blanked(self.task) if label.isdecimal() else self.task, re.I):
             start, end = match.span()
             quoted = (start, end) in self._quoted
             inside = any(left <= start and end <= right for left, right in self._quoted)
@@ -122,6 +134,20 @@ class Mentions:
             ):
                 return self.task[start:end]
         return ""
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Handles, and words with a capital inside a sentence whose others mostly have none."""
+        inner = re.findall(r"(?<=[\w,] )(?:@\w+|[A-Z][a-z]{2,})\b", dates.blanked(self._masked))
+        return inner if 2 * len(inner) < len(self._masked.split()) else []
+
+    @cached_property
+    def how_many(self) -> float:
+        """How many controls with one label the task may mean, as in "archive two messages"."""
+        if self.says("all|each|every"):
+            return math.inf
+        count = re.search(rf"\b(\d{{1,2}}|{'|'.join(_COUNTS)}) [a-z]+s\b", self._masked)
+        return 1 if not count else _COUNTS.index(count[1]) + 2 if count[1] in _COUNTS else max(int(count[1]), 1)
 
     def says(self, pattern: str) -> bool:
         """Whether the task, outside its quotations, holds one of these words."""

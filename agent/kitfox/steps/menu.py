@@ -22,6 +22,7 @@ class Move:
     target: str | dict[str, Any]  # one name, or a schema for what the model writes
     make: Callable[[dict[str, Any]], Call | Answer]
     details: dict[str, Any] = field(default_factory=dict)
+    question: str = ""  # for the model to think about before it writes the details
 
 
 def fixed(verb: str, target: str, tool: str, **arguments: Any) -> Move:

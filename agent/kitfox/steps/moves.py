@@ -8,14 +8,17 @@ from urllib.parse import urldefrag
 
 from kitfox import wording
 from kitfox.records import Answer, Call
+from kitfox.steps import finishing
 from kitfox.steps.acting import Acting
+from kitfox.steps.kinds import is_onward, reveals
 from kitfox.steps.menu import FREE_TEXT, Move, fixed
-from kitfox.steps.plan import Plan, is_onward
+from kitfox.steps.plan import Plan
 from kitfox_core.model import ToolSpec
 from kitfox_core.text import shorten
 
 _WANTS_WEB = "search|look up|web|online|website|site|latest|today|current|news|docs|documentation"
 _CHOOSES_FILE = re.compile("upload|attach|choose|browse|file", re.I)
+_SCROLLS_TO = re.compile(r"\bscroll\b.* to the (top|bottom|end)\b", re.I)
 _FIELD_NAMES = {"type": "array", "items": {"type": "string", "maxLength": 40}, "minItems": 1, "maxItems": 6}
 _MOST_SEARCHES, _MOST_RESULTS = 2, 3
 _PATIENCE = 4  # steps; before that, giving up is offered only when nothing looks promising
@@ -37,12 +40,18 @@ class Moves:
             return [self._open(url, url) for url in named]
         if uploading := list(self._uploading()):
             return uploading
-        if plan.is_complete and not plan.mentions.says("summari[sz]e|extract"):
-            return [self.giving_up() if plan.was_turned_away or now.last_error else _DONE]
+        if self._tab and (edge := _SCROLLS_TO.search(plan.mentions.clauses[0])) and not self._did("scroll"):
+            direction = "top" if edge[1].lower() == "top" else "bottom"
+            return [fixed("scroll", direction, "scroll", tab_id=self._tab, direction=direction)]
+        if finishing.is_complete(plan) and not plan.mentions.says("summari[sz]e|extract"):
+            return [self.giving_up() if finishing.was_turned_away(plan) or now.last_error else _DONE]
         if whole_page := list(self._whole_page()):
             return whole_page
         acting = list(Acting(plan).moves()) if self._tab else []
-        if acting and self._is_bound:
+        is_hunting = (
+            len(acting) == 1 and plan.sought and not plan.is_question and any(map(reveals, plan.shown.values()))
+        )
+        if acting and (self._is_bound or is_hunting):
             return acting
         if not now.deeds and self._tab and plan.is_question and (now.next_offset or now.query):
             topic = wording.topic(now.task)  # a new question about a long page starts with a look for it
@@ -63,7 +72,8 @@ class Moves:
     def _is_bound(self) -> bool:
         """Whether the task itself says what comes next, so that nothing else makes sense."""
         plan = self._plan
-        return bool(plan.left or plan.unsent or self._now.blockers or (plan.to_click and not plan.is_question))
+        pending = plan.left or plan.unsent or plan.calendar_step or plan.suggestions or self._now.blockers
+        return bool(pending or (plan.to_click and not plan.is_question))
 
     def _did(self, tool: str, **arguments: Any) -> bool:
         return any(d.call.tool == tool and arguments.items() <= d.call.arguments.items() for d in self._now.deeds)
@@ -184,7 +194,7 @@ class Moves:
             only_results = bool(now.deeds) and now.deeds[-1].call.tool == "search" and not now.instant_answer
             if last or (not self._unopened() and (direct or now.instant_answer or (has_read and not only_results))):
                 yield Move("answer", FREE_TEXT, lambda reply: Answer(reply["answer"]))
-        elif plan.is_done and not self._is_bound and not now.last_error:
+        elif finishing.could_be_done(plan) and not self._is_bound and not now.last_error:
             yield _DONE
 
     def giving_up(self) -> Move:

@@ -6,14 +6,11 @@ from functools import cached_property
 
 from kitfox import wording
 from kitfox.situation import Control, Deed, Situation
+from kitfox.steps import dates
+from kitfox.steps.kinds import TICKS, is_blank, is_search_box, is_submit
 from kitfox.steps.mentions import Mention, Mentions
 from kitfox_core.terms import plain
 
-TICKS = ("checkbox", "radio", "switch")
-_SUBMIT_WORDS = re.compile(
-    r"^(submit|send|save|ok|go|search|apply|continue|confirm|done|log ?in|sign ?(in|up))\b", re.I
-)
-_ONWARD = re.compile(r"^\W*(next|more|older|show more|load more|see more)\b|^[>›»→]+$", re.I)
 _INSTRUCTING = re.compile(
     r"please|enter|type|fill|write|put|use|using|set|add|search|find|look|click|press|hit|submit|send|save|select|choose"
     r"|tick|check|form|fields?|box|textbox|text|button|page|site|into|out|up|then|when|done|below|above|value|log|sign"
@@ -23,30 +20,9 @@ _INSTRUCTING = re.compile(
 _ENTERING = (
     r"enter|type|fill|write|search|input(?! (text|field|box|widget))|paste|put|log ?in|sign|replace|add|set|look up"
 )
+_CHOOSING = re.compile(r"\b(choose|select|pick|set)\b", re.I)
+_SUGGESTING = ("option", "menuitem", "clickable")
 _SMALL_FORM = 5  # fields
-
-
-def is_submit(control: Control) -> bool:
-    return control.submits or (control.role in ("button", "clickable") and bool(_SUBMIT_WORDS.match(control.label)))
-
-
-def is_search_box(control: Control) -> bool:
-    return control.role == "textbox" and (control.type == "search" or "search" in control.label.lower())
-
-
-def is_onward(control: Control) -> bool:
-    """Whether it leads to the next page of a list."""
-    return control.role != "textbox" and bool(_ONWARD.search(control.label))
-
-
-def reveals(control: Control) -> bool:
-    """Whether it shows more of the same page or list."""
-    closed_tab = control.role == "tab" and not {"selected", "expanded"} & set(control.state)
-    return closed_tab or "collapsed" in control.state or is_onward(control)
-
-
-def is_blank(control: Control) -> bool:
-    return not control.value and "filled" not in control.state
 
 
 @dataclass
@@ -123,12 +99,30 @@ class Plan:
         labels |= {self.task[m.start : m.end] for control in controls if (m := self.mentions.find(control.label))}
         return [quote for quote in self.mentions.quotes if not {plain(quote), quote} & labels]
 
+    def _without_task(self, text: str) -> str:
+        """Pages may repeat the task, and then seem to hold all that it names."""
+        opening = " ".join(self.situation.task.split())[:40]
+        return "\n".join(line for line in text.splitlines() if opening not in line)
+
+    @cached_property
+    def seen(self) -> str:
+        """All that has been shown of this page, the latest last."""
+        reading = self.situation.readings.get(self.situation.url)
+        return self._without_task(reading.text) if reading else ""
+
+    @cached_property
+    def unseen_names(self) -> list[str]:
+        """Names in the task that no page has shown and that have not been typed."""
+        pages = [f"{url} {it.title}\n{self._without_task(it.text)}" for url, it in self.situation.readings.items()]
+        options = [option for control in self.shown.values() for option in control.options]
+        known = " ".join([*pages, *self.typed, *options]).casefold()
+        names = [name for name in self.mentions.names if not _INSTRUCTING.fullmatch(name)]
+        return [name for name in names if name.casefold() not in known and not wording.shared_terms(name, known)]
+
     @cached_property
     def loose_values(self) -> list[str]:
         """Runs of the task's words that neither instruct, nor stand on the page, nor have been typed."""
-        reading = self.situation.readings.get(self.situation.url)
-        lines = reading.text.splitlines() if reading else []
-        page = " ".join(line for line in lines if wording.overlap(self.task, line) < 0.9)  # pages may repeat the task
+        page = self.seen
         typed, runs = " ".join(self.typed).lower(), [""]
         for token in self.task.split():
             word = token.strip(",.?!;:()")
@@ -138,6 +132,47 @@ class Plan:
             if not runs[-1].endswith(f" {token}"):
                 runs.append("")
         return [run.strip() for run in runs if run]
+
+    @cached_property
+    def date_fields(self) -> list[Control]:
+        """Blank fields that take a date from a calendar only, as many as the task has dates for."""
+        pickers = [c for c in self.shown.values() if c.role == "textbox" and "readonly" in c.state]
+        return [] if self.is_question else list(filter(is_blank, pickers[: len(dates.dates_in(self.task))]))
+
+    @cached_property
+    def calendar_step(self) -> Control | None:
+        """What to click next in an open calendar."""
+        picked = sum(bool(deed.control and deed.control.label.isdecimal()) for deed in self.acts)
+        wanted = dates.dates_in(self.task)[picked:]
+        if self.is_question or not wanted or any(dates.dates_in(text) for text in self.typed):
+            return None
+        return dates.towards(wanted[0][0], list(self.shown.values()), self.seen)
+
+    @cached_property
+    def suggestions(self) -> list[Control]:
+        """Completions of what was just typed that hold more of the task than that text does."""
+        last = self.acts[-1].call if self.acts else None
+        if not last or last.tool != "type_into" or last.arguments.get("submit"):
+            return []
+        text = str(last.arguments["text"]).casefold()
+        rest = [quote.casefold() for quote in self.quotes if quote not in self.typed]
+
+        def worth(label: str) -> float:
+            return wording.overlap(self.task, label) + sum(quote in label.casefold() for quote in rest)
+
+        offered = [c for c in self.shown.values() if c.role in _SUGGESTING and c.label.casefold().startswith(text)]
+        best = max((worth(control.label) for control in offered), default=0)
+        return [control for control in offered if worth(control.label) == best > worth(text)]
+
+    @cached_property
+    def elsewhere(self) -> set[str]:
+        """The refs of controls that each row of a list repeats, in the rows that the task does not name."""
+        done = [deed.control for deed in self.acts if deed.control]  # their rows may be gone by now
+        rows = [control for control in [*self.shown.values(), *done] if control.context]
+        mentions = {text: self.mentions.find(text) for c in rows for text in c.context if self._without_task(text)}
+        named = [c for c in rows if any((found := mentions.get(text)) and not found.refused for text in c.context)]
+        labels = {control.label for control in named}
+        return {control.ref for control in rows if control.label in labels} - {control.ref for control in named}
 
     def _own_quote(self, field: Control) -> str:
         return self.mentions.quote_after(self.named[field.ref]) if field.ref in self.named else ""
@@ -201,6 +236,8 @@ class Plan:
             mention = self.named.get(control.ref)
             if "disabled" in control.state or (mention and mention.refused):
                 return False
+            if control in self.date_fields:
+                return True
             if control in self.fields:
                 return self.is_typing and self._wants_text(control)
             if control.role in TICKS:
@@ -217,9 +254,7 @@ class Plan:
     def to_click(self) -> list[Control]:
         """Links and buttons that the task names and that have not been clicked, from the first clause that has any."""
         clicked = [deed.control for deed in self.acts if deed.control and deed.call.tool == "click"]
-        done = {
-            control.label for control in clicked if not (control.href and is_submit(replace(control, role="button")))
-        }
+        done = [c.label for c in clicked if not (c.href and is_submit(replace(c, role="button")))]
         waiting = [
             control
             for control in self.shown.values()
@@ -228,49 +263,35 @@ class Plan:
             and control.role not in ("select", "file", *TICKS)
             and (control.role != "textbox" or not self.is_typing)
             and "disabled" not in control.state
-            and (control.label not in done or self.mentions.says("all|each|every"))
+            and done.count(control.label) < self.mentions.how_many
             and not self.used(control)
+            and control.ref not in self.elsewhere
         ]
-        first = min((self.named[control.ref].clause for control in waiting), default=0)
-        return [control for control in waiting if self.named[control.ref].clause == first]
+        # Beside a quoted label, other labels in the clause only say where it is.
+        ranks = {c.ref: (self.named[c.ref].clause, self.named[c.ref].strength <= 2) for c in waiting}
+        return [control for control in waiting if ranks[control.ref] == min(ranks.values())]
 
     @cached_property
     def sought(self) -> list[str]:
         """What the task quotes that is neither in view nor typed: it may be behind a tab, or on a next page."""
         if self.left or not self.mentions.says("click|open|find|select|choose|press"):
             return []
-        searched = self.mentions.says("search|results?")
-        return [
-            quote for quote in self.quotes if searched or quote.lower() not in {text.lower() for text in self.typed}
-        ]
+        searched, typed = self.mentions.says("search|results?"), {text.lower() for text in self.typed}
+        is_hunt = not self.is_question and self.mentions.says("find|locate")
+        names = [name for name in self.mentions.names[:1] if is_hunt and name in self.unseen_names]
+        return [*(quote for quote in self.quotes if searched or quote.lower() not in typed), *names]
 
-    @cached_property
-    def is_done(self) -> bool:
-        """Whether the task could be finished: something has changed, and no quotation is unused."""
-        typed = " ".join(self.typed).lower()
-        unused = [quote for quote in self.quotes if quote.lower() not in typed]
-        return any(deed.changed for deed in self.acts if deed.call.tool != "read_tab") and not unused
-
-    @cached_property
-    def is_complete(self) -> bool:
-        """Whether the last thing that the task names has just been done, so that any further move could only harm."""
-        last = self.acts[-1] if self.acts else None
-        if self.is_question or not last or not last.control or self.unsent or last.call.tool == "select_option":
+    def is_early(self, control: Control) -> bool:
+        """Whether the task asks for a choice before it names this control, and nothing has been done yet."""
+        mention = self.named.get(control.ref)
+        if not mention or self.acts or self.is_question or control in self.left or self.mentions.says("nothing|none"):
             return False
-        mention, final = self.mentions.find(last.control.label), len(self.mentions.clauses) - 1
-        sent = last.call.arguments.get("submit") or (
-            last.control.role != "textbox" and is_submit(last.control) and not last.control.href
+        is_set = any(
+            self.mentions.find(c.value) if c.role == "select" else c.role in TICKS and c.ref in self.named
+            for c in self.shown.values()
         )
-        if sent:
-            return (mention.clause if mention else 0) == final and (bool(self.typed) or not self.left) and self.is_done
-        ends_task = mention is not None and len(self.task[mention.end :].split()) <= 2 and mention.clause == final
-        return ends_task and last.call.tool == "click" and self.is_done and not (self.left or self.to_click)
-
-    @cached_property
-    def was_turned_away(self) -> bool:
-        """Whether a password was sent and is asked for again."""
-        sent = {deed.control.label for deed in self.acts if deed.control and deed.control.type == "password"}
-        return any(field.type == "password" and field.label in sent for field in self.fields)
+        before = " ".join(self.mentions.clauses[: mention.clause])
+        return bool(before) and not is_set and (is_submit(control) or bool(_CHOOSING.search(before)))
 
     def holds_back(self, submit: Control) -> bool:
         """A form is not sent while it is blank, or while what the task asks for before that is not done."""
@@ -280,27 +301,19 @@ class Plan:
         if mention and mention.strength > 2 and not mention.clause:  # the task is just to press this
             return False
         own = [c for c in self.shown.values() if c.form == submit.form and c.role == "textbox"]
-        if (
-            self.is_typing
-            and own
-            and all(map(is_blank, own))
-            and (submit.form or not mention or mention.clause or self.mentions.says("for"))
-        ):
-            return True
-        comes_later = bool(mention and mention.clause) and not self.mentions.says("nothing|none")
-        is_set = any(self.mentions.find(c.value) for c in self.shown.values() if c.role == "select")
-        return (
-            comes_later
-            and not self.acts
-            and not is_set
-            and not any(c.ref in self.named for c in self.shown.values() if c.role in TICKS)
-        )
+        is_needed = submit.form or not mention or mention.clause or self.mentions.says("for")
+        return bool(self.is_typing and own and all(map(is_blank, own)) and is_needed)
 
     @cached_property
-    def unsent(self) -> bool:
-        """Something was entered into a form that is still here, with a button to send it."""
-        last = next((deed for deed in reversed(self.acts) if deed.control), None)
-        if not last or not last.control or last.control.ref not in self.situation.controls:
-            return False
-        entered = last.control.role in ("textbox", "select", *TICKS) and not last.call.arguments.get("submit")
-        return entered and any(is_submit(c) and c.form == last.control.form for c in self.shown.values())
+    def unsent(self) -> Control | None:
+        """The field last set, if its form is still here with a button to send it."""
+        for deed in reversed(self.acts):
+            if not (control := deed.control):
+                continue
+            if control.ref in self.situation.controls:
+                entered = control.role in ("textbox", "select", *TICKS) and not deed.call.arguments.get("submit")
+                can_be_sent = any(is_submit(c) and c.form == control.form for c in self.shown.values())
+                return control if entered and can_be_sent else None
+            if is_submit(control) or not (control.role in _SUGGESTING or control.label.isdecimal()):
+                break  # only a suggestion or a day is gone because it has filled a field
+        return None

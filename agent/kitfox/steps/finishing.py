@@ -1,0 +1,58 @@
+"""Whether a task that asks for deeds may be called done."""
+
+import re
+
+from kitfox.situation import Deed
+from kitfox.steps.kinds import is_onward, is_search_box, is_submit
+from kitfox.steps.plan import Plan
+
+_SENDING = "send|submit|save|order|buy|book|pay|post|reply|respond|forward"
+_ORDERED_TO_SEND = rf"(?:^|(?<=[.,;] )|(?:and|then|please|you) )(?:{_SENDING})"
+
+
+def _sends(deed: Deed) -> bool:
+    if deed.call.tool not in ("click", "type_into", "select_option") or not deed.control:
+        return deed.call.tool not in ("read_tab", "scroll", "navigate", "open_tab", "search")
+    if deed.control.label.lower().startswith("search") or is_search_box(deed.control):
+        return False
+    if deed.call.tool != "click":
+        return bool(deed.call.arguments.get("submit"))
+    return is_submit(deed.control) or bool(re.search(rf"\b({_SENDING})\b", deed.control.label, re.I))
+
+
+def could_be_done(plan: Plan) -> bool:
+    """Something has changed, what was to be sent was sent, and no quotation, name or date is unaccounted for."""
+    if plan.mentions.says(_ORDERED_TO_SEND) and not any(map(_sends, plan.acts)):
+        return False
+    clicked = [deed.control.label for deed in plan.acts if deed.control and deed.call.tool == "click"]
+    used = " ".join([*plan.typed, *clicked]).lower()
+    if plan.unseen_names or plan.date_fields or any(quote.lower() not in used for quote in plan.quotes):
+        return False
+    deeds = [deed for deed in plan.acts if deed.changed and deed.call.tool != "read_tab"]
+    only_paged = all(
+        deed.control and is_onward(deed.control) and not plan.mentions.find(deed.control.label) for deed in deeds
+    )
+    return bool(deeds) and (not only_paged or plan.mentions.says("next|more|page"))
+
+
+def is_complete(plan: Plan) -> bool:
+    """Whether the last thing that the task names has just been done, so that any further move could only harm."""
+    last = plan.acts[-1] if plan.acts else None
+    if plan.is_question or not last or not last.control or plan.unsent or last.call.tool == "select_option":
+        return False
+    control, says = last.control, plan.mentions.says
+    mention, final = plan.mentions.find(control.label), len(plan.mentions.clauses) - 1
+    if last.call.arguments.get("submit") or (control.role != "textbox" and is_submit(control) and not control.href):
+        only_searched = is_search_box(control) or control.label.lower().startswith("search")
+        if only_searched and not (mention or says("search|find|look")):  # its results are where the task begins
+            return False
+        is_last = (mention.clause if mention else 0) == final
+        return is_last and (bool(plan.typed) or not plan.left) and could_be_done(plan)
+    ends_task = mention is not None and len(plan.task[mention.end :].split()) <= 2 and mention.clause == final
+    return ends_task and last.call.tool == "click" and could_be_done(plan) and not (plan.left or plan.to_click)
+
+
+def was_turned_away(plan: Plan) -> bool:
+    """Whether a password was sent and is asked for again."""
+    sent = {deed.control.label for deed in plan.acts if deed.control and deed.control.type == "password"}
+    return any(field.type == "password" and field.label in sent for field in plan.fields)
