@@ -4,6 +4,7 @@ import asyncio
 import base64
 import json
 import os
+import re
 import signal
 import stat
 import subprocess
@@ -261,3 +262,15 @@ async def test_a_camoufox_profile_is_launched_with_one_fingerprint(monkeypatch):
     assert [options["fingerprint"]["drawn"] for options in launches] == [0, 0, 2]
     # Without a path Camoufox may fetch a browser, and with `geoip` a database.
     assert all(each["persistent_context"] and each["executable_path"] and "geoip" not in each for each in launches)
+
+
+@posix
+async def test_our_switches_keep_off_all_that_playwright_turns_off(web, engine):
+    if engine != "chromium":
+        pytest.skip("these are Chromium's")
+    await web.open("<p>Up</p>")
+    mine = psutil.Process().children(recursive=True)
+    lines = [" ".join(child.info["cmdline"] or []) for child in psutil.process_iter(["cmdline"]) if child in mine]
+    main = next(line for line in lines if "--remote-debugging-pipe" in line and "--type=" not in line)
+    theirs, *_, ours = (set(names.split(",")) for names in re.findall(r"--disable-features=(\S+)", main))
+    assert theirs < ours

@@ -21,6 +21,7 @@ from kitfox_servers.browser.discover import Found, find_browser
 from kitfox_servers.browser.emulation import context_options
 from kitfox_servers.browser.passes import Passes
 from kitfox_servers.browser.profiles import Profile
+from kitfox_servers.browser.switches import switches
 from kitfox_servers.network.gate import Gate
 
 _log = logging.getLogger(__name__)
@@ -49,8 +50,7 @@ def launch_options(found: Found, settings: BrowserSettings, gate_url: str) -> di
     }
     if found.engine == "chromium":
         is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium refuses to sandbox as root
-        no_gpu = ["--disable-gpu"] if settings.headless else []  # nobody sees the pixels
-        return options | {"chromium_sandbox": not is_root, "args": ["--disable-quic", *no_gpu]}
+        return options | {"chromium_sandbox": not is_root, "args": switches(settings.headless)}
     options["firefox_user_prefs"] = dict(_FIREFOX_PREFERENCES)
     if found.engine == "firefox":
         # Its input reaches only frames in the page's own process, so processes are parted by tab and not by site.
