@@ -128,8 +128,13 @@ class Runner:
             app.call_later(
                 app.chat.say, str(error) if isinstance(error, KitfoxError | OSError) else repr(error), "error"
             )
-        if self._warming and self._warming.done():
-            app.call_later(app.status.tell, "ready")
+        app.call_later(self._tell_readiness)
+
+    def _tell_readiness(self) -> None:
+        if self._warming and not self._warming.done():
+            self._app.status.tell("loading the model", (0, None))
+        else:
+            self._app.status.tell("ready")
 
     async def list_tabs(self) -> list[dict[str, str]]:
         tabs: list[dict[str, str]] = (await self.session.toolbox.call("list_tabs", {})).meta.get("tabs", [])
