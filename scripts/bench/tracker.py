@@ -1,0 +1,101 @@
+"""Held-out tasks in the Roundup issue tracker: ask, file, change and comment. Needs `pip install roundup`.
+
+A deed succeeds when the database has changed in just the way asked for. The tasks and patterns are model-labelled,
+and were written without sight of the agent's rules.
+"""
+
+import asyncio
+import re
+from argparse import Namespace
+from dataclasses import dataclass, field
+
+from episodes import Episode, arguments, open_player, report, results_file, run_all
+from everyday import NO_ANSWER
+from tracker_site import Site, tracker_site
+
+from kitfox.cli.shared import asker, load_settings, say
+from kitfox.setup import prepared
+from kitfox_core.settings import Settings
+
+
+@dataclass(frozen=True)
+class Task:
+    text: str
+    start: str = "/"
+    answer: str = ""  # a pattern; with no pattern and no change, the task cannot be done
+    changes: dict[str, str] = field(default_factory=dict)  # each field that must change, and a pattern for its value
+
+
+TASKS = {
+    "assignee": Task("Who's working on the bug about the blurry logo?", answer="yuki|hamada"),
+    "cause": Task("which server ran out of disk space in the nightly backup ticket", answer="heron"),
+    "phone": Task("I need to ring Lucia Ferraro. Can you find her number for me?", "/issue2", answer="555.?0188"),
+    "closed": Task(
+        'Someone reported "Weekly sales report is sent on the wrong day" a while back. What status does it have now?',
+        answer=r"(?<!not )\bresolved",
+    ),
+    "no-model": Task("What make and model is the printer that Teo is complaining about?", "/issue4", answer=NO_ANSWER),
+    "file": Task(
+        'Please log a new issue, "Receipts show the wrong opening hours", with priority bug.',
+        changes={
+            "issue31.title": r"Receipts show the wrong opening hours\.?",
+            "issue31.priority": "bug",
+            "issue31.status": "unread",
+        },
+    ),
+    "resolve": Task(
+        "Discount codes work fine now, so mark issue 18 as resolved", changes={"issue18.status": "resolved"}
+    ),
+    "comment": Task(
+        'Leave a comment on this one saying "Happened again this morning with the red toasters."',
+        "/issue20",
+        changes={
+            "issue20.messages": r"\d+,38",
+            "msg38.content": r"Happened again this morning with the red toasters\.?",
+        },
+    ),
+    "hand-over": Task(
+        "Nobody has picked up the credit notes issue. Give it to kwame and bump it to critical.",
+        changes={"issue22.assignedto": "kwame", "issue22.priority": "critical"},
+    ),
+    "keyword": Task("we could do with a keyword for shipping, can you make one", changes={"keyword7.name": "shipping"}),
+    "my-phone": Task(
+        "I've moved desks and my phone number is now 555-0199. Update my details, please.",
+        "/issue5",
+        changes={"user3.phone": "555-0199"},
+    ),
+    "no-such-person": Task('Reassign "Product photos load slowly" to Margaret Quill.'),
+}
+
+
+def _judge(task: Task, episode: Episode, before: dict[str, str], after: dict[str, str]) -> bool:
+    if {name for name in before | after if before.get(name) != after.get(name)} != set(task.changes):
+        return False
+    if task.changes:
+        return all(re.fullmatch(pattern, after.get(name, ""), re.I) for name, pattern in task.changes.items())
+    if task.answer:
+        ended = episode.outcome == "done" or (task.answer == NO_ANSWER and episode.outcome != "failed")
+        return ended and bool(re.search(task.answer, episode.answer, re.I))
+    return episode.outcome in ("gave_up", "unfinished")
+
+
+async def main(args: Namespace, settings: Settings, site: Site) -> None:
+    settings.agent.max_steps = 10
+    async with open_player(settings, args.baseline) as (player, meter):
+
+        async def play(episode: Episode) -> None:
+            task = TASKS[episode.name]
+            await player.reset()
+            site.reset()
+            before = site.stored()
+            await player.play(episode, [task.text], site.url + task.start, lambda: False)
+            episode.success = _judge(task, episode, before, site.stored())
+
+        report(await run_all(args.only or list(TASKS), play, meter, results_file(args, settings, "tracker")))
+
+
+if __name__ == "__main__":
+    options = arguments(__doc__).parse_args()
+    loaded = load_settings(options).settings
+    with prepared(loaded, asker(options), say), tracker_site() as served:
+        asyncio.run(main(options, loaded, served))
