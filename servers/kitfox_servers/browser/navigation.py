@@ -20,6 +20,7 @@ MOVES = ("back", "forward", "reload")
 STALL_SECONDS = 8.0  # with no request under way, a navigation that has not committed by now never will
 _ERROR_PAGE_SECONDS = 1.0  # from a failed request to the browser's page about it
 _RETURN_SECONDS = 10.0
+_SWAP_SECONDS = 5.0
 _CAUSES = {
     "PROXY_AUTH": "the proxy did not let it through. Check browser.proxy",
     "CERT|SSL|SEC_ERROR": "its certificate or TLS setup is not valid. Try http:// if the site has no https",
@@ -37,15 +38,18 @@ def failure(tab: Tab, url: str, error: str) -> KitfoxError:
     return KitfoxError(f"Could not open {shorten(tab.mask(url), 100)}: {cause}.")
 
 
-async def _go_back(tab: Tab) -> None:
-    for _ in range(20):
+async def _move(tab: Tab, move: str, seconds: float = NAVIGATION_SECONDS) -> None:
+    """Make one of the MOVES. Chromium turns them down, undone, while it swaps the page's process."""
+    make = {"back": tab.page.go_back, "forward": tab.page.go_forward, "reload": tab.page.reload}[move]
+    deadline = time.monotonic() + _SWAP_SECONDS
+    while True:
         try:
-            await tab.guard(tab.page.go_back(wait_until="commit", timeout=_RETURN_SECONDS * 1000))
+            await make(wait_until="commit", timeout=seconds * 1000)
+            return
         except Error as error:
-            if "Not attached" in error.message:  # Chromium has no history while it swaps the page's process
-                await tab.traffic.changed(0.05)
-                continue
-        return
+            if "Not attached" not in error.message or time.monotonic() > deadline:
+                raise
+        await asyncio.sleep(0.05)
 
 
 async def _leave_error_page(tab: Tab, may_return: bool) -> str:
@@ -59,7 +63,8 @@ async def _leave_error_page(tab: Tab, may_return: bool) -> str:
         await tab.traffic.changed(0.02)
     # A request for the page's own address takes its place in the history.
     if may_return and trip.can_return and trip.origin != trip.request.url:
-        await _go_back(tab)
+        with suppress(Error):
+            await tab.guard(_move(tab, "back", _RETURN_SECONDS))
         if tab.page.url.startswith("http") and not await tab.shows_error_page():
             tab.failed = None
             return f" The tab went back to {shorten(tab.url, 100)}; read_tab gives its refs anew."
@@ -105,15 +110,10 @@ async def arrive(tab: Tab, settling: Settling, effect: Effect, steered: bool = F
 
 async def _start(tab: Tab, target: str) -> None:
     """Wait only for the commit: some engines stop sending load events, and settling polls the document anyway."""
-    page, timeout = tab.page, NAVIGATION_SECONDS * 1000
-    if target == "back":
-        await page.go_back(wait_until="commit", timeout=timeout)
-    elif target == "forward":
-        await page.go_forward(wait_until="commit", timeout=timeout)
-    elif target == "reload":
-        await page.reload(wait_until="commit", timeout=timeout)
+    if target in MOVES:
+        await _move(tab, target)
     else:
-        await page.goto(target, wait_until="commit", timeout=timeout)
+        await tab.page.goto(target, wait_until="commit", timeout=NAVIGATION_SECONDS * 1000)
 
 
 async def _stop_loading(tab: Tab) -> None:
