@@ -1,5 +1,7 @@
 """Typing and choosing."""
 
+import re
+
 import pytest
 
 PICK = "e => { did(box.textContent = e.target.closest('li').textContent); list.hidden = true }"
@@ -144,3 +146,11 @@ async def test_a_password_is_in_no_reply_and_no_log(web, kind, caplog):
     await web.call("list_tabs")
     assert web.site.requests("/in")[0].query == {"word": "moss-heron 90"}
     assert web.never_told("moss") and "moss" not in caplog.text and "type_into" in caplog.text
+
+
+async def test_a_submit_button_beyond_the_view_is_named_once(web):
+    notes = "".join(f"<p>Note {number} on how this form is filled in." for number in range(300))
+    view = await web.open(f"<form><label>Town <input></label>{notes}<button>Keep</button></form>")
+    assert "Keep" not in view.text
+    assert re.search(r"Further down: \[e\d+\] Keep$", (await web.type("Town", "Oslo")).text)
+    assert "Keep" not in (await web.type("Town", "Bergen")).text

@@ -8,6 +8,8 @@ import psutil
 import pytest
 from mcp import Client
 from mcp.client.stdio import StdioServerParameters
+from playwright.async_api import Error
+from playwright.async_api import Page as BrowserPage
 
 from browser.driver import find_ref, html, until
 from kitfox_core import tokens
@@ -134,3 +136,16 @@ async def test_interact_over_stdio_then_the_browser_dies_and_the_client_leaves(e
         assert re.search(r"tab_id: t2\n.*started again", await call("open_tab", url=url))
         family = [process, *process.children(recursive=True)]
     await until(lambda: not any(map(alive, family)), 30)
+
+
+async def test_a_history_move_that_chromium_turns_down_is_made_again(web, monkeypatch):
+    async def swapping(page, **options):
+        if refusals:
+            raise Error(refusals.pop())
+        await go_forward(page, **options)
+
+    go_forward, refusals = BrowserPage.go_forward, ["Protocol error: Not attached to an active page"] * 2
+    await web.open("<p>Page one</p>")
+    monkeypatch.setattr(BrowserPage, "go_forward", swapping)
+    assert "no page to go back" in (await web.do("navigate", True, url="back")).text
+    assert "Page one" in (await web.do("read_tab")).text

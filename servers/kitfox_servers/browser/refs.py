@@ -30,6 +30,9 @@ class Refs:
             del self._recent[next(iter(self._recent))]
         return f"e{self._numbers[key]}"
 
+    def was_shown(self, control: Control) -> bool:
+        return control.key in self._numbers
+
     def find(self, text: str) -> tuple[str, Control | None]:
         """The ref in its usual form, and its control if that is still remembered."""
         match = re.fullmatch(r"\[?(?:@|ref=)?e?(\d{1,9})\]?", text.strip(), re.I)

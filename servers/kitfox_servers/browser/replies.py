@@ -127,8 +127,18 @@ class Replies:
         elif not self._show_changes:
             lines.append("The page changed; read_tab shows it.")
         else:
-            lines += self._changed(tab, page, changes, self._room(lines), meta)
+            sender = self._sender(tab, page, changes)
+            lines += [*self._changed(tab, page, changes, self._room([*lines, sender]), meta), sender]
         return self._finish(tab, page, lines, meta)
+
+    def _sender(self, tab: Tab, page: Snapshot, changes: Changes) -> str:
+        """Names the submit button of a form that is being filled in, if it lies beyond all views so far."""
+        changed = [control for line in changes.new for control in line.controls]
+        forms = {(it.document, it.form) for it in changed if it.form and not it.submits and tab.refs.was_shown(it)}
+        buttons = [it for it in page.controls if it.submits and (it.document, it.form) in forms] if forms else []
+        if not buttons or any(tab.refs.was_shown(button) or button in changed for button in buttons):
+            return ""
+        return "Further down: " + " ".join(f"[{tab.refs.of(it)}] {shorten(it.caption(), 40)}" for it in buttons[:3])
 
     def _changed(self, tab: Tab, page: Snapshot, changes: Changes, room: int, meta: dict[str, Any]) -> list[str]:
         gone = ""

@@ -166,4 +166,4 @@ def _name_records(lines: list[Line]) -> None:
     for above, line in zip([Line(""), *lines], lines, strict=False):
         name = next((text for control in line.controls if control.twin for text in control.context), "")
         if name and name not in line.plain and name not in above.plain:
-            line.prefix = f"{inert(shorten(name, 50))}: "
+            line.prefix = f"{inert(shorten(name, 50)).rstrip(':')}: "
