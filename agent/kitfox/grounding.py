@@ -1,36 +1,18 @@
 """Checks an answer against what was really read, and names its sources."""
 
-import re
 from dataclasses import replace
 from urllib.parse import unquote, urldefrag
 
 from kitfox import wording
 from kitfox.records import Answer
 from kitfox.situation import Situation
-from kitfox_core.terms import plain
+from kitfox_core.specifics import unsupported
 
 _MOST_SOURCES = 4
-# Numbers, identifiers and names inside a sentence: the parts of an answer that are either copied or invented.
-_SPECIFIC = re.compile(r"\d+(?:[.,:]\d+)*|\w+(?:[_.]\w{2,})+|\b[a-z]+[A-Z]\w*|(?<=[a-z,] )[A-Z]\w{2,}")
 
 
 def _address(url: str) -> str:
     return unquote(urldefrag(url).url).partition("://")[2].removeprefix("www.").rstrip("/")
-
-
-def _words(text: str) -> str:
-    return f" {plain(re.sub(r'(?<=[0-9]),(?=[0-9]{3})|(?<=[0-9])(?=[A-Za-z])|(?<=[A-Za-z])(?=[0-9])', _seam, text))} "
-
-
-def _seam(match: re.Match[str]) -> str:
-    return "" if match[0] else " "
-
-
-def unsupported(answer: str, read: str) -> list[str]:
-    """The numbers and names in an answer that do not stand in what was read."""
-    known = _words(read)
-    text = re.sub(r"(?m)^\s*\d+[.)] ", "", wording.without_urls(answer) if "://" in answer else answer)
-    return [part for part in dict.fromkeys(_SPECIFIC.findall(text)) if _words(part) not in known]
 
 
 def _sources(answer: str, situation: Situation) -> list[dict[str, str]]:

@@ -95,3 +95,9 @@ async def test_the_deadline_stops_the_model_and_labels_the_result(model, make_re
 async def test_an_empty_page_needs_no_model(model, make_reader):
     assert (await make_reader().summarize(page())).text == "The page has no text."
     assert not model.chats
+
+
+async def test_numbers_and_names_that_the_page_lacks_are_listed(model, make_reader):
+    model.replies = ["The mill at Orsk, built in 1911 by Ivan Petrov, grinds 1,200 sacks."]
+    reply = await make_reader().summarize(page(Block("The mill at Orsk grinds 1200 sacks.")))
+    assert reply.text.splitlines()[-1] == "(Not on the page, so perhaps made up: 1911, Ivan, Petrov.)"

@@ -3,13 +3,16 @@
 import itertools
 import re
 
-from kitfox import grounding, wording
+from kitfox import wording
 from kitfox.situation import REF, Situation
-from kitfox_core import tokens
+from kitfox_core import specifics, tokens
 
 _RELEVANT = 0.5  # of the question's words, in a passage, its heading and its page's title
 _PASSAGE_TOKENS = 180
-_NUMBER = r"\d|\b(zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|hundred|none|free|half)\b"
+_NUMBER = (
+    r"(?-i:(?<![a-z\d]))\d"  # the digits in a name such as ann42 are none
+    r"|\b(zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|hundred|none|free|half)\b"
+)
 _ASKS_NUMBER = re.compile(
     r"\bhow (many|much|long|old|far|tall|big|high)\b|\b(number|year|price|cost) (of|is|was|did)\b", re.I
 )
@@ -91,6 +94,6 @@ def is_supported(answer: str, read: str, situation: Situation) -> bool:
     if _ASKS_PERSON.search(question) and not any(not word.islower() and wording.is_telling(word) for word in new_words):
         return False
     is_short = bool(re.match(r"(yes|no)\b", answer, re.I)) or (len(answer) < 6 and answer.strip(". ") in read)
-    return not grounding.unsupported(answer, f"{situation.task} {situation.title} {read}") and (
+    return not specifics.unsupported(answer, f"{situation.task} {situation.title} {read}") and (
         is_short or (bool(found) and 2 * len(found) >= len(added))
     )

@@ -10,6 +10,7 @@ from typing import TypeVar
 from kitfox_core.errors import KitfoxError
 from kitfox_core.model import Completion, Model, connect
 from kitfox_core.settings import Settings
+from kitfox_core.specifics import unsupported
 from kitfox_core.tokens import truncate
 from kitfox_servers.reading.document import Document
 from kitfox_servers.reading.extract import Extraction
@@ -54,6 +55,8 @@ class Reader:
             text = "The whole page was read, and no answer was found that it supports."
         elif coverage.read < coverage.total:
             text += f"\n(From the best-matching {coverage.read} of {coverage.total} parts.)"
+        if not question and (added := await asyncio.to_thread(_added, job.text, document)):
+            text += f"\n(Not on the page, so perhaps made up: {', '.join(added[:10])}.)"
         return Reply(text, _meta(document) | {"coverage": asdict(coverage)}, _failed(work))
 
     async def _run(self, start: Callable[[Work], Job]) -> tuple[Job, Work, str]:
@@ -82,6 +85,10 @@ class Reader:
                 "Repeat the call to retry them, or use read_tab with a query."
             )
         return job, work, f"Partial result: {' '.join(notes)}" if notes else ""
+
+
+def _added(summary: str, document: Document) -> list[str]:
+    return unsupported(summary, "\n".join([document.title, document.url, *(block.text for block in document.blocks)]))
 
 
 def _meta(document: Document) -> dict[str, object]:
