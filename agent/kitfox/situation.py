@@ -1,7 +1,7 @@
 """What the agent's code knows about the task at hand: the tab in use, its controls, and what has been read and done."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from kitfox import wording
@@ -16,6 +16,7 @@ _TROUBLE = re.compile(
     r"^(A request failed: (?!GET)\w+ /.*|The form was not sent\..*|The site answered HTTP \d+\.|Blocked: [^.]*\.)", re.M
 )
 _LINKS_KEPT = 300
+_ROW_LENGTH = 200  # a longer line is prose
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,26 @@ class Control:
         return cls(**plain)
 
 
+def _with_rows(controls: list[Control], view: str, known: dict[str, Control]) -> dict[str, Control]:
+    """The controls by ref. Links that read the same and lead apart, as "Edit" does in a list, get their row's words."""
+    targets: dict[str, set[str]] = {}
+    for link in controls:
+        targets.setdefault(link.label, set()).add(link.href)
+    repeated = {label for label, hrefs in targets.items() if len(hrefs - {""}) > 1}
+    rows = {ref: line for line in view.splitlines() if len(line) < _ROW_LENGTH for ref in REF.findall(line)}
+    found = {control.ref: control for control in controls}
+    for link in controls:
+        if link.href and link.label in repeated:
+            cells = (cell.strip(" #|") for cell in re.split(r"\[e\d+\]| \| ", rows.get(link.ref, "")))
+            words = [cell for cell in cells if re.search(r"\w", cell)]
+            row = tuple(
+                cell for at, cell in enumerate(words) if cell != link.label and (not at or cell not in repeated)
+            )
+            old = known.get(link.ref)
+            found[link.ref] = replace(link, context=row[:4] or (old.context if old and old.href == link.href else ()))
+    return found
+
+
 @dataclass(frozen=True)
 class Deed:
     """A call of this turn, and what came of it."""
@@ -52,6 +73,7 @@ class Deed:
     error: bool
     changed: bool
     navigated: bool
+    reply: str = ""
 
 
 @dataclass
@@ -106,7 +128,8 @@ class Situation:
         self.blockers = REF.findall(output.text) if "is covered by a dialog" in self.last_error else []
         self.instant_answer = "results" in meta and bool(re.search(r"^Answer: ", output.text, re.M))
         changed = meta.get("changed", not output.error)
-        self.deeds.append(Deed(call, self.control(call), self.url, output.error, changed, meta.get("navigated", False)))
+        navigated = meta.get("navigated", False)
+        self.deeds.append(Deed(call, self.control(call), self.url, output.error, changed, navigated, output.text))
         if meta.get("navigated") and meta.get("url") != self.url:
             going_back = call.arguments.get("url") == "back"
             same_tab = meta.get("tab_id") == self.tab_id
@@ -125,7 +148,8 @@ class Situation:
             self.dialog = meta.get("dialog")
             self.secrets = meta.get("secrets", [] if meta.get("navigated") else self.secrets)
             if "controls" in meta:
-                self.controls = {facts["ref"]: Control.from_meta(facts) for facts in meta["controls"]}
+                controls = [Control.from_meta(facts) for facts in meta["controls"]]
+                self.controls = _with_rows(controls, output.text, self.controls)
                 self.known_urls.update(control.href for control in self.controls.values())
                 links = {control.label: control.href for control in self.controls.values() if control.href}
                 self.links = dict(list((self.links | links).items())[-_LINKS_KEPT:])

@@ -8,11 +8,11 @@ from kitfox import wording
 from kitfox.records import Call
 from kitfox.situation import Control
 from kitfox.steps import texts
-from kitfox.steps.kinds import TICKS, is_blank, is_onward, is_search_box, is_submit, reveals
+from kitfox.steps.kinds import TICKS, is_blank, is_onward, is_search_box, is_submit, reveals, writes
 from kitfox.steps.menu import FREE_TEXT, Move, fixed
 from kitfox.steps.plan import Plan
 
-_FEW_CONTROLS = 12
+_FEW_CONTROLS, _FEW_FIELDS = 12, 5
 _MOST_SEARCHES = 2  # in sites' own boxes, for one question
 _TEXT_OR_NUMBER = {"anyOf": [FREE_TEXT, {"type": "number"}]}  # made to quote a number, a model writes "?"
 
@@ -53,10 +53,24 @@ class Acting:
             return self._plan.used(control) and not self._plan.options_left(control)
         return (control.role in (*TICKS, "tab") or "collapsed" in control.state) and self._plan.used(control)
 
+    def _would_change(self, control: Control) -> bool:
+        """For a question, a form is used to look something up and not to edit it."""
+        plan = self._plan
+        if control.href:
+            return bool(control.method) and writes(control)
+        if is_search_box(control) or (control in plan.left and control.role != "textbox"):
+            return False
+        form = [c for c in plan.shown.values() if control.form and c.form == control.form]
+        held = [c for c in form if c.role == "textbox" and c.value and c.value not in plan.typed and c.method == "post"]
+        is_editor = len(held) > 1 or (control in held and not plan.own_text(control))
+        buttons = [c for c in form if c.submits]
+        return writes(control) or control.role in TICKS or is_editor or (bool(buttons) and all(map(writes, buttons)))
+
     def moves(self) -> Iterator[Move]:
         plan = self._plan
-        for control in self._sensible():
-            if control in plan.fields and plan.is_typing:
+        sensible = self._sensible()
+        for control in sensible[:1] if len({c.href or c.ref for c in sensible}) == 1 else sensible:
+            if control in plan.fields and (plan.is_typing or plan.record.is_elsewhere):
                 yield self._fill(control)
             elif control.role == "select":
                 yield self._select(control)
@@ -79,11 +93,15 @@ class Acting:
             and not (control.ref in plan.named and plan.named[control.ref].refused)
             and (control.role != "textbox" or control in plan.fields or "readonly" in control.state)
             and (control.role != "select" or control.options)
+            and not (plan.only_looks and self._would_change(control))
         ]
         if dialog := [control for control in possible if control.ref in self._now.blockers]:
             return dialog
-        if pending := [plan.calendar_step] if plan.calendar_step else plan.suggestions:
+        if pending := [plan.calendar_step] if plan.calendar_step else plan.confirming or plan.suggestions:
             return pending
+        if plan.record.is_elsewhere:
+            harmless = list(filter(plan.record.is_harmless, possible))
+            return plan.record.ways(harmless) or ([] if plan.record.is_missing else self._ranked(harmless))
         left = [control for control in possible if control in plan.left]
         named = [control for control in possible if control in plan.to_click]
         if left:
@@ -99,6 +117,10 @@ class Acting:
             form = plan.unsent.form
             sending = [
                 control for control in possible if is_submit(control) and control.form == form and not control.href
+            ]
+            # "Save and add another" beside "Save" does more than was asked.
+            sending = [
+                c for c in sending if c.ref in plan.named or not any(c.label.startswith(f"{b.label} ") for b in sending)
             ]
             named = [c for c in named if not c.href or not any(c.label == button.label for button in sending)]
             if plan.is_question or not named:
@@ -123,6 +145,13 @@ class Acting:
         rest = [
             c for c in possible if c.form in forms and c.role in ("textbox", "select", *TICKS) and c.role not in settled
         ]
+        if plan.edit.verb and plan.entries:  # a record's other fields stay as they are
+            rest = [control for control in rest if "required" in control.state and is_blank(control)]
+        elif len(rest) > _FEW_FIELDS:
+            rest = [
+                c for c in rest if "required" in c.state or wording.shared_terms(c.label, plan.task) or c.role in TICKS
+            ]
+        rest = [c for c in rest if "multiple" not in c.state or wording.shared_terms(c.label, plan.task) or not c.form]
         blank = [control for control in rest if control.role == "textbox" and is_blank(control) and plan.is_typing]
         return [*blank[:1], *(control for control in rest if control.role != "textbox"), *named]
 
@@ -160,7 +189,8 @@ class Acting:
         alone = sum(c.form == control.form and c.role == "textbox" for c in plan.shown.values()) == 1
         names_button = any(is_submit(c) and c.form == control.form for c in plan.to_click)
         arguments: dict[str, Any] = {"tab_id": self._now.tab_id, "ref": control.ref}
-        submit = {"submit": True} if is_search_box(control) and alone and not names_button else {}
+        is_query = is_search_box(control) and (plan.record.is_elsewhere or (alone and not names_button))
+        submit = {"submit": True} if is_query else {}
         choices = list(dict.fromkeys(texts.candidates(plan, control)))
 
         def make(reply: dict[str, Any]) -> Call:

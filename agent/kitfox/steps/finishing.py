@@ -3,8 +3,10 @@
 import re
 
 from kitfox.situation import Deed
+from kitfox.steps import outcomes
 from kitfox.steps.kinds import is_onward, is_search_box, is_submit
 from kitfox.steps.plan import Plan
+from kitfox.steps.record import DELETES
 
 _SENDING = "send|submit|save|order|buy|book|pay|post|reply|respond|forward"
 _ORDERED_TO_SEND = rf"(?:^|(?<=[.,;] )|(?:and|then|please|you) )(?:{_SENDING})"
@@ -20,9 +22,27 @@ def _sends(deed: Deed) -> bool:
     return is_submit(deed.control) or bool(re.search(rf"\b({_SENDING})\b", deed.control.label, re.I))
 
 
+def _is_edited(plan: Plan) -> bool:
+    """Going to a record, or searching for it, neither adds, changes nor deletes it."""
+    controls = [deed.control for deed in plan.entries if deed.control and deed.changed]
+    if plan.edit.verb == "delete":
+        chosen = [str(deed.call.arguments.get("value", "")) for deed in plan.entries]
+        ticked = any(control.role == "checkbox" and control.ref in plan.named for control in controls)
+        return (
+            ticked
+            or bool(plan.typed - {plan.edit.subject})
+            or any(map(DELETES.search, [*chosen, *(c.label for c in controls)]))
+        )
+    if plan.edit.verb == "add" or plan.edit.subject:
+        return any(not control.href or control.label == plan.edit.value for control in controls)
+    return True
+
+
 def could_be_done(plan: Plan) -> bool:
     """Something has changed, what was to be sent was sent, and no quotation, name or date is unaccounted for."""
     if plan.mentions.says(_ORDERED_TO_SEND) and not any(map(_sends, plan.acts)):
+        return False
+    if plan.confirming or not _is_edited(plan):
         return False
     clicked = [deed.control.label for deed in plan.acts if deed.control and deed.call.tool == "click"]
     used = " ".join([*plan.typed, *clicked]).lower()
@@ -56,3 +76,11 @@ def was_turned_away(plan: Plan) -> bool:
     """Whether a password was sent and is asked for again."""
     sent = {deed.control.label for deed in plan.acts if deed.control and deed.control.type == "password"}
     return any(field.type == "password" and field.label in sent for field in plan.fields)
+
+
+def objection(plan: Plan) -> str:
+    """Why the page has turned down the form that was just sent."""
+    deeds = plan.situation.deeds
+    if plan.is_question or not deeds or deeds[-1].error:
+        return ""
+    return outcomes.objection(deeds[-1], list(plan.shown.values()), "\n".join(deed.reply for deed in deeds[:-1]))

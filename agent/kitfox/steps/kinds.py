@@ -1,6 +1,7 @@
 """What a control is for, as far as its role and label tell."""
 
 import re
+from collections.abc import Iterable
 
 from kitfox.situation import Control
 
@@ -8,6 +9,11 @@ TICKS = ("checkbox", "radio", "switch")
 _SUBMIT_WORDS = re.compile(
     r"^(submit|send|save|ok|go|search|apply|continue|confirm|done|log ?in|sign ?(in|up))\b", re.I
 )
+_WRITES = re.compile(
+    r"^\W*(save|update|delete|remove|add|create|post|publish|buy|pay|place order|log ?out|sign ?out)\b|\bchanges?$",
+    re.I,
+)
+_SEARCHES = re.compile(r"search|^filter\b", re.I)
 _ONWARD = re.compile(r"^\W*(next|more|older|show more|load more|see more)\b|^[>›»→]+$", re.I)
 
 
@@ -15,8 +21,19 @@ def is_submit(control: Control) -> bool:
     return control.submits or (control.role in ("button", "clickable") and bool(_SUBMIT_WORDS.match(control.label)))
 
 
+def writes(control: Control) -> bool:
+    """Whether a button's label says that it changes something."""
+    return control.role in ("button", "clickable", "link", "menuitem") and bool(_WRITES.search(control.label))
+
+
 def is_search_box(control: Control) -> bool:
-    return control.role == "textbox" and (control.type == "search" or "search" in control.label.lower())
+    return control.role == "textbox" and (control.type == "search" or bool(_SEARCHES.search(control.label)))
+
+
+def is_picker(control: Control, shown: Iterable[Control]) -> bool:
+    """Whether it is a search box inside a form for entering data, and so only narrows one of that form's lists."""
+    kin = (other for other in shown if other.form == control.form and other.role == "textbox")
+    return is_search_box(control) and control.method == "post" and not all(map(is_search_box, kin))
 
 
 def is_onward(control: Control) -> bool:

@@ -85,6 +85,9 @@ class Mentions:
         edges = [0, *self._ends, len(self.task)]
         return [self._masked[start:end] for start, end in itertools.pairwise(edges)]
 
+    def clause_at(self, position: int) -> int:
+        return sum(edge <= position for edge in self._ends)
+
     def find(self, label: str) -> Mention | None:
         """Where the task names a label, by its words or by the look of its usual icon."""
         return next(filter(None, map(self._find, [label, *_LOOKS.get(label.lower(), ())])), None)
@@ -103,7 +106,7 @@ class Mentions:
             inside = any(left <= start and end <= right for left, right in self._quoted)
             if not quoted and (inside or fold(label) in _SMALL_WORDS or not re.search(r"\w", label)):
                 continue
-            clause = sum(edge <= start for edge in self._ends)
+            clause = self.clause_at(start)
             before = self._masked[([0, *self._ends])[clause] : start]
             refusal, undo = _REFUSAL.search(before), list(_UNDO.finditer(before))
             refused = bool(refusal) and not re.search(
@@ -118,7 +121,7 @@ class Mentions:
         for match in _ORDINAL.finditer(self._masked):
             place, kind = match[1].lower(), match[2].lower().replace(" ", "")
             number = _PLACES.index(place) + 1 if place in _PLACES else int(place[:-2])
-            clause = sum(edge <= match.start() for edge in self._ends)
+            clause = self.clause_at(match.start())
             yield _ROLES.get(kind, kind), number, Mention(*match.span(), 2, clause, refused=False, undone=False)
 
     def quote_after(self, mention: Mention) -> str:

@@ -43,6 +43,8 @@ class Moves:
         if self._tab and (edge := _SCROLLS_TO.search(plan.mentions.clauses[0])) and not self._did("scroll"):
             direction = "top" if edge[1].lower() == "top" else "bottom"
             return [fixed("scroll", direction, "scroll", tab_id=self._tab, direction=direction)]
+        if not (plan.left and not plan.typed) and (objection := finishing.objection(plan)):
+            return [Move("give_up", "refused", lambda _: Answer(f"The form was turned down: {objection}", "gave_up"))]
         if finishing.is_complete(plan) and not plan.mentions.says("summari[sz]e|extract"):
             return [self.giving_up() if finishing.was_turned_away(plan) or now.last_error else _DONE]
         if whole_page := list(self._whole_page()):
@@ -53,6 +55,8 @@ class Moves:
         )
         if acting and (self._is_bound or is_hunting):
             return acting
+        if self._tab and (lost := self._without_record(acting)):
+            return lost
         if not now.deeds and self._tab and plan.is_question and (now.next_offset or now.query):
             topic = wording.topic(now.task)  # a new question about a long page starts with a look for it
             return [fixed("find", topic, "read_tab", tab_id=self._tab, query=topic)]
@@ -68,12 +72,30 @@ class Moves:
         may_give_up = bool(plan.acts or now.last_error) and (not promising or len(now.deeds) > _PATIENCE)
         return [*opening, *acting, *self._reading(), *tools, *self.ending(), *[self.giving_up()] * may_give_up]
 
+    def _without_record(self, acting: list[Move]) -> list[Move]:
+        """The moves while the record that the task names, or the button that deletes it, is not in view."""
+        plan, now = self._plan, self._now
+        if plan.record.is_elsewhere and not self._unopened():
+            if plan.record.is_missing or not (acting or now.next_offset):
+                text = f'I could not find "{plan.edit.subject}", and changed nothing.'
+                return [Move("give_up", "not found", lambda _: Answer(text, "gave_up"))]
+            return acting if plan.record.ways(list(plan.shown.values())) else []
+        is_long = now.next_offset or now.query
+        if (
+            plan.edit.verb == "delete"
+            and is_long
+            and not (plan.record.starters or self._did("read_tab", query="delete"))
+        ):
+            return [fixed("find", "delete", "read_tab", tab_id=self._tab, query="delete")]
+        return []
+
     @cached_property
     def _is_bound(self) -> bool:
         """Whether the task itself says what comes next, so that nothing else makes sense."""
         plan = self._plan
         pending = plan.left or plan.unsent or plan.calendar_step or plan.suggestions or self._now.blockers
-        return bool(pending or (plan.to_click and not plan.is_question))
+        named = plan.to_click and not plan.is_question and not plan.record.is_elsewhere
+        return bool(pending or plan.confirming or named)
 
     def _did(self, tool: str, **arguments: Any) -> bool:
         return any(d.call.tool == tool and arguments.items() <= d.call.arguments.items() for d in self._now.deeds)

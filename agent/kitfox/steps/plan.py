@@ -1,84 +1,32 @@
-"""Reads the task beside the page: what it names, what of that is done, and what is left."""
+"""What of a task is done, and what is left to do on this page."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from kitfox import wording
-from kitfox.situation import Control, Deed, Situation
-from kitfox.steps import dates
-from kitfox.steps.kinds import TICKS, is_blank, is_search_box, is_submit
-from kitfox.steps.mentions import Mention, Mentions
-from kitfox_core.terms import plain
+from kitfox.situation import Control
+from kitfox.steps import dates, outcomes
+from kitfox.steps.brief import Brief
+from kitfox.steps.kinds import TICKS, is_blank, is_picker, is_search_box, is_submit
+from kitfox.steps.mentions import Mention
 
-_INSTRUCTING = re.compile(
-    r"please|enter|type|fill|write|put|use|using|set|add|search|find|look|click|press|hit|submit|send|save|select|choose"
-    r"|tick|check|form|fields?|box|textbox|text|button|page|site|into|out|up|then|when|done|below|above|value|log|sign"
-    r"|named|called|about|all|both|each|any|me|your|our|also|again|first|next|last|now",
-    re.I,
-)
-_ENTERING = (
-    r"enter|type|fill|write|search|input(?! (text|field|box|widget))|paste|put|log ?in|sign|replace|add|set|look up"
-)
 _CHOOSING = re.compile(r"\b(choose|select|pick|set)\b", re.I)
 _SUGGESTING = ("option", "menuitem", "clickable")
 _SMALL_FORM = 5  # fields
 
 
-@dataclass
-class Plan:
-    situation: Situation
-    shown: dict[str, Control]
-
+class Plan(Brief):
     @cached_property
-    def task(self) -> str:
-        return wording.with_secrets_quoted(wording.without_urls(self.situation.task))
-
-    @cached_property
-    def mentions(self) -> Mentions:
-        return Mentions(self.task)
-
-    @cached_property
-    def is_question(self) -> bool:
-        return wording.is_question(self.task)
-
-    @cached_property
-    def is_typing(self) -> bool:
-        """Whether fields are for filling in. In a task that only clicks, they are things to click."""
-        return self.is_question or self.mentions.says(_ENTERING) or not self.mentions.says("click|focus|tap")
-
-    @cached_property
-    def acts(self) -> list[Deed]:
-        """What the model did, and that worked."""
-        return [deed for deed in self.situation.deeds if not deed.error and not deed.call.given]
-
-    @cached_property
-    def typed(self) -> set[str]:
-        given = {"type_into": "text", "upload_file": "path"}
-        return {deed.call.arguments[given[deed.call.tool]] for deed in self.acts if deed.call.tool in given}
-
-    def used(self, control: Control) -> bool:
-        return any(deed.control and deed.control.ref == control.ref for deed in self.acts)
-
-    @cached_property
-    def named(self) -> dict[str, Mention]:
-        """The controls that the task names, by ref. Where two claim the same words, the better claim wins."""
-        found = {c.ref: (c, mention) for c in self.shown.values() if (mention := self.mentions.find(c.label))}
-        for kind, number, mention in self.mentions.ordinals():
-            alike = [control for control in self.shown.values() if control.role == kind and not is_submit(control)]
-            if 0 < number <= len(alike):
-                found[alike[number - 1].ref] = (alike[number - 1], mention)
-
-        def beaten(control: Control, mention: Mention) -> bool:
-            return any(
-                other.start <= mention.start
-                and mention.end <= other.end
-                and (other.end - other.start, other.strength) > (mention.end - mention.start, mention.strength)
-                and (rival.role == "textbox") == (control.role == "textbox")
-                for rival, other in found.values()
-            )
-
-        return {ref: mention for ref, (control, mention) in found.items() if not beaten(control, mention)}
+    def confirming(self) -> list[Control]:
+        """The yes to a question that a click for the task has brought."""
+        last = self.acts[-1] if self.acts else None
+        if not (last and last.control) or self.only_looks:
+            return []
+        if not (self.edit.verb == "delete" or self.mentions.find(last.control.label) or is_submit(last.control)):
+            return []
+        buttons = outcomes.confirming(last, list(self.shown.values()))
+        return [c for c in buttons if c.ref not in self.elsewhere and not ((m := self.named.get(c.ref)) and m.refused)]
 
     @cached_property
     def fields(self) -> list[Control]:
@@ -89,49 +37,8 @@ class Plan:
             if (control.role == "textbox" or control.type == "range")
             and not {"readonly", "disabled"} & set(control.state)
             and not self.used(control)
+            and not (is_picker(control, self.shown.values()) and not self.mentions.says("search|filter|find|look"))
         ]
-
-    @cached_property
-    def quotes(self) -> list[str]:
-        """What the task quotes that is no control's label or option."""
-        controls = [*self.shown.values(), *(deed.control for deed in self.acts if deed.control)]
-        labels = {plain(text) or text for control in controls for text in (control.label, *control.options)}
-        labels |= {self.task[m.start : m.end] for control in controls if (m := self.mentions.find(control.label))}
-        return [quote for quote in self.mentions.quotes if not {plain(quote), quote} & labels]
-
-    def _without_task(self, text: str) -> str:
-        """Pages may repeat the task, and then seem to hold all that it names."""
-        opening = " ".join(self.situation.task.split())[:40]
-        return "\n".join(line for line in text.splitlines() if opening not in line)
-
-    @cached_property
-    def seen(self) -> str:
-        """All that has been shown of this page, the latest last."""
-        reading = self.situation.readings.get(self.situation.url)
-        return self._without_task(reading.text) if reading else ""
-
-    @cached_property
-    def unseen_names(self) -> list[str]:
-        """Names in the task that no page has shown and that have not been typed."""
-        pages = [f"{url} {it.title}\n{self._without_task(it.text)}" for url, it in self.situation.readings.items()]
-        options = [option for control in self.shown.values() for option in control.options]
-        known = " ".join([*pages, *self.typed, *options]).casefold()
-        names = [name for name in self.mentions.names if not _INSTRUCTING.fullmatch(name)]
-        return [name for name in names if name.casefold() not in known and not wording.shared_terms(name, known)]
-
-    @cached_property
-    def loose_values(self) -> list[str]:
-        """Runs of the task's words that neither instruct, nor stand on the page, nor have been typed."""
-        page = self.seen
-        typed, runs = " ".join(self.typed).lower(), [""]
-        for token in self.task.split():
-            word = token.strip(",.?!;:()")
-            is_value = wording.is_telling(word) and not _INSTRUCTING.fullmatch(word) and word.lower() not in typed
-            if is_value and not wording.shared_terms(word, page):
-                runs[-1] += f" {word}"
-            if not runs[-1].endswith(f" {token}"):
-                runs.append("")
-        return [run.strip() for run in runs if run]
 
     @cached_property
     def date_fields(self) -> list[Control]:
@@ -171,16 +78,23 @@ class Plan:
         rows = [control for control in [*self.shown.values(), *done] if control.context]
         mentions = {text: self.mentions.find(text) for c in rows for text in c.context if self._without_task(text)}
         named = [c for c in rows if any((found := mentions.get(text)) and not found.refused for text in c.context)]
+        own = [c for c in rows if any(map(self.edit.stands_in, c.context))]
+        of_kind = [c for c in rows if c.href and self.edit.is_kind(c.context[0])]
+        named = own or of_kind or named
         labels = {control.label for control in named}
         return {control.ref for control in rows if control.label in labels} - {control.ref for control in named}
 
-    def _own_quote(self, field: Control) -> str:
-        return self.mentions.quote_after(self.named[field.ref]) if field.ref in self.named else ""
+    def own_text(self, field: Control) -> str:
+        """The text that the task gives for just this field."""
+        if field is self.record.field:
+            return self.edit.value
+        quote = self.mentions.quote_after(self.named[field.ref]) if field.ref in self.named else ""
+        return "" if quote == self.edit.subject else quote
 
     def unclaimed(self, field: Control) -> list[str]:
         """The quotations that could go into a field that has none of its own."""
         others = [other for other in self.fields if other is not field]
-        claimed = {text for other in others for text in [self._own_quote(other), *self.secrets_for(other)]}
+        claimed = {text for other in others for text in [self.own_text(other), *self.secrets_for(other)]}
         typed = {text.lower() for text in self.typed}
         fresh = [quote for quote in self.quotes if quote.lower() not in typed and quote not in claimed]
         same_kind = [d for d in self.acts if d.control and d.call.tool == "type_into" and d.control.type == field.type]
@@ -207,19 +121,22 @@ class Plan:
         is_code = field.type == "code" or bool(re.search(r"(?i)code|otp|2fa", field.label))
         kind = "{{totp:" if is_code else "{{secret:" if field.type == "password" else None
         names = [name for name in self.situation.secrets if kind and name.startswith(kind)]
-        return [] if self._own_quote(field) else [name for name in names if name in self.task] or names
+        return [] if self.own_text(field) else [name for name in names if name in self.task] or names
 
     def _wants_text(self, field: Control) -> bool:
         if self.secrets_for(field) and is_blank(field) and (self.typed or self.mentions.says("log ?in|sign ?in")):
             return True
-        if self._own_quote(field):
-            return field.value != self._own_quote(field)
-        if is_search_box(field) and len(self.shown) > 2 * _SMALL_FORM:  # a site's own box, beside the task's business
+        if self.own_text(field):
+            return field.value != self.own_text(field)
+        if is_search_box(field) and (self.edit.verb or len(self.shown) > 2 * _SMALL_FORM):  # beside the business
             return self.mentions.says("search|look up") and not self.typed and bool(self.quotes)
+        if self.edit.verb == "delete" or (self.edit.verb == "change" and self.record.field):
+            return False
         if not is_blank(field):
             only_one = sum(not is_search_box(other) for other in self.fields) == 1
             return bool(self.unclaimed(field)) and (only_one or field.type == "multiline")
         peers = [c for c in self.shown.values() if c.role == "textbox" and c.form == field.form]
+        peers = [c for c in peers if not is_picker(c, peers)]
         stored = sum(bool(self.secrets_for(peer)) for peer in peers)
         spare = bool(self.unclaimed(field)) and (
             len(peers) - stored <= len(self.quotes) or field.type == "password" or self.mentions.says("both|each|every")
@@ -248,7 +165,13 @@ class Plan:
                 )
             return bool(self.options_left(control))
 
-        return list(filter(is_left, self.shown.values()))
+        return [] if self.record.is_elsewhere else list(filter(is_left, self.shown.values()))
+
+    def _is_passed(self, mention: Mention) -> bool:
+        """Whether a link could only lead to the record's form, which has been reached."""
+        entered = any(deed.control and deed.control.role in ("textbox", "select", *TICKS) for deed in self.entries)
+        is_reached = self.record.is_open and mention.start != self.edit.span[0]
+        return mention.clause <= self.mentions.clause_at(self.edit.span[0]) and (entered or is_reached)
 
     @cached_property
     def to_click(self) -> list[Control]:
@@ -266,6 +189,8 @@ class Plan:
             and done.count(control.label) < self.mentions.how_many
             and not self.used(control)
             and control.ref not in self.elsewhere
+            and not (self.edit.verb and control.href and self._is_passed(mention))
+            and not self.record.is_detour(control)
         ]
         # Beside a quoted label, other labels in the clause only say where it is.
         ranks = {c.ref: (self.named[c.ref].clause, self.named[c.ref].strength <= 2) for c in waiting}

@@ -44,7 +44,7 @@ class Screen:
             kin = [c for c in self._situation.controls.values() if (c.label, c.role) == (control.label, control.role)]
             is_alone = control.href or len(kin) == 1
             record = next((text for text in control.context if re.search(r"\w", text)), "")
-            if record and not is_alone and not twins:
+            if record and (twins if control.href else not is_alone and not twins):
                 base += f" ({shorten(record, 30)})".replace('"', "'")
             name, number = base, 1
             while name in taken and not (control.href and taken[name].href == control.href):

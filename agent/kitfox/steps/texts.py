@@ -46,8 +46,9 @@ def candidates(plan: Plan, field: Control) -> list[str]:
         return [f"{day:%Y-%m-%d}" for readings in days for day in readings]
     if field.type == "time" and (times := dates.times_in(task)):
         return [f"{time:%H:%M}" for time in times]
-    named = plan.named.get(field.ref)
-    quotes = [quote] if named and (quote := mentions.quote_after(named)) else plan.unclaimed(field)
+    if plan.record.is_elsewhere and is_search_box(field):
+        return [plan.edit.subject]
+    quotes = [own] if (own := plan.own_text(field)) else plan.unclaimed(field)
     if quotes and mentions.says("upper ?-?case|capitals"):
         return [quote.upper() for quote in quotes]
     if quotes and mentions.says("lower ?-?case"):
