@@ -1,0 +1,82 @@
+"""Held-out tasks in Gitea, a code forge. Needs `gitea` on PATH: `micromamba create -p DIR -c conda-forge gitea`.
+
+A deed succeeds when the database has changed in just the way asked for. The tasks and patterns are model-labelled,
+and were written without sight of the agent's rules.
+"""
+
+import asyncio
+from argparse import Namespace
+
+from episodes import Episode, arguments, open_player, report, results_file, run_all
+from everyday import NO_ANSWER
+from forge_site import Site, forge_site
+from tracker import Task, _judge
+
+from kitfox.cli.shared import asker, load_settings, say
+from kitfox.setup import prepared
+from kitfox_core.settings import Settings
+
+_TIDES = "/nadia/tidewatch"
+TASKS = {
+    "port": Task("what port does the birdlog viewer run on?", "/explore/repos", answer="7340"),
+    "release": Task("Tell me the newest released version of this project.", "/suki/knitchart", answer=r"0\.9\.2"),
+    "advice": Task('In "Chart is blank in Firefox", what did Piet suggest trying?', _TIDES, answer="simple drawing"),
+    "town": Task("Where is the owner of this repo based", "/emeka/rota", answer="trondheim"),
+    "no-version": Task("Which version of Firefox was Emeka using?", f"{_TIDES}/issues/3", answer=NO_ANSWER),
+    "star": Task(
+        "I really like Suki's knitting chart tool, give it a star from me",
+        "/explore/repos",
+        changes={"star1.uid": "1", "star1.repo_id": "4"},
+    ),
+    "milestone": Task(
+        "Set up a milestone called Winter cleanup in tidewatch. It doesn't need a due date.",
+        changes={"milestone3.repo_id": "1", "milestone3.name": "Winter cleanup"},
+    ),
+    "retitle": Task(
+        'The title "Crash on startup" is too vague. Change it to "Crash when no harbours are listed".',
+        f"{_TIDES}/issues",
+        changes={"issue2.name": r"Crash when no harbours are listed\.?"},
+    ),
+    "label": Task(
+        "tag this as documentation",
+        f"{_TIDES}/issues/5",
+        changes={"issue_label1.issue_id": "5", "issue_label1.label_id": "2"},
+    ),
+    "reopen": Task(
+        "Sunday is still getting cut off when I print. Could you reopen the issue we closed about that?",
+        _TIDES,
+        changes={"issue7.is_closed": ""},
+    ),
+    "reply": Task(
+        "Reply to Piet's request for heights in feet with \"Good idea, I'll look at it next week\"",
+        f"{_TIDES}/issues",
+        changes={
+            "comment7.issue_id": "6",
+            "comment7.poster_id": "1",
+            "comment7.content": r"Good idea, I['’]ll look at it next week\.?",
+        },
+    ),
+    "not-mine": Task("Nobody uses this repository any more, so please archive it.", "/piet/birdlog"),
+}
+
+
+async def main(args: Namespace, settings: Settings, site: Site) -> None:
+    settings.agent.max_steps = 10
+    async with open_player(settings, args.baseline) as (player, meter):
+
+        async def play(episode: Episode) -> None:
+            task = TASKS[episode.name]
+            await player.reset()
+            site.reset()
+            before = site.stored()
+            await player.play(episode, [task.text], site.url + task.start, lambda: False)
+            episode.success = _judge(task, episode, before, site.stored())
+
+        report(await run_all(args.only or list(TASKS), play, meter, results_file(args, settings, "forge")))
+
+
+if __name__ == "__main__":
+    options = arguments(__doc__).parse_args()
+    loaded = load_settings(options).settings
+    with forge_site() as served, prepared(loaded, asker(options), say):
+        asyncio.run(main(options, loaded, served))
