@@ -7,13 +7,13 @@ from urllib.parse import urldefrag
 from kitfox import wording
 from kitfox.records import Call
 from kitfox.situation import Control
-from kitfox.steps import texts
-from kitfox.steps.kinds import TICKS, is_blank, is_onward, is_search_box, is_submit, reveals, writes
+from kitfox.steps import forms, texts
+from kitfox.steps.kinds import TICKS, is_blank, is_onward, is_search_box, is_submit, reveals
 from kitfox.steps.menu import FREE_TEXT, Move, fixed
 from kitfox.steps.plan import Plan
 
 _FEW_CONTROLS, _FEW_FIELDS = 12, 5
-_MOST_SEARCHES = 2  # in sites' own boxes, for one question
+_MOST_SEARCHES = 2  # in sites' own boxes, for one task
 _TEXT_OR_NUMBER = {"anyOf": [FREE_TEXT, {"type": "number"}]}  # made to quote a number, a model writes "?"
 
 
@@ -47,24 +47,11 @@ class Acting:
         if control.href and (self._plan.is_question or not self._plan.named.get(control.ref)):
             visited = {urldefrag(deed.url).url for deed in now.deeds} - {urldefrag(now.url).url}
             return control.href == now.url or urldefrag(control.href).url in visited
-        if is_search_box(control) and self._plan.is_question:
+        if is_search_box(control) and (self._plan.is_question or not self._plan.unclaimed(control)):
             return sum(bool(deed.control and is_search_box(deed.control)) for deed in now.deeds) >= _MOST_SEARCHES
         if control.role == "select":
             return self._plan.used(control) and not self._plan.options_left(control)
         return (control.role in (*TICKS, "tab") or "collapsed" in control.state) and self._plan.used(control)
-
-    def _would_change(self, control: Control) -> bool:
-        """For a question, a form is used to look something up and not to edit it."""
-        plan = self._plan
-        if control.href:
-            return bool(control.method) and writes(control)
-        if is_search_box(control) or (control in plan.left and control.role != "textbox"):
-            return False
-        form = [c for c in plan.shown.values() if control.form and c.form == control.form]
-        held = [c for c in form if c.role == "textbox" and c.value and c.value not in plan.typed and c.method == "post"]
-        is_editor = len(held) > 1 or (control in held and not plan.own_text(control))
-        buttons = [c for c in form if c.submits]
-        return writes(control) or control.role in TICKS or is_editor or (bool(buttons) and all(map(writes, buttons)))
 
     def moves(self) -> Iterator[Move]:
         plan = self._plan
@@ -93,7 +80,7 @@ class Acting:
             and not (control.ref in plan.named and plan.named[control.ref].refused)
             and (control.role != "textbox" or control in plan.fields or "readonly" in control.state)
             and (control.role != "select" or control.options)
-            and not (plan.only_looks and self._would_change(control))
+            and not forms.is_off_limits(plan, control, plan.left)
         ]
         if dialog := [control for control in possible if control.ref in self._now.blockers]:
             return dialog
@@ -163,6 +150,8 @@ class Acting:
             possible = [control for control in possible if control not in blank[1:]]  # a form is filled in order
         if not plan.is_question and not plan.mentions.says("search|find|look") and len(possible) > _FEW_CONTROLS:
             possible = [c for c in possible if not is_search_box(c)] if plan.mentions.quotes else possible
+        if any(map(self._is_described, possible)) and not plan.mentions.says("search|type|enter|fill|look up"):
+            possible = [control for control in possible if control.role != "textbox" or control.method == "post"]
         scores = {
             c.ref: wording.overlap(wording.without_errand(plan.task), " ".join([c.label, _kind(c), *c.context]))
             for c in possible
@@ -183,6 +172,12 @@ class Acting:
             return kept
         elsewhere = [c for c in possible if not c.href or urldefrag(c.href).url != urldefrag(self._now.url).url]
         return kept if plan.is_question and len(elsewhere) > _FEW_CONTROLS else elsewhere
+
+    def _is_described(self, control: Control) -> bool:
+        """Whether the task has several of a link's words, and so many that there is no need to search."""
+        task = wording.without_errand(self._plan.task)
+        is_close = len(wording.shared_terms(control.label, task)) > 1 and wording.overlap(control.label, task) >= 0.4
+        return bool(control.href) and is_close
 
     def _fill(self, control: Control) -> Move:
         plan = self._plan

@@ -19,12 +19,19 @@ _ASKS_NUMBER = re.compile(
 _ASKS_PERSON = re.compile(r"\bwho\b", re.I)
 _EXACT_NAME = re.compile(r"\b(?:\w+(?:[_.]\w+)+|[A-Z]{3,}|[a-z]+[A-Z]\w*)\b")
 _CONTROL = re.compile(r"\[([^\[\]]*)\]( \((textbox|checkbox|radio|select)[^)]*\))?")
+_FILLED = re.compile(
+    r'\[(?P<label>[^\[\]]*)\] \((?:textbox|select)[^:)]*: "(?P<value>[^\W_][^"\n]*)"(?:; or [^)\n]*)?\)'
+)
 _WORD = re.compile(r"\w[\w.]*\w|\w")
 
 
-def _prose(seen: str) -> list[str]:
-    """A view's lines without brackets. A line of nothing but controls leads on and says nothing, so it is blank."""
-    lines = REF.sub("", seen).splitlines()
+def _prose(seen: str, typed: set[str]) -> list[str]:
+    """A view's lines without brackets. Controls lead on and say nothing, but for the values that fields came with."""
+
+    def spelt(field: re.Match[str]) -> str:
+        return field[0] if field["value"] in typed else f"{field['label']}: {field['value']}."
+
+    lines = _FILLED.sub(spelt, REF.sub("", seen)).splitlines()
     says = [line if line == "…" or re.search(r"\w", _CONTROL.sub("", line)) else "" for line in lines]
     return [_CONTROL.sub(r"\1", line) for line in says if line]
 
@@ -47,7 +54,8 @@ def passage(situation: Situation) -> str:
     reading = next(reversed(situation.readings.values()), None)
     if not reading or situation.last_error:
         return ""
-    question, lines = wording.topic(situation.task), _prose(reading.text)
+    entered = {str(deed.call.arguments.get(name)) for deed in situation.deeds for name in ("text", "value")}
+    question, lines = wording.topic(situation.task), _prose(reading.text, entered)
     typed = " ".join(
         deed.call.arguments.get("text", "") for deed in situation.deeds[-3:] if deed.call.tool == "type_into"
     )

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from kitfox import wording
 
 _QUOTED = r"""(?:"[^"]+"|“[^”]+”|`[^`]+`|'[^']+'(?!\w))"""
-_ORDER = r"(?:^|(?<=[.,;:] )|\b(?:and|then|please|you|to) )"
+_ORDER = r"(?:^|(?<=[.,;:] )|\b(?:and|then|so|please|you|to) )"
 _VERB = re.compile(
-    rf"{_ORDER}(?:(?P<add>add|create|make(?= a new)|register(?= a new))|(?P<delete>delete|remove)"
+    rf"{_ORDER}(?:(?P<add>add|create|(?:make|register|start|open|file|log|raise)(?= a new))|(?P<delete>delete|remove)"
     r"|(?P<change>change|rename|update|edit|set|correct|open(?=.*\bsave\b))"
-    r"|(?P<touch>mark|assign|close|reopen|move|archive|approve|cancel|comment on|reply to)) ",
+    r"|(?P<touch>mark|(?:re)?assign|close|reopen|move|archive|approve|cancel|comment on|reply to)) ",
     re.I,
 )
 _ARTICLE = r"(?:(?:the|my|our|an?|new|another) )*"
@@ -25,6 +25,8 @@ _BARE = re.compile(
 _TEXT = rf"(?:(?P<quoted>{_QUOTED})|(?P<bare>[^\"“,;]+?)(?=\.?$|[,;]|\. | (?:and|then|with|for|in) ))"
 _VALUE = re.compile(rf"\bto {_TEXT}")
 _CALLED = re.compile(rf"(?:named|called|titled|with the (?:name|title)) {_TEXT}")
+_APPOSED = re.compile(rf"[,:]? (?P<quoted>{_QUOTED})")
+_ATTACHED = re.compile("comment|reply|answer|remark")  # these go on a record that is there already
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,10 @@ class Edit:
         return bool(self.subject and re.search(rf"{start}{re.escape(self.subject)}(?![a-z0-9])", text, re.I))
 
 
+def _text(found: re.Match[str]) -> str:
+    return found["quoted"][1:-1] if found["quoted"] else found["bare"]
+
+
 def _subject(verb: str, rest: str) -> re.Match[str] | None:
     direct = re.match(_NAMED, rest)
     owner = re.search(rf"\b(?:of|for) {_NAMED}(?= to )", rest) if verb == "change" else None
@@ -58,12 +64,16 @@ def read(task: str) -> Edit:
         return Edit()
     rest, span = task[found.end() :], found.span(verb)
     if verb == "add":
-        kind = re.match(rf"(?:an?|another) (?:new )?{_KIND}", f"{rest.rstrip('.')} ")
-        called = _CALLED.match(rest, kind.end()) if kind else None
-        title = (called["quoted"][1:-1] if called["quoted"] else called["bare"]) if called else ""
-        return Edit(verb, span, kind["kind"].strip(), value=title) if kind and kind["kind"] else Edit()
+        kind = re.match(rf"(?:an?|another) (?:new )?{_KIND}", re.sub(r"[,:.]|$", " ", rest))
+        if not kind or not kind["kind"] or _ATTACHED.search(kind["kind"]):
+            return Edit()
+        called = _CALLED.match(rest, kind.end()) or _APPOSED.match(rest, kind.end() - 1)
+        title = _text(called) if called else ""
+        return Edit(verb, span, kind["kind"].strip(), value=title)
     subject = _subject(verb, rest)
-    if verb == "touch" and not (subject and subject["kind"]):  # as in: Close "Help"
+    if verb == "touch" and not (
+        subject and (subject["kind"] or rest.startswith(" to ", subject.end()))
+    ):  # as in: Close "Help"
         return Edit()
     verb = "change" if verb == "touch" else verb
     name = subject["name"] if subject else ""
@@ -72,7 +82,7 @@ def read(task: str) -> Edit:
     value = _VALUE.search(rest, end) if verb == "change" else None
     if not value:
         return Edit(verb, span, kind_name, name)
-    text = value["quoted"][1:-1] if value["quoted"] else value["bare"]
     is_direct = subject is not None and not re.search(r"\b(of|for)\b", rest[: subject.start("name")])
-    renames = task[slice(*span)].lower() == "rename" or (is_direct and value.start() == end + 1)
-    return Edit(verb, span, kind_name, name, text, rest[: value.start() + 2], renames)
+    word, follows = task[slice(*span)].lower(), is_direct and value.start() == end + 1
+    renames = word == "rename" or (word == "change" and follows and bool(value["quoted"]))
+    return Edit(verb, span, kind_name, name, _text(value), rest[: value.start() + 2], renames)

@@ -2,6 +2,7 @@
 
 import re
 
+from kitfox import wording
 from kitfox.situation import Deed
 from kitfox.steps import outcomes
 from kitfox.steps.kinds import is_onward, is_search_box, is_submit
@@ -9,6 +10,8 @@ from kitfox.steps.plan import Plan
 from kitfox.steps.record import DELETES
 
 _SENDING = "send|submit|save|order|buy|book|pay|post|reply|respond|forward"
+_ERROR_TITLE = re.compile(r"^error\b|an error (has )?occurred|page not found|(access|permission) denied", re.I)
+_GOING = "search|find|look|filter|type|enter|open|go|show|visit|follow|click|press|navigate|view|take me|read|next|page"
 _ORDERED_TO_SEND = rf"(?:^|(?<=[.,;] )|(?:and|then|please|you) )(?:{_SENDING})"
 
 
@@ -20,6 +23,15 @@ def _sends(deed: Deed) -> bool:
     if deed.call.tool != "click":
         return bool(deed.call.arguments.get("submit"))
     return is_submit(deed.control) or bool(re.search(rf"\b({_SENDING})\b", deed.control.label, re.I))
+
+
+def _only_moves(plan: Plan, deed: Deed) -> bool:
+    """Whether it is a search, or follows a link that the task does not name."""
+    control = deed.control
+    if not control:
+        return deed.call.tool in ("navigate", "search")
+    is_search = is_search_box(control) or control.label.lower().startswith("search")
+    return is_search or (bool(control.href) and not control.method and not plan.mentions.find(control.label))
 
 
 def _is_edited(plan: Plan) -> bool:
@@ -42,17 +54,33 @@ def could_be_done(plan: Plan) -> bool:
     """Something has changed, what was to be sent was sent, and no quotation, name or date is unaccounted for."""
     if plan.mentions.says(_ORDERED_TO_SEND) and not any(map(_sends, plan.acts)):
         return False
-    if plan.confirming or not _is_edited(plan):
+    is_dead_end = bool(plan.acts and plan.acts[-1].navigated and _ERROR_TITLE.search(plan.situation.title))
+    if plan.confirming or is_dead_end or not _is_edited(plan):
         return False
     clicked = [deed.control.label for deed in plan.acts if deed.control and deed.call.tool == "click"]
-    used = " ".join([*plan.typed, *clicked]).lower()
+    boxed = {d.call.arguments.get("text") for d in plan.acts if d.control and is_search_box(d.control)}
+    entered = {deed.call.arguments.get("text") for deed in plan.entries}
+    only_sought = set() if plan.mentions.says("search|find|look|filter|type|enter") else boxed - entered
+    used = " ".join([*(plan.typed - only_sought), *clicked]).lower()
     if plan.unseen_names or plan.date_fields or any(quote.lower() not in used for quote in plan.quotes):
         return False
     deeds = [deed for deed in plan.acts if deed.changed and deed.call.tool != "read_tab"]
+    if all(_only_moves(plan, deed) for deed in deeds) and not plan.mentions.says(_GOING):
+        return False
     only_paged = all(
         deed.control and is_onward(deed.control) and not plan.mentions.find(deed.control.label) for deed in deeds
     )
     return bool(deeds) and (not only_paged or plan.mentions.says("next|more|page"))
+
+
+def _last_clause_done(plan: Plan) -> int:
+    """How far into the task the deeds reach: the values typed and chosen, and the links followed to the form."""
+    values = [str(deed.call.arguments.get(name, "")) for deed in plan.entries for name in ("text", "value")]
+    reached = [mention.clause for value in values if (mention := plan.mentions.find(value))]
+    ways = " ".join(deed.control.label for deed in plan.entries if deed.control and deed.control.href)
+    clauses = enumerate(plan.mentions.clauses)
+    followed = [at for at, clause in clauses if reached and wording.shared_terms(clause, ways)]
+    return max([0, *reached, *followed])
 
 
 def is_complete(plan: Plan) -> bool:
@@ -66,7 +94,7 @@ def is_complete(plan: Plan) -> bool:
         only_searched = is_search_box(control) or control.label.lower().startswith("search")
         if only_searched and not (mention or says("search|find|look")):  # its results are where the task begins
             return False
-        is_last = (mention.clause if mention else 0) == final
+        is_last = (mention.clause if mention else _last_clause_done(plan)) == final
         return is_last and (bool(plan.typed) or not plan.left) and could_be_done(plan)
     ends_task = mention is not None and len(plan.task[mention.end :].split()) <= 2 and mention.clause == final
     return ends_task and last.call.tool == "click" and could_be_done(plan) and not (plan.left or plan.to_click)

@@ -10,9 +10,11 @@ _SUBMIT_WORDS = re.compile(
     r"^(submit|send|save|ok|go|search|apply|continue|confirm|done|log ?in|sign ?(in|up))\b", re.I
 )
 _WRITES = re.compile(
-    r"^\W*(save|update|delete|remove|add|create|post|publish|buy|pay|place order|log ?out|sign ?out)\b|\bchanges?$",
+    r"^\W*(save|update|delete|remove|add|create|post|publish|buy|pay|place order)\b|\bchanges?$",
     re.I,
 )
+_LEAVES = re.compile(r"^\W*(log|sign) ?(out|off)\b", re.I)
+_NAMES = re.compile(r"^(\w+ )?(user)?(name|title|subject)\W*$", re.I)
 _SEARCHES = re.compile(r"search|^filter\b", re.I)
 _ONWARD = re.compile(r"^\W*(next|more|older|show more|load more|see more)\b|^[>›»→]+$", re.I)
 
@@ -24,6 +26,15 @@ def is_submit(control: Control) -> bool:
 def writes(control: Control) -> bool:
     """Whether a button's label says that it changes something."""
     return control.role in ("button", "clickable", "link", "menuitem") and bool(_WRITES.search(control.label))
+
+
+def leaves(control: Control) -> bool:
+    return bool(_LEAVES.search(control.label))
+
+
+def holds_name(field: Control) -> bool:
+    """Whether it is for the name or title of a record."""
+    return bool(_NAMES.search(field.label))
 
 
 def is_search_box(control: Control) -> bool:

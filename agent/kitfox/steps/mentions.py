@@ -43,6 +43,9 @@ _ORDINAL = re.compile(
     r"(?:input )?(text ?(?:box|area|field)|field|check ?box|radio|tab|button)\b",
     re.I,
 )
+_STATED = re.compile(
+    r"(?: [a-z]+)? (?:is now|is|should be) ((?:[A-Z\d+]|[\w.]+@)[^,;_]*?)(?=[,;]|[.!](?: |$)| (?:and|then|so|but) |$)"
+)
 _ROLES = {"textarea": "textbox", "textfield": "textbox", "field": "textbox"}
 # People call an icon by its look, and pages label it by its job.
 _LOOKS = {
@@ -137,6 +140,11 @@ class Mentions:
             ):
                 return self.task[start:end]
         return ""
+
+    def stated_after(self, mention: Mention) -> str:
+        """The value in "my city is now Oslo". A capital, a digit or an @ tells it from a description."""
+        found = _STATED.match(self._masked, mention.end)
+        return found[1] if found else ""
 
     @cached_property
     def names(self) -> list[str]:

@@ -53,10 +53,13 @@ class Moves:
         is_hunting = (
             len(acting) == 1 and plan.sought and not plan.is_question and any(map(reveals, plan.shown.values()))
         )
-        if acting and (self._is_bound or is_hunting):
+        is_adding = plan.edit.verb == "add" and not any(control.method == "post" for control in plan.left)
+        if acting and (self._is_bound or is_hunting) and not is_adding:
             return acting
         if self._tab and (lost := self._without_record(acting)):
             return lost
+        if acting and self._is_bound:
+            return acting
         if not now.deeds and self._tab and plan.is_question and (now.next_offset or now.query):
             topic = wording.topic(now.task)  # a new question about a long page starts with a look for it
             return [fixed("find", topic, "read_tab", tab_id=self._tab, query=topic)]
@@ -73,20 +76,17 @@ class Moves:
         return [*opening, *acting, *self._reading(), *tools, *self.ending(), *[self.giving_up()] * may_give_up]
 
     def _without_record(self, acting: list[Move]) -> list[Move]:
-        """The moves while the record that the task names, or the button that deletes it, is not in view."""
+        """The moves while the record that the task names, or the button that deletes or adds one, is not in view."""
         plan, now = self._plan, self._now
         if plan.record.is_elsewhere and not self._unopened():
             if plan.record.is_missing or not (acting or now.next_offset):
                 text = f'I could not find "{plan.edit.subject}", and changed nothing.'
                 return [Move("give_up", "not found", lambda _: Answer(text, "gave_up"))]
             return acting if plan.record.ways(list(plan.shown.values())) else []
-        is_long = now.next_offset or now.query
-        if (
-            plan.edit.verb == "delete"
-            and is_long
-            and not (plan.record.starters or self._did("read_tab", query="delete"))
-        ):
-            return [fixed("find", "delete", "read_tab", tab_id=self._tab, query="delete")]
+        query = {"delete": "delete", "add": "" if plan.entries else "add create new"}.get(plan.edit.verb)
+        is_unseen = (now.next_offset or now.query) and not (plan.record.starters or plan.record.field)
+        if query and is_unseen and not self._did("read_tab", query=query):
+            return [fixed("find", query, "read_tab", tab_id=self._tab, query=query)]
         return []
 
     @cached_property

@@ -6,11 +6,13 @@ from functools import cached_property
 
 from kitfox import wording
 from kitfox.situation import Control
-from kitfox.steps import dates, outcomes
+from kitfox.steps import dates, forms, outcomes
 from kitfox.steps.brief import Brief
 from kitfox.steps.kinds import TICKS, is_blank, is_picker, is_search_box, is_submit
 from kitfox.steps.mentions import Mention
 
+_WRITING = "comment|note|message|reply|description|saying|that says"
+_SORTING = r"sort\w*|order\w*|group\w*|first|by|choose|select"
 _CHOOSING = re.compile(r"\b(choose|select|pick|set)\b", re.I)
 _SUGGESTING = ("option", "menuitem", "clickable")
 _SMALL_FORM = 5  # fields
@@ -88,7 +90,10 @@ class Plan(Brief):
         """The text that the task gives for just this field."""
         if field is self.record.field:
             return self.edit.value
-        quote = self.mentions.quote_after(self.named[field.ref]) if field.ref in self.named else ""
+        if not (mention := self.named.get(field.ref)):
+            return ""
+        is_plain = field.type in ("text", "email", "tel", "url") and not self.is_question
+        quote = self.mentions.quote_after(mention) or (self.mentions.stated_after(mention) if is_plain else "")
         return "" if quote == self.edit.subject else quote
 
     def unclaimed(self, field: Control) -> list[str]:
@@ -103,6 +108,8 @@ class Plan(Brief):
 
     def options_left(self, control: Control) -> list[str]:
         """The options of a list that the task names, and that are not chosen."""
+        if re.search("(?i)sort|group on|group by", control.label) and not self.mentions.says(_SORTING):
+            return []
         found = {option: m for option in control.options if (m := self.mentions.find(option)) and not m.refused}
         whole = [
             a
@@ -123,6 +130,10 @@ class Plan(Brief):
         names = [name for name in self.situation.secrets if kind and name.startswith(kind)]
         return [] if self.own_text(field) else [name for name in names if name in self.task] or names
 
+    @cached_property
+    def _has_post_form(self) -> bool:
+        return not self.is_question and any(field.method == "post" for field in self.fields)
+
     def _wants_text(self, field: Control) -> bool:
         if self.secrets_for(field) and is_blank(field) and (self.typed or self.mentions.says("log ?in|sign ?in")):
             return True
@@ -130,6 +141,8 @@ class Plan(Brief):
             return field.value != self.own_text(field)
         if is_search_box(field) and (self.edit.verb or len(self.shown) > 2 * _SMALL_FORM):  # beside the business
             return self.mentions.says("search|look up") and not self.typed and bool(self.quotes)
+        if field.method == "get" and self._has_post_form and field.ref not in self.named:  # a box for going somewhere
+            return False
         if self.edit.verb == "delete" or (self.edit.verb == "change" and self.record.field):
             return False
         if not is_blank(field):
@@ -141,8 +154,10 @@ class Plan(Brief):
         spare = bool(self.unclaimed(field)) and (
             len(peers) - stored <= len(self.quotes) or field.type == "password" or self.mentions.says("both|each|every")
         )
+        if field.type == "multiline" and self.unclaimed(field) and self.mentions.says(_WRITING):
+            return sum(peer.type == "multiline" for peer in peers) == 1 or field.ref in self.named or spare
         if not self.mentions.quotes and not self.is_question and 1 < len(peers) <= _SMALL_FORM:
-            spare = len(self.loose_values) >= sum(map(is_blank, peers))
+            spare = len(self.loose_values) >= sum(map(is_blank, peers)) and not forms.stored(self, field)
         return field.ref in self.named or "required" in field.state or spare
 
     @cached_property
@@ -151,7 +166,7 @@ class Plan(Brief):
 
         def is_left(control: Control) -> bool:
             mention = self.named.get(control.ref)
-            if "disabled" in control.state or (mention and mention.refused):
+            if "disabled" in control.state or (mention and mention.refused) or forms.is_strange(self, control):
                 return False
             if control in self.date_fields:
                 return True
@@ -165,7 +180,8 @@ class Plan(Brief):
                 )
             return bool(self.options_left(control))
 
-        return [] if self.record.is_elsewhere else list(filter(is_left, self.shown.values()))
+        is_early = self.record.is_elsewhere or self.record.awaits_form
+        return [] if is_early else list(filter(is_left, self.shown.values()))
 
     def _is_passed(self, mention: Mention) -> bool:
         """Whether a link could only lead to the record's form, which has been reached."""

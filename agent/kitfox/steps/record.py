@@ -7,11 +7,10 @@ from functools import cached_property
 from kitfox import wording
 from kitfox.situation import Control, Situation
 from kitfox.steps.edits import Edit
-from kitfox.steps.kinds import is_picker, is_search_box, reveals, writes
+from kitfox.steps.kinds import holds_name, is_picker, is_search_box, reveals, writes
 from kitfox.steps.mentions import Mentions
 
 DELETES = re.compile(r"\b(delete|remove|trash|bin|discard)\b|^[x×✕]$", re.I)
-_NAMES = re.compile(r"^(\w+ )?(user)?(name|title|subject)\W*$", re.I)
 _OPENS_FORM = re.compile(r"\W*(edit|change|modify|rename)\b", re.I)
 
 
@@ -97,6 +96,14 @@ class Record:
         is_link = bool(control.href) or control.role in ("link", "menuitem", "treeitem")
         return (is_link and not writes(control)) or is_search_box(control) or reveals(control)
 
+    @cached_property
+    def awaits_form(self) -> bool:
+        """Whether the link to the form for a new record has yet to be followed."""
+        clicked = [deed.control for deed in self.situation.deeds if deed.control]
+        links = {link.href for link in self.starters}
+        is_there = self.situation.url in links or any(map(self._starts, clicked))
+        return self.edit.verb == "add" and bool(links) and all(links) and not is_there
+
     def is_detour(self, control: Control) -> bool:
         """Whether a link only shares its words with a record that is to be added."""
         is_namesake = self.edit.is_kind(control.label) or control.label == self.edit.value
@@ -120,7 +127,8 @@ class Record:
         if control.role not in ("link", "button", "clickable", "menuitem") or "disabled" in control.state:
             return False
         if edit.verb == "change":
-            return bool(edit.subject and _OPENS_FORM.fullmatch(label))
+            is_editing = any(edit.stands_in(field.value) for field in self._texts)
+            return bool(edit.subject and _OPENS_FORM.fullmatch(label)) and not is_editing
         verbs = "delete|remove" if edit.verb == "delete" else "add|create|new" if edit.verb else None
         found = verbs and re.fullmatch(rf"\W*(?:{verbs})(?: (?:an?|new|this))*(?: (.+))?", label, re.I)
         return bool(found and (not found[1] or edit.is_kind(found[1]) or edit.stands_in(found[1])))
@@ -128,7 +136,12 @@ class Record:
     @cached_property
     def starters(self) -> list[Control]:
         """Links and buttons that do what the task's verb says, in whichever word: "New group" for "create a group"."""
-        return [] if self.field else list(filter(self._starts, self.shown))
+        found = [] if self.field else list(filter(self._starts, self.shown))
+        if self.edit.verb != "add":
+            return found
+        # A bare "New" may tell what it makes only by its address.
+        paths = {c.ref: re.sub(r"[\W_]", " ", "/".join(c.href.split("/")[3:])) for c in found}
+        return [c for c in found if wording.shared_terms(self.edit.kind, f"{c.label} {paths[c.ref]}")] or found
 
     @cached_property
     def field(self) -> Control | None:
@@ -142,11 +155,13 @@ class Record:
         if typed:
             return next((c for c in self._texts if typed[0].control and c.ref == typed[0].control.ref), None)
         if edit.verb == "add":
-            return next((field for field in self._texts if not field.value and _NAMES.search(field.label)), None)
+            return next((field for field in self._texts if not field.value and holds_name(field)), None)
         holders = [field for field in self._texts if field.value.casefold() == edit.subject.casefold() != ""]
         if edit.renames and holders:
             return holders[0]
         words = Mentions(edit.before_value)
+        if any(option.casefold() == edit.value.casefold() for control in self.shown for option in control.options):
+            return None
         if any(words.find(c.label) for c in self.shown if c.role in ("select", "combobox", "checkbox", "slider")):
             return None
         others = [field for field in self._texts if field.type not in ("date", "time", "number", "range")]

@@ -11,7 +11,7 @@ from kitfox.steps.plan import Plan
 
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _LONGEST_SPAN = 6  # words
-_EDGE_WORDS = re.compile(r"^(the|a|an|and|for|from|by|to|in|into|of|with|on|as|is|what|that|which|then)$", re.I)
+_EDGE_WORDS = re.compile(r"^(the|a|an|and|for|from|by|to|in|into|of|with|on|as|is|what|that|which|then|about)$", re.I)
 
 
 def _looked_up(plan: Plan, field: Control) -> list[str]:

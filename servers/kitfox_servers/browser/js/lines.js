@@ -4,6 +4,13 @@ const CELL = '\x03'; // between the cells of a row; a control stands in a line a
 const LABEL_LENGTH = 120;
 const VALUE_LENGTH = 200; // as much of a field's value as its caption shows
 
+/** The button of a form that has one field and no words of its own. Text beside such a form is not the field's. */
+function loneButton({ el, role }, parts) {
+  const button = role === 'textbox' && el.form && parts.find(part => part.submits && part.el.form === el.form && part.label.length > 3);
+  if (!button || hasWords(el.form.textContent.replace(button.el.textContent, ''))) return null;
+  return [...el.form.querySelectorAll('input, textarea')].filter(other => declaredRole(other, other.localName) === 'textbox').length === 1 && button;
+}
+
 class Lines {
   constructor() {
     this.done = [];
@@ -70,6 +77,8 @@ class Lines {
     };
     const ticks = control.role === 'checkbox' || control.role === 'radio', before = /(?:^|\x03)([^\x03]{1,60})\x03?\s*$/;
     if (ticks && take(line.parts, index + 1, /^\s*\x03?([^\x03]{1,80})(\x03|$)/)) return;
+    const button = loneButton(control, line.parts);
+    if (button && /search|find|look|show|go to/i.test(button.label)) return void (control.label = control.hint || button.label.replace(/\s*[:：]$/, ''));
     if (!line.heading && take(line.parts, index - 1, before)) return;
     if (index === 0 && !control.hint && above && !above.heading && above.parts.length === 1 && !/\S+ \S+ \S+[.!]\s*$/.test(above.parts[0])) take(above.parts, 0, before);
   }

@@ -1,0 +1,71 @@
+"""Keeps a small model from filling and sending forms that the task has nothing to do with."""
+
+import re
+
+from kitfox import wording
+from kitfox.situation import Control
+from kitfox.steps.brief import Brief
+from kitfox.steps.kinds import TICKS, holds_name, is_search_box, is_submit, leaves, writes
+
+_SMALL_PAGE = 12  # controls
+_DESTROYS = re.compile(r"\W*(delete|remove|erase|destroy|trash)\b", re.I)
+_WANTS_GONE = r"delet\w*|remov\w*|erase|destroy|trash|bin|drop|clear|discard|rid|throw|cancel|empty|take \w+ (off|out)"
+_FIELDS = ("textbox", "select", *TICKS)
+
+
+def _form(brief: Brief, control: Control) -> list[Control]:
+    return [other for other in brief.shown.values() if control.form and other.form == control.form]
+
+
+def stored(brief: Brief, control: Control) -> list[Control]:
+    """The text fields of its form that came filled, and would be saved with it. A form with any is an editor."""
+    texts = [c for c in _form(brief, control) if c.role == "textbox" and c.method == "post" and not is_search_box(c)]
+    return [field for field in texts if field.value and field.value not in brief.typed and not brief.used(field)]
+
+
+def is_strange(brief: Brief, control: Control) -> bool:
+    """Whether it edits a record that the model has wandered to, and that the task does not speak of."""
+    if not (fields := stored(brief, control)):
+        return False
+    if brief.edit.verb == "add" and any(map(holds_name, fields)):
+        return True
+    way = next((deed for deed in reversed(brief.acts) if deed.navigated), None)
+    if not (way and way.control and way.control.href) or brief.record.is_open:
+        return False
+    signs = [way.control.label, *way.control.context, *(field.value for field in fields)]
+    return not wording.shared_terms(brief.task, " ".join(signs))
+
+
+def _changes_for_a_question(brief: Brief, control: Control) -> bool:
+    if control.href:
+        return bool(control.method) and writes(control)
+    buttons, fields = [c for c in _form(brief, control) if c.submits], stored(brief, control)
+    is_editor = len(fields) > 1 or any(map(holds_name, fields))
+    only_writes = bool(buttons) and all(map(writes, buttons))
+    return writes(control) or is_editor or only_writes or (control.role in TICKS and control.ref not in brief.named)
+
+
+def is_off_limits(brief: Brief, control: Control, left: list[Control]) -> bool:
+    """`left` is what the task asks to have set."""
+    if leaves(control):
+        return not brief.mentions.says(r"(log|sign)\w* ?(\w+ )?(out|off)") and control.ref not in brief.named
+    if is_search_box(control):
+        return False
+    if _DESTROYS.match(control.label) and control.role not in _FIELDS and (control.method or not control.href):
+        return brief.only_looks or not (control.ref in brief.named or brief.mentions.says(_WANTS_GONE))
+    if brief.only_looks:
+        return _changes_for_a_question(brief, control)
+    if control.href or control in left:
+        return False
+    if control.method != "post":  # beside a record's business, such a field is for going somewhere
+        is_aside = control.method == "get" and control.role == "textbox" and len(brief.shown) > _SMALL_PAGE
+        return bool(brief.edit.verb) and is_aside and not wording.shared_terms(control.label, brief.task)
+    if is_strange(brief, control):
+        return True
+    if wording.overlap(control.label, brief.task) > (0.5 if control.role == "textbox" else 0):
+        return False
+    form = _form(brief, control)
+    if is_submit(control):  # nothing was entered, so there is nothing to send
+        has_fields = any(c.role in ("textbox", "select") for c in form) and not any(map(brief.used, form))
+        return has_fields and not brief.mentions.says("send|submit|save|confirm|continue|order|buy|pay|book")
+    return control.role in _FIELDS and bool(stored(brief, control)) and "required" not in control.state
