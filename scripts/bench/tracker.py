@@ -1,7 +1,6 @@
-"""Held-out tasks in the Roundup issue tracker: ask, file, change and comment. Needs `pip install roundup`.
+"""Tasks in the Roundup issue tracker: ask, file, change and comment.
 
-A deed succeeds when the database has changed in just the way asked for. The tasks and patterns are model-labelled,
-and were written without sight of the agent's rules.
+A deed succeeds when the database has changed in just the way asked for. The tasks and patterns are model-labelled.
 """
 
 import asyncio

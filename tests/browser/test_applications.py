@@ -136,3 +136,8 @@ async def test_text_area_that_continues_lists_gets_the_text_unchanged(web, text)
         event.preventDefault(); this.setRangeText('\\n* ', selectionStart, selectionEnd, 'end') }">Old</textarea>""")
     await web.type("Body", text)
     assert whole_text(await web.read()) == text
+
+
+async def test_lone_field_is_named_by_its_search_button_and_not_by_the_text_beside_it(web):
+    view = await web.open("<p>Open tickets <form style='display:inline'><input name=q><button>Search</button></form>")
+    assert "Search (textbox)" in view.text
