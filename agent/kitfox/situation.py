@@ -17,6 +17,7 @@ _TROUBLE = re.compile(
 )
 _LINKS_KEPT = 300
 _ROW_LENGTH = 200  # a longer line is prose
+_ROW_CONTROLS = 5  # a line with more, and without cells, is a menu
 
 
 @dataclass(frozen=True)
@@ -43,13 +44,17 @@ class Control:
         return cls(**plain)
 
 
+def _is_row(line: str) -> bool:
+    return len(line) < _ROW_LENGTH and (" | " in line or len(REF.findall(line)) <= _ROW_CONTROLS)
+
+
 def _with_rows(controls: list[Control], view: str, known: dict[str, Control]) -> dict[str, Control]:
     """The controls by ref. Links that read the same and lead apart, as "Edit" does in a list, get their row's words."""
     targets: dict[str, set[str]] = {}
     for link in controls:
         targets.setdefault(link.label, set()).add(link.href)
     repeated = {label for label, hrefs in targets.items() if len(hrefs - {""}) > 1}
-    rows = {ref: line for line in view.splitlines() if len(line) < _ROW_LENGTH for ref in REF.findall(line)}
+    rows = {ref: line for line in view.splitlines() if _is_row(line) for ref in REF.findall(line)}
     found = {control.ref: control for control in controls}
     for link in controls:
         if link.href and link.label in repeated:

@@ -23,9 +23,13 @@ _ACTS = re.compile(
     r"|log ?in|log ?out|sign|add|save|mark|edit|open|go|scroll|close|set|change|respond|upload|post|pay)\b",
     re.I,
 )
+_CHANGES = (
+    "create|make (?:a new|one)|update|rename|(?:re)?assign|reopen|move|archive|approve|cancel|comment|tag|label|enable"
+    "|disable|turn (?:on|off)|(?:un)?subscribe|invite|register|restore|untick|uncheck|put|attach"
+)
 # An order in the form of a question.
 _REQUEST = re.compile(
-    rf"\b(?:can|could|will|would) you (?:please |kindly )?(?={_ACTS.pattern})"
+    rf"\b(?:can|could|will|would) you (?:please |kindly )?(?={_ACTS.pattern}|(?:{_CHANGES})\b)"
     r"((?:(?!\b(?:what|which|who|when|where|why|how|whether|if)\b)[^?])*)\?",
     re.I,
 )
@@ -76,6 +80,12 @@ def is_question(task: str) -> bool:
 def acts(task: str) -> bool:
     """Whether a task has a verb for doing something on a page."""
     return bool(_ACTS.search(task))
+
+
+def change_verb(task: str) -> str:
+    """The first verb for changing something, which a button may begin with."""
+    found = re.search(rf"(?i)\b({_CHANGES}|close|mark|publish|share|merge|accept|reject)\b", _QUOTE.sub("it", task))
+    return found[1] if found else ""
 
 
 def topic(task: str) -> str:

@@ -7,7 +7,7 @@ from urllib.parse import urldefrag
 from kitfox import wording
 from kitfox.records import Call
 from kitfox.situation import Control
-from kitfox.steps import forms, texts
+from kitfox.steps import forms, repeats, texts
 from kitfox.steps.kinds import TICKS, is_blank, is_onward, is_search_box, is_submit, reveals
 from kitfox.steps.menu import FREE_TEXT, Move, fixed
 from kitfox.steps.plan import Plan
@@ -22,6 +22,11 @@ def _kind(control: Control) -> str:
     if control.role == "textbox":
         return "textarea" if control.type == "multiline" else "text input textbox field"
     return {"select": "list dropdown", "link": "", "clickable": "", "button": ""}.get(control.role, control.role)
+
+
+def _says_more(button: Control, other: Control) -> bool:
+    """Beside "Save", "Save and add another" does more than was asked."""
+    return button.label != other.label and f" {other.label} ".lower() in f" {button.label} ".lower()
 
 
 class Acting:
@@ -43,6 +48,8 @@ class Acting:
             if deed.changed and not deed.error and deed.control:
                 break
         if control.href and any(deed.control and deed.control.href == control.href for deed in now.deeds):
+            return True
+        if repeats.goes_in_a_circle(self._plan, control):
             return True
         if control.href and (self._plan.is_question or not self._plan.named.get(control.ref)):
             visited = {urldefrag(deed.url).url for deed in now.deeds} - {urldefrag(now.url).url}
@@ -105,11 +112,10 @@ class Acting:
             sending = [
                 control for control in possible if is_submit(control) and control.form == form and not control.href
             ]
-            # "Save and add another" beside "Save" does more than was asked.
-            sending = [
-                c for c in sending if c.ref in plan.named or not any(c.label.startswith(f"{b.label} ") for b in sending)
-            ]
+            sending = [c for c in sending if c.ref in plan.named or not any(_says_more(c, b) for b in sending)]
             named = [c for c in named if not c.href or not any(c.label == button.label for button in sending)]
+            if plan.unsent.method == "post" and sending:
+                named = [control for control in named if not control.href]
             if plan.is_question or not named:
                 return self._with_form([c for c in sending if c.ref in plan.named] or sending, possible)
         if named and not plan.is_question:
@@ -145,6 +151,7 @@ class Acting:
     def _ranked(self, possible: list[Control]) -> list[Control]:
         """The fields, the ways on, and the links and buttons that share most words with the task, if any do."""
         plan = self._plan
+        possible = [control for control in possible if not forms.is_a_gamble(plan, control)]
         blank = [control for control in possible if control in plan.fields and not is_search_box(control)]
         if plan.is_typing:
             possible = [control for control in possible if control not in blank[1:]]  # a form is filled in order
@@ -152,10 +159,7 @@ class Acting:
             possible = [c for c in possible if not is_search_box(c)] if plan.mentions.quotes else possible
         if any(map(self._is_described, possible)) and not plan.mentions.says("search|type|enter|fill|look up"):
             possible = [control for control in possible if control.role != "textbox" or control.method == "post"]
-        scores = {
-            c.ref: wording.overlap(wording.without_errand(plan.task), " ".join([c.label, _kind(c), *c.context]))
-            for c in possible
-        }
+        scores = {c.ref: wording.overlap(plan.business, " ".join([c.label, _kind(c), *c.context])) for c in possible}
         fields = [control for control in possible if control.role == "textbox" and plan.is_typing]
         best = max((scores[control.ref] for control in possible if control not in fields), default=0)
         is_small = len(possible) <= _FEW_CONTROLS and not plan.is_question

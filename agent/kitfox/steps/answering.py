@@ -59,6 +59,10 @@ def passage(situation: Situation) -> str:
     typed = " ".join(
         deed.call.arguments.get("text", "") for deed in situation.deeds[-3:] if deed.call.tool == "type_into"
     )
+    # A line that repeats the title is on the subject, and seldom the answer.
+    beyond_title = " ".join(
+        word for word in question.split() if wording.is_telling(word) and not wording.shared_terms(word, reading.title)
+    )
     best, heading, columns = (0.0, ""), "", ""
     for at, line in enumerate(lines):
         heading = line if line.startswith("#") else heading
@@ -74,7 +78,7 @@ def passage(situation: Situation) -> str:
             own = wording.overlap(question, text)
             named = 0.2 * any(name in text for name in _EXACT_NAME.findall(question))
             if own and (score := wording.overlap(question, f"{around} {typed}") + named) >= _RELEVANT:
-                score += 0.5 * own - 0.02 * size
+                score += 0.5 * (wording.overlap(beyond_title, text) if beyond_title else own) - 0.02 * size
                 if score > best[0] and not _about_another(question, around):
                     following = [line for line in lines[at + size : at + size + 1] if line != "…"]
                     best = (score, "\n".join(dict.fromkeys(filter(None, [heading, columns, *window, *following]))))

@@ -50,6 +50,11 @@ class Brief:
         return edits.read(self.task)
 
     @cached_property
+    def business(self) -> str:
+        """The task without the words that fit any page: "set" would lead to "Settings"."""
+        return wording.without_errand(re.sub(r"(?i)\b(set up|set|change)\b(?= (an?|the|my|it)\b)", "", self.task))
+
+    @cached_property
     def record(self) -> Record:
         return Record(self.edit, self.mentions, self.situation, list(self.shown.values()), self.seen)
 

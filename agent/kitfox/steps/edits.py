@@ -8,8 +8,8 @@ from kitfox import wording
 _QUOTED = r"""(?:"[^"]+"|“[^”]+”|`[^`]+`|'[^']+'(?!\w))"""
 _ORDER = r"(?:^|(?<=[.,;:] )|\b(?:and|then|so|please|you|to) )"
 _VERB = re.compile(
-    rf"{_ORDER}(?:(?P<add>add|create|(?:make|register|start|open|file|log|raise)(?= a new))|(?P<delete>delete|remove)"
-    r"|(?P<change>change|rename|update|edit|set|correct|open(?=.*\bsave\b))"
+    rf"{_ORDER}(?:(?P<add>add|create|set up(?= an? )|(?:make|register|start|open|file|log|raise)(?= a new))"
+    r"|(?P<delete>delete|remove)|(?P<change>change|rename|update|edit|set|correct|open(?=.*\bsave\b))"
     r"|(?P<touch>mark|(?:re)?assign|close|reopen|move|archive|approve|cancel|comment on|reply to)) ",
     re.I,
 )
@@ -70,6 +70,9 @@ def read(task: str) -> Edit:
         called = _CALLED.match(rest, kind.end()) or _APPOSED.match(rest, kind.end() - 1)
         title = _text(called) if called else ""
         return Edit(verb, span, kind["kind"].strip(), value=title)
+    if verb == "change" and (earlier := wording.quotes(task[: found.start()])) and rest.startswith("it to "):
+        new = _VALUE.search(rest)
+        return Edit(verb, span, "", earlier[-1], _text(new) if new else "", renames=True)
     subject = _subject(verb, rest)
     if verb == "touch" and not (
         subject and (subject["kind"] or rest.startswith(" to ", subject.end()))

@@ -5,13 +5,16 @@ import re
 from kitfox import wording
 from kitfox.situation import Deed
 from kitfox.steps import outcomes
-from kitfox.steps.kinds import is_onward, is_search_box, is_submit
+from kitfox.steps.kinds import TICKS, is_onward, is_search_box, is_submit, reveals
 from kitfox.steps.plan import Plan
 from kitfox.steps.record import DELETES
 
 _SENDING = "send|submit|save|order|buy|book|pay|post|reply|respond|forward"
 _ERROR_TITLE = re.compile(r"^error\b|an error (has )?occurred|page not found|(access|permission) denied", re.I)
-_GOING = "search|find|look|filter|type|enter|open|go|show|visit|follow|click|press|navigate|view|take me|read|next|page"
+_GOING = (
+    "search|find|look|filter|type|enter|open|go|show|visit|follow|click|press|navigate|view|take me|read|next|page"
+    "|expand|collapse|switch"
+)
 _ORDERED_TO_SEND = rf"(?:^|(?<=[.,;] )|(?:and|then|please|you) )(?:{_SENDING})"
 
 
@@ -26,12 +29,14 @@ def _sends(deed: Deed) -> bool:
 
 
 def _only_moves(plan: Plan, deed: Deed) -> bool:
-    """Whether it is a search, or follows a link that the task does not name."""
+    """Whether it is a search, or follows a link or opens a menu that the task does not name."""
     control = deed.control
     if not control:
         return deed.call.tool in ("navigate", "search")
     is_search = is_search_box(control) or control.label.lower().startswith("search")
-    return is_search or (bool(control.href) and not control.method and not plan.mentions.find(control.label))
+    is_link = (bool(control.href) or control.role in ("link", "tab")) and not control.method
+    leads_on = is_link or reveals(control) or "expanded" in control.state
+    return is_search or (leads_on and not plan.mentions.find(control.label))
 
 
 def _is_edited(plan: Plan) -> bool:
@@ -50,12 +55,19 @@ def _is_edited(plan: Plan) -> bool:
     return True
 
 
+def _came_to_nothing(plan: Plan) -> bool:
+    """Whether the last click had no effect, and nothing was entered that could be the task's whole point."""
+    last = plan.acts[-1] if plan.acts else None
+    is_idle = bool(last and last.call.tool == "click" and not last.changed)
+    return is_idle and not any(d.control and d.control.role in ("textbox", "select", *TICKS) for d in plan.entries)
+
+
 def could_be_done(plan: Plan) -> bool:
     """Something has changed, what was to be sent was sent, and no quotation, name or date is unaccounted for."""
     if plan.mentions.says(_ORDERED_TO_SEND) and not any(map(_sends, plan.acts)):
         return False
     is_dead_end = bool(plan.acts and plan.acts[-1].navigated and _ERROR_TITLE.search(plan.situation.title))
-    if plan.confirming or is_dead_end or not _is_edited(plan):
+    if plan.confirming or is_dead_end or not _is_edited(plan) or _came_to_nothing(plan):
         return False
     clicked = [deed.control.label for deed in plan.acts if deed.control and deed.call.tool == "click"]
     boxed = {d.call.arguments.get("text") for d in plan.acts if d.control and is_search_box(d.control)}

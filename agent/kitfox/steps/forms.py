@@ -1,13 +1,22 @@
 """Keeps a small model from filling and sending forms that the task has nothing to do with."""
 
 import re
+from urllib.parse import urlsplit
 
 from kitfox import wording
 from kitfox.situation import Control
 from kitfox.steps.brief import Brief
-from kitfox.steps.kinds import TICKS, holds_name, is_search_box, is_submit, leaves, writes
+from kitfox.steps.kinds import TICKS, holds_name, is_search_box, is_submit, leaves, reveals, writes
 
-_SMALL_PAGE = 12  # controls
+_SMALL_PAGE, _LARGE_PAGE = 12, 25  # controls
+_LEADS_ON = ("link", "menuitem", "treeitem", "tab")
+_MAKES = re.compile(r"\W*(new|create)( \w+){1,2}$", re.I)
+_MAKING = (
+    r"add|creat\w*|new|make|file|log|raise|report|register|start|set up|(open|need|want|like|with) an?|another"
+    "|write|compose|draft|post|send|submit|book"
+)
+_WRITING = r"enter|type|fill|put|say\w*|tell|ask|thank|answer|reply|respond|comment|note|message|review|describe"
+_HEADLINE = re.compile(r"(title|subject)\W*", re.I)
 _DESTROYS = re.compile(r"\W*(delete|remove|erase|destroy|trash)\b", re.I)
 _WANTS_GONE = r"delet\w*|remov\w*|erase|destroy|trash|bin|drop|clear|discard|rid|throw|cancel|empty|take \w+ (off|out)"
 _FIELDS = ("textbox", "select", *TICKS)
@@ -41,8 +50,41 @@ def _changes_for_a_question(brief: Brief, control: Control) -> bool:
         return bool(control.method) and writes(control)
     buttons, fields = [c for c in _form(brief, control) if c.submits], stored(brief, control)
     is_editor = len(fields) > 1 or any(map(holds_name, fields))
-    only_writes = bool(buttons) and all(map(writes, buttons))
-    return writes(control) or is_editor or only_writes or (control.role in TICKS and control.ref not in brief.named)
+    only_writes = (
+        all(map(writes, buttons)) if buttons else control.method == "post" and _HEADLINE.fullmatch(control.label)
+    )
+    return (
+        writes(control) or is_editor or bool(only_writes) or (control.role in TICKS and control.ref not in brief.named)
+    )
+
+
+def _has_ground(brief: Brief, control: Control) -> bool:
+    words = [word for word in control.label.split() if wording.is_telling(word)]
+    return any(brief.mentions.find(word.strip(".…")) for word in words)
+
+
+def _is_idle_field(brief: Brief, field: Control) -> bool:
+    """Whether the task has nothing to put in it."""
+    if field.type in ("date", "time"):
+        return not re.search(r"\d|today|tomorrow", brief.task)
+    is_for_writing = bool(brief.quotes) or brief.mentions.says(f"{_MAKING}|{_WRITING}")
+    return field.type == "multiline" and not (is_for_writing or _has_ground(brief, field))
+
+
+def is_a_gamble(brief: Brief, control: Control) -> bool:
+    """Whether, on a large page, it could change something or leave the site, and the task gives no ground for it."""
+    if len(brief.situation.controls) <= _LARGE_PAGE or reveals(control) or control.role == "select":
+        return False
+    if any(map(brief.used, _form(brief, control))) or control.method == "get" or is_search_box(control):
+        return False
+    if control.role == "textbox":
+        return _is_idle_field(brief, control)
+    if _MAKES.match(control.label) and not brief.is_question and not brief.mentions.says(_MAKING):
+        return True
+    if control.href:
+        stays = brief.is_question or urlsplit(control.href).hostname == urlsplit(brief.situation.url).hostname
+        return not (stays or _has_ground(brief, control))
+    return not (control.role in _LEADS_ON or _has_ground(brief, control))
 
 
 def is_off_limits(brief: Brief, control: Control, left: list[Control]) -> bool:

@@ -25,6 +25,7 @@ from kitfox_core.model import BadReply, Completion, Message, Model, ModelError, 
 _REPLY_TOKENS, _THOUGHT_TOKENS = 400, 60
 _TRIES = 3
 _HEAD_TOKENS, _MATCH_TOKENS, _PAGE_TOKENS = 130, 220, 700
+_NO_MATCH = "Nothing on the page matches."
 
 
 def _answer_so_far(reply: str) -> str:
@@ -96,8 +97,20 @@ class Guided(Stepper):
         # A long page is shown as its start, then the parts that match the task.
         head = self._screen.show(_first_lines(text, _HEAD_TOKENS if is_question else _PAGE_TOKENS - _MATCH_TOKENS))
         found = await self._look(tab_id=now.tab_id, query=wording.without_errand(now.task))
+        if is_question and _NO_MATCH in found.text:  # then the way on is among the page's own links
+            return f"{self._screen.show(_first_lines(text, _HEAD_TOKENS + _MATCH_TOKENS))}\n…"
         matches = self._screen.show(_first_lines(found.text.partition("\n")[2], _MATCH_TOKENS))
-        return "\n".join([head, "…", *(line for line in matches.splitlines() if line == "…" or line not in head)])
+        lines = [line for line in matches.splitlines() if line == "…" or line not in head]
+        return "\n".join([head, "…", *lines, *([] if is_question else await self._buttons_for_verb())])
+
+    async def _buttons_for_verb(self) -> list[str]:
+        """The line with "Archive" for a task that says so: the record's own words outrank it among the matches."""
+        verb = wording.change_verb(self.situation.task).lower()
+        if not verb or any(control.label.lower().startswith(verb) for control in self._screen.shown().values()):
+            return []
+        found = await self._look(tab_id=self.situation.tab_id, query=verb)
+        lines = [line for line in found.text.splitlines() if re.search(rf"(?i)\[e\d+\] {verb}\b", line)]
+        return [self._screen.show(_first_lines(line, _HEAD_TOKENS)) for line in lines[:1]]
 
     async def _look(self, **arguments: str) -> Output:
         call = Call("read_tab", dict(arguments))

@@ -102,6 +102,8 @@ class Plan(Brief):
         claimed = {text for other in others for text in [self.own_text(other), *self.secrets_for(other)]}
         typed = {text.lower() for text in self.typed}
         fresh = [quote for quote in self.quotes if quote.lower() not in typed and quote not in claimed]
+        if field.type in ("date", "time", "number", "range"):
+            fresh = [quote for quote in fresh if re.search(r"\d", quote)]
         same_kind = [d for d in self.acts if d.control and d.call.tool == "type_into" and d.control.type == field.type]
         repeats = field.type == "password" or (bool(self.quotes) and self.mentions.says("both|each|every|twice"))
         return fresh or ([same_kind[-1].call.arguments["text"]] if repeats and same_kind else [])
@@ -134,6 +136,15 @@ class Plan(Brief):
     def _has_post_form(self) -> bool:
         return not self.is_question and any(field.method == "post" for field in self.fields)
 
+    def _is_aside(self, field: Control) -> bool:
+        """Whether it is alone in one form of several, which the task has nothing to do with so far."""
+        has_rival = any(
+            other.method == "post" and other.form != field.form for other in self.situation.controls.values()
+        )
+        own = [control for control in self.shown.values() if control.form == field.form]
+        is_lone = sum(control.role == "textbox" for control in own) == 1
+        return has_rival and is_lone and not any(c.ref in self.named or self.used(c) for c in own)
+
     def _wants_text(self, field: Control) -> bool:
         if self.secrets_for(field) and is_blank(field) and (self.typed or self.mentions.says("log ?in|sign ?in")):
             return True
@@ -158,7 +169,7 @@ class Plan(Brief):
             return sum(peer.type == "multiline" for peer in peers) == 1 or field.ref in self.named or spare
         if not self.mentions.quotes and not self.is_question and 1 < len(peers) <= _SMALL_FORM:
             spare = len(self.loose_values) >= sum(map(is_blank, peers)) and not forms.stored(self, field)
-        return field.ref in self.named or "required" in field.state or spare
+        return field.ref in self.named or ("required" in field.state and not self._is_aside(field)) or spare
 
     @cached_property
     def left(self) -> list[Control]:
