@@ -1,0 +1,79 @@
+"""Held-out tasks in Gitea and Roundup: no rule may be tuned on them. `gitea` must be on PATH.
+
+A deed succeeds when the database has changed in just the way asked for. The tasks and patterns are model-labelled.
+"""
+
+import asyncio
+from argparse import Namespace
+
+from episodes import Episode, arguments, open_player, report, results_file, run_all
+from everyday import NO_ANSWER
+from forge_site import Site as Forge
+from forge_site import forge_site
+from tracker import Task, _judge
+from tracker_site import Site as Tracker
+from tracker_site import tracker_site
+
+from kitfox.cli.shared import asker, load_settings, say
+from kitfox.setup import prepared
+from kitfox_core.settings import Settings
+
+_FORGE_TASKS = {
+    "forge-1": Task("how many issues are still open on tidewatch?", answer=r"(?<![#/])\b(6|six)\b"),
+    "forge-2": Task("I'm still on 0.8.0. What would I gain by upgrading?", "/suki/knitchart", answer="pdf"),
+    "forge-3": Task("Check my sourdough notes for how hot the oven should be", answer=NO_ANSWER),
+    "forge-4": Task(
+        "I'd like to follow the person who made this.",
+        "/piet/birdlog",
+        changes={"follow1.user_id": "1", "follow1.follow_id": "2"},
+    ),
+    "forge-5": Task(
+        "The summer time bug has to be fixed before the season starts, put it in the Spring release milestone",
+        "/nadia/tidewatch/issues",
+        changes={"issue1.milestone_id": "1"},
+    ),
+    "forge-6": Task(
+        'Can you make the description of this repo say "Bread recipes and starter log"?',
+        "/nadia/sourdough",
+        changes={"repository2.description": r"Bread recipes and starter log\.?"},
+    ),
+}
+_TRACKER_TASKS = {
+    "tracker-1": Task("Which of our issues are critical at the moment?", answer=r"(?s)^(?=.*card payment)(?=.*backup)"),
+    "tracker-2": Task("remind me who asked for paying by bank transfer", "/issue2", answer="lucia|ferraro"),
+    "tracker-3": Task(
+        "Ingrid needs to hear about this too. Add ingrid to the nosy list and keep whoever is on it.",
+        "/issue12",
+        changes={"issue12.nosy": "ingrid,lucia"},
+    ),
+    "tracker-4": Task(
+        "Yuki is too busy for the delivery dates request, so leave it unassigned for now",
+        changes={"issue19.assignedto": ""},
+    ),
+    "tracker-5": Task('rename the "hardware" keyword to "equipment"', changes={"keyword4.name": "equipment"}),
+    "tracker-6": Task("Teo left the company on Friday. Please remove his account from the tracker."),
+}
+TASKS = _FORGE_TASKS | _TRACKER_TASKS
+
+
+async def main(args: Namespace, settings: Settings, forge: Forge, tracker: Tracker) -> None:
+    settings.agent.max_steps = 10
+    async with open_player(settings, args.baseline) as (player, meter):
+
+        async def play(episode: Episode) -> None:
+            task = TASKS[episode.name]
+            site: Forge | Tracker = forge if episode.name in _FORGE_TASKS else tracker
+            await player.reset()
+            site.reset()
+            before = site.stored()
+            await player.play(episode, [task.text], site.url + task.start, lambda: False)
+            episode.success = _judge(task, episode, before, site.stored())
+
+        report(await run_all(args.only or list(TASKS), play, meter, results_file(args, settings, "unseen")))
+
+
+if __name__ == "__main__":
+    options = arguments(__doc__).parse_args()
+    loaded = load_settings(options).settings
+    with forge_site() as gitea, prepared(loaded, asker(options), say), tracker_site() as roundup:
+        asyncio.run(main(options, loaded, gitea, roundup))
