@@ -13,7 +13,9 @@ if TYPE_CHECKING:  # the UI needs this module before the MCP library has loaded
 REF = re.compile(r"\[(e\d+)\] ?")
 # The call worked, and the site did not.
 _TROUBLE = re.compile(
-    r"^(A request failed: (?!GET)\w+ /.*|The form was not sent\..*|The site answered HTTP \d+\.|Blocked: [^.]*\.)", re.M
+    r"^(A request failed: (?!GET)\w+ /.*|The form was not sent\..*|The site answered HTTP \d+\.|Blocked: [^.]*\."
+    r"|This address could not be opened\.)",
+    re.M,
 )
 _LINKS_KEPT = 300
 _ROW_LENGTH = 200  # a longer line is prose
@@ -80,6 +82,13 @@ class Deed:
     navigated: bool
     reply: str = ""
 
+    def seen_from(self, tab_id: str) -> "Deed":
+        """Each tab counts its refs from e1, so another tab's are marked with that tab."""
+        if not self.control:
+            return self
+        own, ref = self.call.arguments.get("tab_id"), self.control.ref.rpartition("/")[2]
+        return replace(self, control=replace(self.control, ref=ref if own == tab_id else f"{own}/{ref}"))
+
 
 @dataclass
 class Reading:
@@ -103,6 +112,7 @@ class Situation:
     query: str = ""  # the one that `next_offset` belongs to
     dialog: dict[str, str] | None = None
     trail: list[str] = field(default_factory=list)  # the pages that "back" leads through
+    openers: list[tuple[str, list[str]]] = field(default_factory=list)  # tabs left for a popup, with their trails
     results: list[dict[str, str]] = field(default_factory=list)  # of the last search
     readings: dict[str, Reading] = field(default_factory=dict)
     known_urls: set[str] = field(default_factory=set)  # all that a tool returned or the user gave
@@ -113,10 +123,11 @@ class Situation:
     secrets: list[str] = field(default_factory=list)  # the placeholders that this page's login takes
     instant_answer: bool = False  # the last call was a search that gave one
     was_shown_page: bool = False  # the turn before only opened a page for this one
+    has_sent: bool = False  # a step of this turn has made the page send a request that is no GET
     last_error: str = ""  # what went wrong in the last call
 
     def begin(self, task: str) -> None:
-        self.last_error, self.blockers, self.instant_answer = "", [], False
+        self.last_error, self.blockers, self.instant_answer, self.has_sent = "", [], False, False
         self.was_shown_page = bool(self.deeds) and all(deed.call.given for deed in self.deeds)
         self.task, self.turn, self.deeds = task, self.turn + 1, []
         self.known_urls.update(wording.urls(task))
@@ -139,6 +150,18 @@ class Situation:
             going_back = call.arguments.get("url") == "back"
             same_tab = meta.get("tab_id") == self.tab_id
             self.trail = self.trail[:-1] if going_back else [*self.trail, self.url] if same_tab else []
+        if self.openers and call.arguments.get("tab_id") == self.openers[-1][0]:
+            self.trail = self.openers.pop()[1]
+        self.has_sent |= bool(meta.get("sent")) and not call.given
+        self.observe(call, output)
+
+    def enter_popup(self, call: Call, output: "Output") -> None:
+        """Take in the first look at a tab that the last deed has opened. If that shows no page, the deed has failed."""
+        if not output.error:
+            self.openers.append((self.tab_id, self.trail))
+            self.trail = []
+        if (trouble := _TROUBLE.search(output.text)) and not trouble[0].startswith("A request"):
+            self.last_error, self.deeds[-1] = trouble[0], replace(self.deeds[-1], error=True)
         self.observe(call, output)
 
     def observe(self, call: Call, output: "Output") -> None:
@@ -149,6 +172,8 @@ class Situation:
         if not output.error:
             self.known_urls.update(wording.urls(output.text))
         if "tab_id" in meta:
+            if meta["tab_id"] != self.tab_id:
+                self.deeds = [deed.seen_from(meta["tab_id"]) for deed in self.deeds]
             self.tab_id, self.url, self.title = meta["tab_id"], meta["url"], meta.get("title", self.title)
             self.dialog = meta.get("dialog")
             self.secrets = meta.get("secrets", [] if meta.get("navigated") else self.secrets)
@@ -168,6 +193,7 @@ class Situation:
 
     def _lost_tab(self, call: Call, output: "Output") -> bool:
         if call.tool == "close_all_tabs":
+            self.openers.clear()
             return True
         gone = "closed" in output.meta or (output.error and re.search(r"is gone:|is no tab|tabs are lost", output.text))
         return call.arguments.get("tab_id") == self.tab_id and (call.tool == "close_tab" or bool(gone))

@@ -13,6 +13,8 @@ _HOST = re.compile(
 )
 _ASKS = re.compile(
     r"[?？](\s|$)|\b(tell me|find out|give me|let me know|report|summari[sz]e|explain|describe)\b"
+    r"|\b(check|see|know|wonder(ing)?|remind me|(check|look|read) [^.]* for)"
+    r" (what|which|who|when|where|why|how|whether)\b"
     r"|(^|[.!:,]\s+|\band\s+)(what|which|who|when|where|why|how|list|extract|say)\b",
     re.I,
 )
@@ -29,14 +31,15 @@ _CHANGES = (
 )
 # An order in the form of a question.
 _REQUEST = re.compile(
-    rf"\b(?:can|could|will|would) you (?:please |kindly )?(?={_ACTS.pattern}|(?:{_CHANGES})\b)"
+    r"\b(?:can|could|will|would) you (?:please |kindly )?"
+    rf"(?={_ACTS.pattern}|(?:{_CHANGES}|make(?! out|( any)? sense))\b)"
     r"((?:(?!\b(?:what|which|who|when|where|why|how|whether|if)\b)[^?])*)\?",
     re.I,
 )
 # Words about how to find the answer, which say nothing about where it stands.
 _ERRAND = re.compile(
-    r"\b(please|tell me|find out|let me know|look up|(search|on|from|use|using) the (web|internet)( for)?|search( for)?"
-    r"|according to|(on|in|from|of) (this|that|the) (page|site|wiki|docs|documentation)"
+    r"\b(please|tell me|remind me|find out|let me know|look up|(search|on|from|use|using) the (web|internet)( for)?"
+    r"|search( for)?|according to|(on|in|from|of) (this|that|the) (page|site|wiki|docs|documentation)"
     r"|this site for|go (to|through)|open(?= +(and|,|the )))\b",
     re.I,
 )

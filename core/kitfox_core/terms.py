@@ -16,6 +16,7 @@ _SEAM = re.compile(r"[._:/-]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
 _GAP = re.compile(rf"(?:(?!{_LETTER})[^{UNSPACED}])+")
+_CLITIC = re.compile(r"(?<=[A-Za-z])['’](?:s|m|d|t|ll|re|ve)\b")  # or the "m" of "I'm" would be a rare term
 _MOST_TERMS = 96
 
 # Function words tell a page's language, which picks the stemmer, and count for little in a query.
@@ -94,7 +95,7 @@ class Query:
     def __init__(self, text: str, language: str) -> None:
         self._language = language
         self.weights: dict[str, float] = {}
-        text = unicodedata.normalize("NFKC", text)
+        text = _CLITIC.sub("", unicodedata.normalize("NFKC", text))
         stop = _STOP[language] | _STOP[language_of(text.split())]
         probes: set[str] = set()
         for word in _WORD.findall(text):

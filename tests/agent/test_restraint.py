@@ -109,3 +109,49 @@ async def test_the_button_for_the_verb_is_found_on_a_long_page(agent, turn, mode
     site.add("/archive", "Archived.")
     events = await turn(await agent("guided"), "The harbour lamp flickers at night no more, so archive this.", url)
     assert (labels(events), events[-1].outcome) == (['click "Archive"'], "done")
+
+
+async def test_a_button_that_has_flipped_ends_the_task(agent, turn, model, site):
+    model.fallback = eager
+    page = """<p>Harbour news<p><button onclick="this.textContent = 'Unpin'">Pin</button> <a href=/old>Older</a>"""
+    events = await turn(await agent("guided"), "Pin the note about the harbour for me.", site.add("/", page))
+    assert (labels(events), events[-1].outcome) == (['click "Pin"'], "done")
+
+
+async def test_a_deed_is_not_undone(agent, turn, model, site):
+    model.fallback = eager
+    flip = "this.outerHTML = '<button>Unmute</button>'"
+    url = site.add("/", f'<p>Harbour chat<p><button onclick="{flip}">Mute</button> <button>Colours</button>')
+    assert labels(await turn(await agent("guided"), "Silence this.", url)).count('click "Unmute"') == 0
+
+
+@pytest.mark.parametrize(("script", "outcome"), [("", "gave_up"), ("navigator.sendBeacon('/move')", "done")])
+async def test_a_change_is_done_only_if_more_than_a_page_was_fetched(agent, turn, model, site, script, outcome):
+    model.fallback = lambda body: {"done": "yes"} if "done" in offered(body) else {"give_up": "cannot be done"}
+    site.add("/move", "")
+    site.add("/shelf", "<p>On this shelf: an atlas.")
+    url = site.add("/", f'<p>A lamp.<p><a href=/shelf onclick="{script}">Attic</a>')
+    events = await turn(await agent("guided"), "Move the lamp to the Attic.", url)
+    assert (labels(events), events[-1].outcome) == (['click "Attic"'], outcome)
+
+
+async def test_an_item_is_added_to_the_named_field_and_not_chosen_in_a_list(agent, turn, model, site):
+    model.fallback = eager
+    page = """<form method=post><label>Owner <select name=owner><option>Ola<option>Ana</select></label>
+        <label>Watchers <input name=watchers value="Ines"></label><button>Save</button></form>"""
+    await turn(await agent("guided"), "Add Ana to the watchers.", site.add("/", page))
+    assert posts(site) == [("/", {"owner": "Ola", "watchers": "Ines, Ana"})]
+
+
+async def test_nothing_is_removed_from_a_page_that_the_model_has_strayed_to(agent, turn, model, site):
+    model.fallback = eager
+    site.add(
+        "/7",
+        """<title>Lamp flickers</title><form method=post action=/lost><button>Remove</button></form>
+        <form method=post action=/edit><label>Title <input name=title value="Lamp flickers"></label>
+        <label>Owner <select name=owner><option>Ola<option>Ana</select></label><button>Save</button></form>""",
+    )
+    events = await turn(
+        await agent("guided"), "Ana has gone. Remove her login.", site.add("/", "<a href=/7>Latest</a>")
+    )
+    assert labels(events)[0] == 'click "Latest"' and not posts(site)

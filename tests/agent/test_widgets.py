@@ -94,6 +94,11 @@ async def test_opening_something_is_not_done_when_more_was_asked(done, task):
         ("Can you open the report and see who wrote it?", True),
         ("Can you tell me the price?", True),
         ("Can you swim there?", True),
+        ("Could you make the heading bold?", False),
+        ("Can you make sense of this table?", True),
+        ("Check the timetable for when the ferry leaves", True),
+        ("I need to know who signed it", True),
+        ("Check the box which says Yes", False),
     ],
 )
 def test_a_polite_order_is_no_question(task, asks):

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from browser.driver import find_ref
-from support.site import Page
+from support.site import Page, closed_port_url
 
 SHOW = "fetch('/slow').then(r => r.text()).then(text => out.textContent = text)"
 LATE = {
@@ -135,6 +135,13 @@ async def test_a_new_tab_is_named(web, kind):
     reply = await web.click("Go")
     [web.tab] = re.findall(r"new tab_id: (t\d+)", reply.text)
     assert reply.meta["opened"] == [web.tab] and "Receipt 31" in await web.read()
+
+
+async def test_a_new_tab_that_does_not_load_is_not_shown_as_a_page(web):
+    await web.open(f"<a href={closed_port_url()} target=_blank>Go</a>")
+    reply = await web.click("Go")
+    [web.tab] = re.findall(r"new tab_id: (t\d+)", reply.text)
+    assert "chrome-error" not in reply.text and "could not be opened" in await web.read()
 
 
 async def test_a_popup_that_closes_itself_is_reported_to_its_opener(web):

@@ -4,8 +4,8 @@ import re
 
 from kitfox import wording
 from kitfox.situation import Deed
-from kitfox.steps import outcomes
-from kitfox.steps.kinds import TICKS, is_onward, is_search_box, is_submit, reveals
+from kitfox.steps import outcomes, repeats
+from kitfox.steps.kinds import TICKS, is_onward, is_search_box, is_submit, reveals, writes
 from kitfox.steps.plan import Plan
 from kitfox.steps.record import DELETES
 
@@ -15,7 +15,9 @@ _GOING = (
     "search|find|look|filter|type|enter|open|go|show|visit|follow|click|press|navigate|view|take me|read|next|page"
     "|expand|collapse|switch"
 )
-_ORDERED_TO_SEND = rf"(?:^|(?<=[.,;] )|(?:and|then|please|you) )(?:{_SENDING})"
+_ORDER = r"(?:^|(?<=[.,;] )|(?:and|then|please|you) )"
+_ORDERED_TO_SEND = rf"{_ORDER}(?:{_SENDING})"
+_ORDERED_TO_GO = rf"{_ORDER}(?:{_GOING})(?!.*(?:\band|\bthen|[.,;]) )"  # in the task's last part
 
 
 def _sends(deed: Deed) -> bool:
@@ -62,12 +64,23 @@ def _came_to_nothing(plan: Plan) -> bool:
     return is_idle and not any(d.control and d.control.role in ("textbox", "select", *TICKS) for d in plan.entries)
 
 
+def _only_loaded_a_page(plan: Plan) -> bool:
+    """Whether a change is ordered, and all that came of the steps is a page fetched by GET, as a filter's is."""
+    verb = wording.change_verb(plan.task) or plan.task[slice(*plan.edit.span)]
+    last = next((deed for deed in reversed(plan.acts) if deed.changed and deed.call.tool != "read_tab"), None)
+    if not (verb and last and last.navigated) or plan.situation.has_sent or plan.mentions.says(_ORDERED_TO_GO):
+        return False
+    pressed = [deed.control for deed in plan.entries if deed.control and deed.call.tool == "click"]
+    has_pressed = any(writes(c) or wording.shared_terms(verb, c.label) for c in pressed)
+    return not (has_pressed or any(deed.control and _sends(deed) for deed in plan.acts))
+
+
 def could_be_done(plan: Plan) -> bool:
     """Something has changed, what was to be sent was sent, and no quotation, name or date is unaccounted for."""
     if plan.mentions.says(_ORDERED_TO_SEND) and not any(map(_sends, plan.acts)):
         return False
     is_dead_end = bool(plan.acts and plan.acts[-1].navigated and _ERROR_TITLE.search(plan.situation.title))
-    if plan.confirming or is_dead_end or not _is_edited(plan) or _came_to_nothing(plan):
+    if plan.confirming or is_dead_end or not _is_edited(plan) or _came_to_nothing(plan) or _only_loaded_a_page(plan):
         return False
     clicked = [deed.control.label for deed in plan.acts if deed.control and deed.call.tool == "click"]
     boxed = {d.call.arguments.get("text") for d in plan.acts if d.control and is_search_box(d.control)}
@@ -108,7 +121,10 @@ def is_complete(plan: Plan) -> bool:
             return False
         is_last = (mention.clause if mention else _last_clause_done(plan)) == final
         return is_last and (bool(plan.typed) or not plan.left) and could_be_done(plan)
-    ends_task = mention is not None and len(plan.task[mention.end :].split()) <= 2 and mention.clause == final
+    rest = plan.task[mention.end :] if mention else ""
+    has_flipped = any(repeats.undoes(other, control) for other in plan.shown.values())
+    is_last_order = len(rest.split()) <= 2 or (has_flipped and not re.search(r",|\b(and|all|each|every|both)\b", rest))
+    ends_task = mention is not None and is_last_order and mention.clause == final
     return ends_task and last.call.tool == "click" and could_be_done(plan) and not (plan.left or plan.to_click)
 
 

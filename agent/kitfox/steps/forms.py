@@ -45,6 +45,16 @@ def is_strange(brief: Brief, control: Control) -> bool:
     return not wording.shared_terms(brief.task, " ".join(signs))
 
 
+def _is_astray(brief: Brief, control: Control) -> bool:
+    """Whether a link has led here, and neither it, nor the page's headings, nor the control's row fit the task."""
+    way = next((deed for deed in reversed(brief.acts) if deed.navigated), None)
+    if not (way and way.control and way.control.href) or brief.record.is_open:
+        return False
+    headings = re.findall(r"^#.*", brief.seen, re.M)
+    signs = [way.control.label, *way.control.context, brief.situation.title, *headings, *control.context]
+    return not wording.shared_terms(brief.task, " ".join([*signs, _DESTROYS.sub("", control.label)]))
+
+
 def _changes_for_a_question(brief: Brief, control: Control) -> bool:
     if control.href:
         return bool(control.method) and writes(control)
@@ -94,7 +104,8 @@ def is_off_limits(brief: Brief, control: Control, left: list[Control]) -> bool:
     if is_search_box(control):
         return False
     if _DESTROYS.match(control.label) and control.role not in _FIELDS and (control.method or not control.href):
-        return brief.only_looks or not (control.ref in brief.named or brief.mentions.says(_WANTS_GONE))
+        is_wanted = control.ref in brief.named or brief.mentions.says(_WANTS_GONE)
+        return brief.only_looks or not is_wanted or _is_astray(brief, control)
     if brief.only_looks:
         return _changes_for_a_question(brief, control)
     if control.href or control in left:

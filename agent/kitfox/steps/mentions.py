@@ -141,6 +141,11 @@ class Mentions:
                 return self.task[start:end]
         return ""
 
+    def added_before(self, mention: Mention) -> str:
+        """The item in "add Ana to the watchers", where what the field holds is to stay."""
+        found = re.search(r"(?i)\badd (\W_+\W|[\w@.-]+) to (?:the |my |our )?$", self._masked[: mention.start])
+        return self.task[slice(*found.span(1))].strip("\"'“”‘’`") if found else ""
+
     def stated_after(self, mention: Mention) -> str:
         """The value in "my city is now Oslo". A capital, a digit or an @ tells it from a description."""
         found = _STATED.match(self._masked, mention.end)

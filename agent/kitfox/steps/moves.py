@@ -36,6 +36,8 @@ class Moves:
         now, plan = self._now, self._plan
         if now.dialog:
             return list(self._dialog())
+        if now.openers and not self._tab:  # the popup has closed itself
+            return list(self._back())
         if not now.deeds and (named := wording.urls(now.task)):  # the user said where to start
             return [self._open(url, url) for url in named]
         if uploading := list(self._uploading()):
@@ -207,10 +209,17 @@ class Moves:
         scrolled_out = any(deed.call.tool == "scroll" and not deed.changed for deed in now.deeds)
         if (plan.sought or plan.mentions.says("scroll")) and not scrolled_out:
             yield fixed("scroll", "down", "scroll", tab_id=tab)
-        if now.trail:
-            yield fixed("go", "back", "navigate", tab_id=tab, url="back")
+        yield from self._back()
         if plan.is_question and plan.mentions.says("list|all|every") and not self._did("extract_tab"):
             yield self._extract()
+
+    def _back(self) -> Iterator[Move]:
+        now = self._now
+        has_failed = bool(now.deeds) and now.deeds[-1].error and now.deeds[-1].call.arguments.get("url") == "back"
+        if now.trail and not has_failed:
+            yield fixed("go", "back", "navigate", tab_id=self._tab, url="back")
+        elif now.openers:
+            yield fixed("go", "back", "read_tab", tab_id=now.openers[-1][0])
 
     def ending(self, last: bool = False) -> Iterator[Move]:
         plan, now = self._plan, self._now

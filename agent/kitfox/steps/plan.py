@@ -14,6 +14,7 @@ from kitfox.steps.mentions import Mention
 _WRITING = "comment|note|message|reply|description|saying|that says"
 _SORTING = r"sort\w*|order\w*|group\w*|first|by|choose|select"
 _CHOOSING = re.compile(r"\b(choose|select|pick|set)\b", re.I)
+_INTO = re.compile(r"\W? (to|in|into|on|as) (the |my |our )?\W?")
 _SUGGESTING = ("option", "menuitem", "clickable")
 _SMALL_FORM = 5  # fields
 
@@ -92,6 +93,9 @@ class Plan(Brief):
             return self.edit.value
         if not (mention := self.named.get(field.ref)):
             return ""
+        if field.type == "text" and (item := self.mentions.added_before(mention)):
+            items = [part.strip() for part in field.value.split(",") if part.strip()]
+            return field.value if item in items else ", ".join([*items, item])
         is_plain = field.type in ("text", "email", "tel", "url") and not self.is_question
         quote = self.mentions.quote_after(mention) or (self.mentions.stated_after(mention) if is_plain else "")
         return "" if quote == self.edit.subject else quote
@@ -108,11 +112,21 @@ class Plan(Brief):
         repeats = field.type == "password" or (bool(self.quotes) and self.mentions.says("both|each|every|twice"))
         return fresh or ([same_kind[-1].call.arguments["text"]] if repeats and same_kind else [])
 
+    def _is_for_a_text_field(self, value: Mention) -> bool:
+        """Whether the task goes on to say where the value belongs, as in "add Ana to the watchers"."""
+        fields = [control for control in self.situation.controls.values() if control.role == "textbox"]
+        places = [place for field in fields if (place := self.mentions.find(field.label))]
+        return any(_INTO.fullmatch(self.task[value.end : place.start]) for place in places)
+
     def options_left(self, control: Control) -> list[str]:
         """The options of a list that the task names, and that are not chosen."""
         if re.search("(?i)sort|group on|group by", control.label) and not self.mentions.says(_SORTING):
             return []
         found = {option: m for option in control.options if (m := self.mentions.find(option)) and not m.refused}
+        if control.ref not in self.named:
+            found = {option: m for option, m in found.items() if not self._is_for_a_text_field(m)}
+            if self.edit.verb == "delete" and control.method == "post" and forms.stored(self, control):
+                return []  # the name of what is to go is no value for an editor's list
         whole = [
             a
             for a, m in found.items()

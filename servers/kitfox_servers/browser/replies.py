@@ -22,6 +22,10 @@ def title_line(title: str, url: str) -> str:
     return f"{tokens.truncate(title, 40)} | {tokens.truncate(url, 90)}".removeprefix(" | ")
 
 
+def _whereabouts(popup: Tab) -> str:
+    return ", but its page could not be loaded." if popup.never_loaded else f" ({tokens.truncate(popup.url, 60)})"
+
+
 class Replies:
     def __init__(self, settings: Settings) -> None:
         self._budget = settings.reading.view_tokens
@@ -29,10 +33,12 @@ class Replies:
 
     def _news(self, tab: Tab, meta: dict[str, Any]) -> list[str]:
         """What happened beside the page's text since the last reply."""
-        news = [f"Opened new tab_id: {other.id} ({tokens.truncate(other.url, 60)})" for other in tab.opened]
+        news = [f"Opened new tab_id: {other.id}{_whereabouts(other)}" for other in tab.opened]
         if alive := [other.id for other in tab.opened if not other.page.is_closed()]:
             meta["opened"] = alive
-        tab.opened = []
+        if tab.traffic.sent:
+            meta["sent"] = True
+        tab.opened, tab.traffic.sent = [], False
         return news + tab.take_notes()
 
     def _secrets(self, tab: Tab, page: Snapshot, meta: dict[str, Any]) -> list[str]:

@@ -104,6 +104,11 @@ class Tab:
         return self.traffic.response.status if self.traffic.response and not (self.file or self.failed) else 200
 
     @property
+    def never_loaded(self) -> bool:
+        """A popup's first request is over before the tab is known, so only its address tells that it failed."""
+        return not self.file and not self._trip and bool(_ERROR_PAGE.match(self.page.url))
+
+    @property
     def left_file(self) -> str:
         """Advice for a tab that closed unused: Firefox closes one that was opened for a file."""
         response = self.traffic.response
@@ -165,7 +170,7 @@ class Tab:
     async def shows_error_page(self) -> bool:
         """Whether the browser has put a page of its own in place of the site's."""
         if self.file or not (self.failed or self.status >= 400):
-            return False
+            return self.never_loaded
         for _ in range(3):
             with suppress(Error):  # the document is just being replaced
                 return bool(_ERROR_PAGE.match(await self.guard(self.page.evaluate("document.documentURI"))))
@@ -174,7 +179,7 @@ class Tab:
 
     def _in_place_of_error_page(self) -> Snapshot:
         url = self.mask(self.failed.request.url) if self.failed else self.url
-        text = "This address could not be opened." if self.failed else "The site sent no page."
+        text = "This address could not be opened." if self.failed or self.never_loaded else "The site sent no page."
         self.places = {}
         return from_document(Document(url, "", [Block(f'{text} Use navigate with another URL, or "back".')]))
 

@@ -22,6 +22,7 @@ class Traffic:
         self.response: Response | None = None  # to the last one
         self.navigation_error = ""
         self.failures: list[str] = []
+        self.sent = False  # a request other than GET, since the last reply
         page.on("request", self._started)
         page.on("response", self._answered)
         page.on("requestfinished", self._ended)
@@ -41,6 +42,7 @@ class Traffic:
         return request.method != "GET" and urlsplit(request.url).hostname == urlsplit(self._page.url).hostname
 
     def _started(self, request: Request) -> None:
+        self.sent |= request.method != "GET"
         if self._is_main(request):
             self.navigation = request
         elif (request.resource_type in _AWAITED or self._is_own_write(request)) and len(self._pending) < 500:
