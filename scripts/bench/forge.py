@@ -1,7 +1,6 @@
-"""Held-out tasks in Gitea, a code forge. Needs `gitea` on PATH: `micromamba create -p DIR -c conda-forge gitea`.
+"""Tasks in Gitea, a code forge. Needs `gitea` on PATH: `micromamba create -p DIR -c conda-forge gitea`.
 
-A deed succeeds when the database has changed in just the way asked for. The tasks and patterns are model-labelled,
-and were written without sight of the agent's rules.
+A deed succeeds when the database has changed in just the way asked for. The tasks and patterns are model-labelled.
 """
 
 import asyncio

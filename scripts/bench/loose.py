@@ -1,4 +1,4 @@
-"""Held-out tasks in Gitea and Roundup: no rule may be tuned on them. `gitea` must be on PATH.
+"""Loosely worded tasks in Gitea and Roundup. `gitea` must be on PATH.
 
 A deed succeeds when the database has changed in just the way asked for. The tasks and patterns are model-labelled.
 """
@@ -50,7 +50,10 @@ _TRACKER_TASKS = {
         "Yuki is too busy for the delivery dates request, so leave it unassigned for now",
         changes={"issue19.assignedto": ""},
     ),
-    "tracker-5": Task('rename the "hardware" keyword to "equipment"', changes={"keyword4.name": "equipment"}),
+    "tracker-5": Task(
+        'rename the "hardware" keyword to "equipment"',
+        changes=dict.fromkeys(["keyword4.name", "issue4.keyword", "issue14.keyword", "issue27.keyword"], "equipment"),
+    ),
     "tracker-6": Task("Teo left the company on Friday. Please remove his account from the tracker."),
 }
 TASKS = _FORGE_TASKS | _TRACKER_TASKS
@@ -69,7 +72,7 @@ async def main(args: Namespace, settings: Settings, forge: Forge, tracker: Track
             await player.play(episode, [task.text], site.url + task.start, lambda: False)
             episode.success = _judge(task, episode, before, site.stored())
 
-        report(await run_all(args.only or list(TASKS), play, meter, results_file(args, settings, "unseen")))
+        report(await run_all(args.only or list(TASKS), play, meter, results_file(args, settings, "loose")))
 
 
 if __name__ == "__main__":
