@@ -1,9 +1,13 @@
 import os
+import signal
 
 import pytest
 
 from support.model import ScriptedModel
 from support.site import Site
+
+# A shell's background job ignores Ctrl-C, and would hand that on to the processes that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
