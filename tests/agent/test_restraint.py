@@ -155,3 +155,17 @@ async def test_nothing_is_removed_from_a_page_that_the_model_has_strayed_to(agen
         await agent("guided"), "Ana has gone. Remove her login.", site.add("/", "<a href=/7>Latest</a>")
     )
     assert labels(events)[0] == 'click "Latest"' and not posts(site)
+
+
+@pytest.mark.parametrize(
+    ("task", "answer", "outcome"),
+    [
+        ("Can you tell me the ferry's timetable?", "Yes, I would be glad to help with that.", "gave_up"),
+        ("Does the ferry's timetable change?", "Yes.", "done"),
+        ("What is the timetable of Skarven, the ferry?", "The timetable changes in May.", "gave_up"),
+    ],
+)
+async def test_an_answer_must_fit_what_was_asked(agent, turn, model, site, task, answer, outcome):
+    model.fallback = lambda body: {"answer": answer} if "answer" in offered(body) else {"give_up": "not found"}
+    url = site.add("/", "<p>The ferry's timetable changes in May.")
+    assert (await turn(await agent("guided"), task, url))[-1].outcome == outcome

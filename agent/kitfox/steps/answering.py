@@ -17,6 +17,12 @@ _ASKS_NUMBER = re.compile(
     r"\bhow (many|much|long|old|far|tall|big|high)\b|\b(number|year|price|cost) (of|is|was|did)\b", re.I
 )
 _ASKS_PERSON = re.compile(r"\bwho\b", re.I)
+_ASKS_WHETHER = re.compile(
+    r"(^|[.,:;?] |and )(is|are|was|were|do|does|did|has|have|can|could|will|would|should|must|may)\b(?! you\b)"
+    r"|\b(whether|if)\b",
+    re.I,
+)
+_OWNER = re.compile(r"\b(?i:what|which)(?:'s| is| was)?(?: the)?(?: [a-z]+){1,2} of (?:the )?([A-Z]\w+)")
 _EXACT_NAME = re.compile(r"\b(?:\w+(?:[_.]\w+)+|[A-Z]{3,}|[a-z]+[A-Z]\w*)\b")
 _CONTROL = re.compile(r"\[([^\[\]]*)\]( \((textbox|checkbox|radio|select)[^)]*\))?")
 _FILLED = re.compile(
@@ -56,6 +62,9 @@ def passage(situation: Situation) -> str:
         return ""
     entered = {str(deed.call.arguments.get(name)) for deed in situation.deeds for name in ("text", "value")}
     question, lines = wording.topic(situation.task), _prose(reading.text, entered)
+    owner = _OWNER.search(question)  # a page without Oslo does not give "the population of Oslo"
+    if owner and not wording.shared_terms(owner[1], f"{situation.url} {reading.title} {reading.text}"):
+        return ""
     typed = " ".join(
         deed.call.arguments.get("text", "") for deed in situation.deeds[-3:] if deed.call.tool == "type_into"
     )
@@ -105,7 +114,8 @@ def is_supported(answer: str, read: str, situation: Situation) -> bool:
         return False
     if _ASKS_PERSON.search(question) and not any(not word.islower() and wording.is_telling(word) for word in new_words):
         return False
-    is_short = bool(re.match(r"(yes|no)\b", answer, re.I)) or (len(answer) < 6 and answer.strip(". ") in read)
+    is_verdict = bool(re.match(r"(yes|no)\b", answer, re.I) and _ASKS_WHETHER.search(situation.task))
+    is_short = is_verdict or (len(answer) < 6 and answer.strip(". ") in read)
     return not specifics.unsupported(answer, f"{situation.task} {situation.title} {read}") and (
         is_short or (bool(found) and 2 * len(found) >= len(added))
     )
