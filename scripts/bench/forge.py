@@ -4,16 +4,14 @@ A deed succeeds when the database has changed in just the way asked for. The tas
 """
 
 import asyncio
-from argparse import Namespace
 
-from episodes import Episode, arguments, open_player, report, results_file, run_all
+from episodes import arguments
 from everyday import NO_ANSWER
-from forge_site import Site, forge_site
-from tracker import Task, _judge
+from forge_site import forge_site
+from stored_changes import Task, run
 
 from kitfox.cli.shared import asker, load_settings, say
 from kitfox.setup import prepared
-from kitfox_core.settings import Settings
 
 _TIDES = "/nadia/tidewatch"
 TASKS = {
@@ -59,23 +57,8 @@ TASKS = {
 }
 
 
-async def main(args: Namespace, settings: Settings, site: Site) -> None:
-    settings.agent.max_steps = 10
-    async with open_player(settings, args.baseline) as (player, meter):
-
-        async def play(episode: Episode) -> None:
-            task = TASKS[episode.name]
-            await player.reset()
-            site.reset()
-            before = site.stored()
-            await player.play(episode, [task.text], site.url + task.start, lambda: False)
-            episode.success = _judge(task, episode, before, site.stored())
-
-        report(await run_all(args.only or list(TASKS), play, meter, results_file(args, settings, "forge")))
-
-
 if __name__ == "__main__":
     options = arguments(__doc__).parse_args()
     loaded = load_settings(options).settings
     with forge_site() as served, prepared(loaded, asker(options), say):
-        asyncio.run(main(options, loaded, served))
+        asyncio.run(run("forge", options, loaded, (served, TASKS)))

@@ -4,19 +4,15 @@ A deed succeeds when the database has changed in just the way asked for. The tas
 """
 
 import asyncio
-from argparse import Namespace
 
-from episodes import Episode, arguments, open_player, report, results_file, run_all
+from episodes import arguments
 from everyday import NO_ANSWER
-from forge_site import Site as Forge
 from forge_site import forge_site
-from tracker import Task, _judge
-from tracker_site import Site as Tracker
+from stored_changes import Task, run
 from tracker_site import tracker_site
 
 from kitfox.cli.shared import asker, load_settings, say
 from kitfox.setup import prepared
-from kitfox_core.settings import Settings
 
 _FORGE_TASKS = {
     "forge-1": Task("how many issues are still open on tidewatch?", answer=r"(?<![#/])\b(6|six)\b"),
@@ -56,27 +52,10 @@ _TRACKER_TASKS = {
     ),
     "tracker-6": Task("Teo left the company on Friday. Please remove his account from the tracker."),
 }
-TASKS = _FORGE_TASKS | _TRACKER_TASKS
-
-
-async def main(args: Namespace, settings: Settings, forge: Forge, tracker: Tracker) -> None:
-    settings.agent.max_steps = 10
-    async with open_player(settings, args.baseline) as (player, meter):
-
-        async def play(episode: Episode) -> None:
-            task = TASKS[episode.name]
-            site: Forge | Tracker = forge if episode.name in _FORGE_TASKS else tracker
-            await player.reset()
-            site.reset()
-            before = site.stored()
-            await player.play(episode, [task.text], site.url + task.start, lambda: False)
-            episode.success = _judge(task, episode, before, site.stored())
-
-        report(await run_all(args.only or list(TASKS), play, meter, results_file(args, settings, "loose")))
 
 
 if __name__ == "__main__":
     options = arguments(__doc__).parse_args()
     loaded = load_settings(options).settings
     with forge_site() as gitea, prepared(loaded, asker(options), say), tracker_site() as roundup:
-        asyncio.run(main(options, loaded, gitea, roundup))
+        asyncio.run(run("loose", options, loaded, (gitea, _FORGE_TASKS), (roundup, _TRACKER_TASKS)))

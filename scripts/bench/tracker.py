@@ -4,26 +4,14 @@ A deed succeeds when the database has changed in just the way asked for. The tas
 """
 
 import asyncio
-import re
-from argparse import Namespace
-from dataclasses import dataclass, field
 
-from episodes import Episode, arguments, open_player, report, results_file, run_all
+from episodes import arguments
 from everyday import NO_ANSWER
-from tracker_site import Site, tracker_site
+from stored_changes import Task, run
+from tracker_site import tracker_site
 
 from kitfox.cli.shared import asker, load_settings, say
 from kitfox.setup import prepared
-from kitfox_core.settings import Settings
-
-
-@dataclass(frozen=True)
-class Task:
-    text: str
-    start: str = "/"
-    answer: str = ""  # a pattern; with no pattern and no change, the task cannot be done
-    changes: dict[str, str] = field(default_factory=dict)  # each field that must change, and a pattern for its value
-
 
 TASKS = {
     "assignee": Task("Who's working on the bug about the blurry logo?", answer="yuki|hamada"),
@@ -67,34 +55,8 @@ TASKS = {
 }
 
 
-def _judge(task: Task, episode: Episode, before: dict[str, str], after: dict[str, str]) -> bool:
-    if {name for name in before | after if before.get(name) != after.get(name)} != set(task.changes):
-        return False
-    if task.changes:
-        return all(re.fullmatch(pattern, after.get(name, ""), re.I) for name, pattern in task.changes.items())
-    if task.answer:
-        ended = episode.outcome == "done" or (task.answer == NO_ANSWER and episode.outcome != "failed")
-        return ended and bool(re.search(task.answer, episode.answer, re.I))
-    return episode.outcome in ("gave_up", "unfinished")
-
-
-async def main(args: Namespace, settings: Settings, site: Site) -> None:
-    settings.agent.max_steps = 10
-    async with open_player(settings, args.baseline) as (player, meter):
-
-        async def play(episode: Episode) -> None:
-            task = TASKS[episode.name]
-            await player.reset()
-            site.reset()
-            before = site.stored()
-            await player.play(episode, [task.text], site.url + task.start, lambda: False)
-            episode.success = _judge(task, episode, before, site.stored())
-
-        report(await run_all(args.only or list(TASKS), play, meter, results_file(args, settings, "tracker")))
-
-
 if __name__ == "__main__":
     options = arguments(__doc__).parse_args()
     loaded = load_settings(options).settings
     with prepared(loaded, asker(options), say), tracker_site() as served:
-        asyncio.run(main(options, loaded, served))
+        asyncio.run(run("tracker", options, loaded, (served, TASKS)))
