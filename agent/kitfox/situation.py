@@ -155,14 +155,13 @@ class Situation:
         self.has_sent |= bool(meta.get("sent")) and not call.given
         self.observe(call, output)
 
-    def enter_popup(self, call: Call, output: "Output") -> None:
+    def entered_popup(self, opener: str, output: "Output") -> None:
         """Take in the first look at a tab that the last deed has opened. If that shows no page, the deed has failed."""
         if not output.error:
-            self.openers.append((self.tab_id, self.trail))
+            self.openers.append((opener, self.trail))
             self.trail = []
         if (trouble := _TROUBLE.search(output.text)) and not trouble[0].startswith("A request"):
             self.last_error, self.deeds[-1] = trouble[0], replace(self.deeds[-1], error=True)
-        self.observe(call, output)
 
     def observe(self, call: Call, output: "Output") -> None:
         meta = output.meta
@@ -188,12 +187,13 @@ class Situation:
         elif self.tab_id and self._lost_tab(call, output):
             self.tab_id, self.url, self.title, self.controls = "", "", "", {}
             self.next_offset, self.dialog, self.trail = None, None, []
+            if call.tool == "close_all_tabs":
+                self.openers.clear()
         if meta.get("url"):
             self.known_urls.add(meta["url"])
 
     def _lost_tab(self, call: Call, output: "Output") -> bool:
         if call.tool == "close_all_tabs":
-            self.openers.clear()
             return True
         gone = "closed" in output.meta or (output.error and re.search(r"is gone:|is no tab|tabs are lost", output.text))
         return call.arguments.get("tab_id") == self.tab_id and (call.tool == "close_tab" or bool(gone))

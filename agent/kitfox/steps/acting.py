@@ -8,7 +8,7 @@ from kitfox import wording
 from kitfox.records import Call
 from kitfox.situation import Control
 from kitfox.steps import forms, repeats, texts
-from kitfox.steps.kinds import TICKS, is_blank, is_onward, is_search_box, is_submit, reveals
+from kitfox.steps.kinds import FIELDS, TICKS, is_blank, is_onward, is_search_box, is_submit, reveals
 from kitfox.steps.menu import FREE_TEXT, Move, fixed
 from kitfox.steps.plan import Plan
 
@@ -135,9 +135,7 @@ class Acting:
         }
         settled |= {"textbox", *TICKS} if plan.typed and plan.mentions.quotes and not plan.sought else set()
         forms = {control.form for control in named}
-        rest = [
-            c for c in possible if c.form in forms and c.role in ("textbox", "select", *TICKS) and c.role not in settled
-        ]
+        rest = [c for c in possible if c.form in forms and c.role in FIELDS and c.role not in settled]
         if plan.edit.verb and plan.entries:  # a record's other fields stay as they are
             rest = [control for control in rest if "required" in control.state and is_blank(control)]
         elif len(rest) > _FEW_FIELDS:

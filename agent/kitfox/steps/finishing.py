@@ -5,7 +5,7 @@ import re
 from kitfox import wording
 from kitfox.situation import Deed
 from kitfox.steps import outcomes, repeats
-from kitfox.steps.kinds import TICKS, is_onward, is_search_box, is_submit, reveals, writes
+from kitfox.steps.kinds import enters, is_onward, is_search_box, is_submit, reveals, writes
 from kitfox.steps.plan import Plan
 from kitfox.steps.record import DELETES
 
@@ -61,7 +61,7 @@ def _came_to_nothing(plan: Plan) -> bool:
     """Whether the last click had no effect, and nothing was entered that could be the task's whole point."""
     last = plan.acts[-1] if plan.acts else None
     is_idle = bool(last and last.call.tool == "click" and not last.changed)
-    return is_idle and not any(d.control and d.control.role in ("textbox", "select", *TICKS) for d in plan.entries)
+    return is_idle and not any(map(enters, plan.entries))
 
 
 def _only_loaded_a_page(plan: Plan) -> bool:

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from kitfox import wording
 from kitfox.situation import Control
 from kitfox.steps.brief import Brief
-from kitfox.steps.kinds import TICKS, holds_name, is_search_box, is_submit, leaves, reveals, writes
+from kitfox.steps.kinds import FIELDS, TICKS, holds_name, is_search_box, is_submit, leaves, reveals, writes
 
 _SMALL_PAGE, _LARGE_PAGE = 12, 25  # controls
 _LEADS_ON = ("link", "menuitem", "treeitem", "tab")
@@ -19,7 +19,6 @@ _WRITING = r"enter|type|fill|put|say\w*|tell|ask|thank|answer|reply|respond|comm
 _HEADLINE = re.compile(r"(title|subject)\W*", re.I)
 _DESTROYS = re.compile(r"\W*(delete|remove|erase|destroy|trash)\b", re.I)
 _WANTS_GONE = r"delet\w*|remov\w*|erase|destroy|trash|bin|drop|clear|discard|rid|throw|cancel|empty|take \w+ (off|out)"
-_FIELDS = ("textbox", "select", *TICKS)
 
 
 def _form(brief: Brief, control: Control) -> list[Control]:
@@ -32,27 +31,27 @@ def stored(brief: Brief, control: Control) -> list[Control]:
     return [field for field in texts if field.value and field.value not in brief.typed and not brief.used(field)]
 
 
+def _has_strayed(brief: Brief, signs: list[str]) -> bool:
+    """Whether a link has led here, and neither it nor these texts of the page share a word with the task."""
+    way = next((deed for deed in reversed(brief.acts) if deed.navigated), None)
+    if not (way and way.control and way.control.href) or brief.record.is_open:
+        return False
+    return not wording.shared_terms(brief.task, " ".join([way.control.label, *way.control.context, *signs]))
+
+
 def is_strange(brief: Brief, control: Control) -> bool:
     """Whether it edits a record that the model has wandered to, and that the task does not speak of."""
     if not (fields := stored(brief, control)):
         return False
     if brief.edit.verb == "add" and any(map(holds_name, fields)):
         return True
-    way = next((deed for deed in reversed(brief.acts) if deed.navigated), None)
-    if not (way and way.control and way.control.href) or brief.record.is_open:
-        return False
-    signs = [way.control.label, *way.control.context, *(field.value for field in fields)]
-    return not wording.shared_terms(brief.task, " ".join(signs))
+    return _has_strayed(brief, [field.value for field in fields])
 
 
-def _is_astray(brief: Brief, control: Control) -> bool:
-    """Whether a link has led here, and neither it, nor the page's headings, nor the control's row fit the task."""
-    way = next((deed for deed in reversed(brief.acts) if deed.navigated), None)
-    if not (way and way.control and way.control.href) or brief.record.is_open:
-        return False
+def _is_astray(brief: Brief, button: Control) -> bool:
+    """Whether it would delete something on a page that the model has wandered to."""
     headings = re.findall(r"^#.*", brief.seen, re.M)
-    signs = [way.control.label, *way.control.context, brief.situation.title, *headings, *control.context]
-    return not wording.shared_terms(brief.task, " ".join([*signs, _DESTROYS.sub("", control.label)]))
+    return _has_strayed(brief, [brief.situation.title, *headings, *button.context, _DESTROYS.sub("", button.label)])
 
 
 def _changes_for_a_question(brief: Brief, control: Control) -> bool:
@@ -103,7 +102,7 @@ def is_off_limits(brief: Brief, control: Control, left: list[Control]) -> bool:
         return not brief.mentions.says(r"(log|sign)\w* ?(\w+ )?(out|off)") and control.ref not in brief.named
     if is_search_box(control):
         return False
-    if _DESTROYS.match(control.label) and control.role not in _FIELDS and (control.method or not control.href):
+    if _DESTROYS.match(control.label) and control.role not in FIELDS and (control.method or not control.href):
         is_wanted = control.ref in brief.named or brief.mentions.says(_WANTS_GONE)
         return brief.only_looks or not is_wanted or _is_astray(brief, control)
     if brief.only_looks:
@@ -121,4 +120,4 @@ def is_off_limits(brief: Brief, control: Control, left: list[Control]) -> bool:
     if is_submit(control):  # nothing was entered, so there is nothing to send
         has_fields = any(c.role in ("textbox", "select") for c in form) and not any(map(brief.used, form))
         return has_fields and not brief.mentions.says("send|submit|save|confirm|continue|order|buy|pay|book")
-    return control.role in _FIELDS and bool(stored(brief, control)) and "required" not in control.state
+    return control.role in FIELDS and bool(stored(brief, control)) and "required" not in control.state

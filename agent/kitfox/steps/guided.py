@@ -83,9 +83,9 @@ class Guided(Stepper):
             ]
             return "\n".join([*re.findall(r"^Answer: .*", output.text, re.M), *listed])
         if opened := meta.get("opened"):
-            look = Call("read_tab", {"tab_id": opened[-1]})
-            output = await self.toolbox.call(look.tool, look.arguments)
-            now.enter_popup(look, output)
+            opener = now.tab_id
+            output = await self._look(tab_id=opened[-1])
+            now.entered_popup(opener, output)
             meta = output.meta | {"navigated": True}
         elif call.tool == "read_tab" and call.arguments.keys() == {"tab_id"} and not call.given:  # back from a popup
             meta = meta | {"navigated": True}

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from kitfox.situation import Control
+from kitfox.situation import Control, Deed
 
 TICKS = ("checkbox", "radio", "switch")
+FIELDS = ("textbox", "select", *TICKS)
 _SUBMIT_WORDS = re.compile(
     r"^(submit|send|save|ok|go|search|apply|continue|confirm|done|log ?in|sign ?(in|up))\b", re.I
 )
@@ -56,6 +57,10 @@ def reveals(control: Control) -> bool:
     """Whether it shows more of the same page or list."""
     closed_tab = control.role == "tab" and not {"selected", "expanded"} & set(control.state)
     return closed_tab or "collapsed" in control.state or is_onward(control)
+
+
+def enters(deed: Deed) -> bool:
+    return bool(deed.control and deed.control.role in FIELDS)
 
 
 def is_blank(control: Control) -> bool:

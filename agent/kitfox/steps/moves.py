@@ -110,11 +110,7 @@ class Moves:
         assert self._now.dialog
         details = {"text": FREE_TEXT} if self._now.dialog["type"] == "prompt" else {}
         answer = {"tab_id": self._tab, "accept": True}
-        would_lose = self._now.dialog["type"] == "beforeunload" and self._plan.typed
-        if not would_lose or self._plan.mentions.says("leave|discard|without saving|then (go|open|visit)"):
-            yield Move(
-                "dialog", "accept", lambda r: Call("answer_dialog", answer | {"text": r.get("text", "")}), details
-            )
+        yield Move("dialog", "accept", lambda r: Call("answer_dialog", answer | {"text": r.get("text", "")}), details)
         yield fixed("dialog", "dismiss", "answer_dialog", tab_id=self._tab, accept=False)
 
     def _uploading(self) -> Iterator[Move]:

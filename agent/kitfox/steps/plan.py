@@ -8,7 +8,7 @@ from kitfox import wording
 from kitfox.situation import Control
 from kitfox.steps import dates, forms, outcomes
 from kitfox.steps.brief import Brief
-from kitfox.steps.kinds import TICKS, is_blank, is_picker, is_search_box, is_submit
+from kitfox.steps.kinds import FIELDS, TICKS, enters, is_blank, is_picker, is_search_box, is_submit
 from kitfox.steps.mentions import Mention
 
 _WRITING = "comment|note|message|reply|description|saying|that says"
@@ -210,7 +210,7 @@ class Plan(Brief):
 
     def _is_passed(self, mention: Mention) -> bool:
         """Whether a link could only lead to the record's form, which has been reached."""
-        entered = any(deed.control and deed.control.role in ("textbox", "select", *TICKS) for deed in self.entries)
+        entered = any(map(enters, self.entries))
         is_reached = self.record.is_open and mention.start != self.edit.span[0]
         return mention.clause <= self.mentions.clause_at(self.edit.span[0]) and (entered or is_reached)
 
@@ -277,7 +277,7 @@ class Plan(Brief):
             if not (control := deed.control):
                 continue
             if control.ref in self.situation.controls:
-                entered = control.role in ("textbox", "select", *TICKS) and not deed.call.arguments.get("submit")
+                entered = control.role in FIELDS and not deed.call.arguments.get("submit")
                 can_be_sent = any(is_submit(c) and c.form == control.form for c in self.shown.values())
                 return control if entered and can_be_sent else None
             if is_submit(control) or not (control.role in _SUGGESTING or control.label.isdecimal()):

@@ -3,7 +3,7 @@
 import re
 
 from kitfox.situation import Control, Deed
-from kitfox.steps.kinds import TICKS, is_onward, is_search_box
+from kitfox.steps.kinds import enters, is_onward, is_search_box
 from kitfox.steps.plan import Plan
 
 _OPPOSITES = {"enable": "disable", "activate": "deactivate", "close": "reopen", "join": "leave", "archive": "restore"}
@@ -28,10 +28,6 @@ def _was_on(deed: Deed, control: Control, url: str) -> bool:
     return (used.role, used.label, used.context) == (control.role, control.label, control.context)
 
 
-def _enters(deed: Deed) -> bool:
-    return bool(deed.control and deed.control.role in ("textbox", "select", *TICKS))
-
-
 def goes_in_a_circle(plan: Plan, control: Control) -> bool:
     """Whether using it would only undo, or do again, what was done at this address."""
     here = [deed.control for deed in plan.acts if deed.control and _is_at(deed, plan.situation.url)]
@@ -48,4 +44,4 @@ def goes_in_a_circle(plan: Plan, control: Control) -> bool:
         return control.method == "post" and acts[earlier[-1]].call.arguments.get("text") == plan.own_text(control)
     if control.method == "post":  # the pages of a form in several steps may share their address and their button
         return False
-    return not any(map(_enters, acts[earlier[-1] :])) and len(earlier) >= plan.mentions.how_many
+    return not any(map(enters, acts[earlier[-1] :])) and len(earlier) >= plan.mentions.how_many
