@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 PRIVATE, SUBMIT, UPLOAD = "private address", "submit", "upload"
+RESEND, SCRIPT = "send again", "JavaScript"
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,16 @@
 """Finds secret values in text, however a page has escaped, spaced or cut them, and puts their names there."""
 
 import base64
+import json
 import re
 from collections.abc import Mapping, Sequence
 from html.entities import codepoint2name
 from typing import Any
+from urllib.parse import quote
 
 _SEAM, _MARK = "\0", "\ufdd0"
 _SHORT = 6  # a value below this length is found only as a whole word
+_LEAST_ENCODED = 4  # the base64 of a shorter value turns up by chance
 _LEAST_PREFIX, _LEAST_PART, _MOST_PART = 3, 10, 100
 
 
@@ -24,12 +27,31 @@ def _spellings(letter: str) -> str:
     return f"(?:{'|'.join(forms)})" + "{0,9}" * letter.isspace()  # pages collapse and trim white space
 
 
+def _base64(data: bytes, offset: int, gap: str) -> str:
+    """A pattern for bytes that stand `offset` bytes into a group of three, in either alphabet."""
+    encoded = base64.b64encode(bytes(offset) + data).decode()
+    end, spare_bits = divmod((offset + len(data)) * 8, 6)
+    signs = {"+": f"(?:{_spellings('+')}|[- ])", "/": f"(?:{_spellings('/')}|_)"}
+    own = gap.join(signs.get(letter, letter) for letter in encoded[(0, 2, 3)[offset] : end])
+    # The last letter holds bits of both the value and what follows it.
+    return own + f"(?:[A-Za-z0-9+/_-]{_spellings('=')}{{0,2}})?" * bool(spare_bits)
+
+
+def _encodings(value: str, gap: str) -> list[str]:
+    """What is encoded may be JSON or a URL that holds the value, and a page's `btoa` takes Latin-1."""
+    quoted = (json.dumps(value, ensure_ascii=is_ascii)[1:-1] for is_ascii in (True, False))
+    forms = {text.encode(errors="replace") for text in (value, *quoted, quote(value, "!*'()", errors="replace"))}
+    forms |= {value.encode("latin-1")} if max(value) <= "\xff" else set()
+    return [_base64(form, offset, gap) for form in sorted(forms, key=len, reverse=True) for offset in range(3)]
+
+
 def _whole(value: str) -> re.Pattern[str]:
     letters = [_spellings(letter) for letter in re.sub(r"\s+", " ", value.strip())]
     if len(value) < _SHORT:
-        return re.compile(rf"(?<![^\W_]){''.join(letters)}(?![^\W_])", re.I)
-    encoded = base64.b64encode(value.encode(errors="replace")).decode().rstrip("=")
-    return re.compile(rf"[\s{_SEAM}\x03\u200b\xad]{{0,3}}".join(letters) + f"|{re.escape(encoded)}=*", re.I)
+        encoded = [f"(?-i:{form})" for form in _encodings(value, "") if len(value) >= _LEAST_ENCODED]
+        return re.compile("|".join([rf"(?<![^\W_]){''.join(letters)}(?![^\W_])", *encoded]), re.I)
+    plain = rf"[\s{_SEAM}\x03\u200b\xad]{{0,3}}".join(letters)
+    return re.compile("|".join([plain, *_encodings(value, rf"[\r\n {_SEAM}]{{0,3}}")]), re.I)
 
 
 class _Value:

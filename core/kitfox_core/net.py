@@ -1,6 +1,7 @@
 """HTTP clients."""
 
 import ssl
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -15,6 +16,39 @@ def tls_context() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 
+def _over_ipv4(request: httpx.Request) -> httpx.Request | None:
+    """Windows tries ::1 first for localhost, and takes two seconds to find that nothing listens there."""
+    if (request.url.scheme, request.url.host) != ("http", "localhost"):
+        return None
+    url = request.url.copy_with(host="127.0.0.1")
+    return httpx.Request(
+        request.method, url, headers=request.headers, stream=request.stream, extensions=request.extensions
+    )
+
+
+class _LoopbackTransport(httpx.HTTPTransport):
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        if direct := _over_ipv4(request):
+            with suppress(httpx.ConnectError):
+                return super().handle_request(direct)
+        return super().handle_request(request)
+
+
+class _AsyncLoopbackTransport(httpx.AsyncHTTPTransport):
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        if direct := _over_ipv4(request):
+            with suppress(httpx.ConnectError):
+                return await super().handle_async_request(direct)
+        return await super().handle_async_request(request)
+
+
 def client_for(url: str, **options: Any) -> httpx.AsyncClient:
     """A client for one service. The environment's proxy is used, except for a service on this machine."""
-    return httpx.AsyncClient(trust_env=not is_loopback(url), verify=tls_context(), **options)
+    transport = _AsyncLoopbackTransport(verify=tls_context()) if is_loopback(url) else None
+    return httpx.AsyncClient(trust_env=not transport, transport=transport, verify=tls_context(), **options)
+
+
+def sync_options(url: str) -> dict[str, Any]:
+    """The same, as the arguments of a synchronous client."""
+    transport = _LoopbackTransport(verify=tls_context()) if is_loopback(url) else None
+    return {"trust_env": not transport, "transport": transport, "verify": tls_context()}

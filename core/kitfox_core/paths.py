@@ -1,7 +1,16 @@
 """Where the user's files live, and how they are written."""
 
+import errno
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from kitfox_core.errors import KitfoxError
+
+
+class WriteError(KitfoxError, OSError):
+    """A file could not be written, and is as it was."""
 
 
 def _folder(kind: str) -> Path:
@@ -43,15 +52,36 @@ def private_opener(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
-def write_private(path: Path, text: str) -> None:
-    """Replace a file in one step, so that a crash leaves the old text or the new one."""
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Name the file in a failure: the system's error for a full disk does not."""
+    try:
+        yield
+    except WriteError:
+        raise
+    except OSError as error:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        advice = "Make room on the disk" if is_full else "Check its rights, and close it if it is open"
+        raise WriteError(f"Cannot write {path}: {error.strerror or error}. {advice}.") from error
+
+
+def write_private(path: Path, content: str | bytes, keeps_rights: bool = False) -> None:
+    """Replace a file in one step, so that a crash or a full disk leaves the old content or the new one.
+
+    A file that several processes may change goes through `stored`, which adds the lock.
+    """
     import tempfile  # slow, and `kitfox tab` never needs it
 
-    path = path.resolve()
-    descriptor, name = tempfile.mkstemp(dir=private_dir(path.parent), prefix=f".{path.name}.")
-    try:
-        with os.fdopen(descriptor, "w", encoding="utf-8", newline="") as file:
-            file.write(text)
-        Path(name).replace(path)
-    finally:
-        Path(name).unlink(missing_ok=True)
+    with writing(path):
+        target = path.resolve()
+        descriptor, name = tempfile.mkstemp(dir=private_dir(target.parent), prefix=".kitfox-")
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(descriptor)
+            if keeps_rights and target.exists():
+                Path(name).chmod(target.stat().st_mode)
+            Path(name).replace(target)
+        finally:
+            Path(name).unlink(missing_ok=True)

@@ -19,6 +19,8 @@ _GAP = re.compile(rf"(?:(?!{_LETTER})[^{UNSPACED}])+")
 _CLITIC = re.compile(r"(?<=[A-Za-z])['’](?:s|m|d|t|ll|re|ve)\b")  # or the "m" of "I'm" would be a rare term
 _MOST_TERMS = 96
 
+# These tell no language: "delete comment" is not French.
+_ALSO_ENGLISH = "care com come comment con dan den die dove hat med met no per pour son till van"
 # Function words tell a page's language, which picks the stemmer, and count for little in a query.
 _FUNCTION_WORDS = {
     "english": "the of and to a an in is are was were it its for on with as by at be this that or from what which who "
@@ -59,7 +61,9 @@ def plain(text: str) -> str:
 
 
 def language_of(words: Iterable[str]) -> str:
-    seen = Counter(word.lower() for word in words)
+    seen = Counter(map(str.lower, words))
+    for word in _ALSO_ENGLISH.split():
+        del seen[word]
     return max(_STOP, key=lambda language: sum(seen[word] for word in _STOP[language]))
 
 

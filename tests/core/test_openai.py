@@ -1,10 +1,21 @@
 """The client for llama.cpp's server, LM Studio and vLLM, against replies in their shapes."""
 
 import json
+import socket
 
 import pytest
 
-from kitfox_core.model import BadReply, Message, ModelError, PromptTooLong, Request, ToolCall, ToolSpec, connect
+from kitfox_core.model import (
+    BadReply,
+    Message,
+    ModelError,
+    PromptTooLong,
+    Request,
+    ToolCall,
+    ToolSpec,
+    ToolsRefused,
+    connect,
+)
 from kitfox_core.settings.schema import ModelSettings
 from support.model import as_json
 from support.site import Page, closed_port_url
@@ -85,3 +96,39 @@ async def test_failures_name_the_mend(site, client, reply, kind, words):
 async def test_a_server_that_is_down_is_named():
     with pytest.raises(ModelError, match=r"model\.host"):
         await connect(ModelSettings(provider="openai", host=closed_port_url())).info()
+
+
+async def test_roles_alternate_as_gemma_and_mistral_demand(site, client):
+    site.add("/v1/chat/completions", stream({"content": "Hi"}))
+    call = ToolCall("search", {})
+    messages = [Message("user", "A"), Message("user", "B"), Message("assistant", "", call), Message("tool", "C", call)]
+    await client.complete(Request([*messages, Message("user", "D")], 20))
+    sent = [(message["role"], message["content"]) for message in json.loads(site.seen[-1].body)["messages"]]
+    assert sent == [("user", "A\n\nB"), ("assistant", ""), ("tool", "C\n\nD")]
+
+
+async def test_schema_output_in_reasoning_content_is_the_reply(site, client):
+    site.add("/v1/chat/completions", stream({"reasoning_content": '{"a"'}, {"reasoning_content": ": 1}"}))
+    assert (await client.complete(Request(HELLO.messages, 20, schema={"type": "object"}))).text == '{"a": 1}'
+
+
+@pytest.mark.parametrize(
+    ("reason", "kind"),
+    [
+        ('"auto" tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set', ToolsRefused),
+        ("Conversation roles must alternate user/assistant/user/assistant", ModelError),
+    ],
+)
+async def test_a_refusal_shows_the_servers_own_reason(site, client, reason, kind):
+    site.add("/v1/chat/completions", as_json({"object": "error", "message": reason, "code": 400}, 400))
+    with pytest.raises(kind, match=reason):
+        await client.complete(HELLO)
+
+
+async def test_localhost_is_reached_without_a_look_up_that_tries_ipv6_first(site, monkeypatch):
+    site.add("/v1/models", as_json({"data": [{"id": "m"}]}))
+    asked, look_up = [], socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda host, *a, **k: asked.append(host) or look_up(host, *a, **k))
+    client = connect(ModelSettings(provider="openai", host=site.url.replace("127.0.0.1", "localhost")))
+    assert await client.installed() == ["m"]
+    assert not {"localhost", b"localhost"} & set(asked) and site.seen[0].headers["Host"].startswith("localhost:")

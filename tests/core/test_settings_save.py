@@ -17,19 +17,33 @@ def test_the_first_save_makes_a_private_versioned_file(home):
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ("# top\n[model]\nname = 'old'  # why\n", '# top\n[model]\nname = "new"  # why\n'),
+        ('# top\n[model]\nname = "old"  # why\n', '# top\n[model]\nname = "new"  # why\n'),
         ("[model]\n# name = 'x'\nname = \"a # b\"", "[model]\n# name = 'x'\nname = \"new\"\n"),
-        ("[agent]\n[model] # m\nthinking = true\n", '[agent]\n[model] # m\nname = "new"\nthinking = true\n'),
+        ("[agent]\n[model] # m\nthinking = true\n", '[agent]\n[model] # m\nthinking = true\nname = "new"\n'),
         ("[agent]\nmax_steps = 3\n", '[agent]\nmax_steps = 3\n\n[model]\nname = "new"\n'),
-        ("model = { name = 'old' }\n", 'model = { name = "new" }\n'),
-        ("model.thinking = true\n", 'model.name = "new"\nmodel.thinking = true\n'),
-        ("\ufeff[model]\r\nname = 'old' # é\r\n", '[model]\r\nname = "new" # é\r\n'),
+        ('model = { name = "old" }\n', 'model = { name = "new" }\n'),
+        ("model.thinking = true\n", 'model.thinking = true\nmodel.name = "new"\n'),
+        ('\ufeff[model]\r\nname = "old" # é\r\n', '[model]\r\nname = "new" # é\r\n'),
     ],
 )
 def test_the_rest_of_the_file_stays(write, before, after):
     path = write("mine.toml", before)
     save("model.name", "new", path)
     assert path.read_bytes().decode() == after
+
+
+def test_a_key_can_be_added_to_an_inline_table(write):
+    path = write("mine.toml", "model = { thinking = true }  # why\n")
+    save("model.name", "new", path)
+    saved = path.read_text("utf-8")
+    assert re.fullmatch(r"model = \{.*\}  # why\n", saved)
+    assert keys.parse(saved, path) == {("model", "thinking"): True, ("model", "name"): "new"}
+
+
+def test_text_with_an_apostrophe_can_replace_text_in_single_quotes(write):
+    path = write("mine.toml", "[browser]\nexecutable = 'old'\n")
+    save("browser.executable", "Ann's browser", path)
+    assert keys.parse(path.read_text("utf-8"), path) == {("browser", "executable"): "Ann's browser"}
 
 
 def test_every_key_of_the_commented_file_can_be_set_in_place(write):
@@ -68,7 +82,7 @@ def test_a_wrong_value_in_the_file_can_be_mended(write, home):
         ("", "model.name", "caf\udce9", "UTF-8"),
         ("[model", "model.name", "x", "not valid TOML"),
         ("version = 2", "model.name", "x", "Update kitfox"),
-        ("model = { thinking = true }", "model.name", "x", "by hand"),
+        ("model = 3", "model.name", "x", "not a section"),
     ],
 )
 def test_a_refused_save_changes_nothing(write, before, name, text, words):

@@ -15,6 +15,7 @@ from kitfox_core.model.types import (
     Request,
     ToolCall,
     ToolSpec,
+    ToolsRefused,
     Usage,
 )
 from kitfox_core.settings.schema import ModelSettings
@@ -31,6 +32,7 @@ __all__ = [
     "Request",
     "ToolCall",
     "ToolSpec",
+    "ToolsRefused",
     "Usage",
     "connect",
     "served_name",

@@ -4,21 +4,34 @@ import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
 import httpx
 
+from kitfox_core.model import sampling
 from kitfox_core.model.thinking import ThinkSplitter
-from kitfox_core.model.types import BadReply, Completion, Delta, Message, ModelError, ModelInfo, PromptTooLong, Request
+from kitfox_core.model.types import (
+    BadReply,
+    Completion,
+    Delta,
+    Message,
+    ModelError,
+    ModelInfo,
+    PromptTooLong,
+    Request,
+    ToolsRefused,
+)
 from kitfox_core.net import client_for
 from kitfox_core.settings.schema import ModelSettings
-from kitfox_core.text import clean, shorten
+from kitfox_core.text import clean
 
 # A long prompt on a CPU is silent for many minutes before its first token.
 _TIMEOUT = httpx.Timeout(1800, connect=5)
 _TOO_LONG = re.compile(r"context (length|size|window)|input length|prompt (is )?too long", re.I)
+_NO_TOOLS = re.compile(r"tool.choice|tool.call.parser|(not support|unsupported).{0,20}(tool|function)|--jinja", re.I)
+_REASON_LENGTH = 200
 _TEMPLATE_MARKER = re.compile(
     r"<(?=[|｜][^<>\s]{1,40}[|｜]>|/?(?:think|tool_call|tool_response|tools|s|bos|eos|start_of_turn|end_of_turn)>"
     r"|function=|<SYS>>)|\[(?=/?(?:INST|TOOL_CALLS|TOOL_RESULTS|SYSTEM_PROMPT)\])"
@@ -28,6 +41,31 @@ _TEMPLATE_MARKER = re.compile(
 def defuse(text: str) -> str:
     """Break chat-template markers, which servers put into the prompt unescaped."""
     return _TEMPLATE_MARKER.sub(r"\g<0> ", clean(text))
+
+
+def _alternating(messages: list[Message]) -> list[Message]:
+    """Gemma's and Mistral's templates refuse a role twice in a row, and a user's turn after a tool's."""
+    joined: list[Message] = []
+    for message in messages:
+        last = joined[-1] if joined else Message("system", "")
+        follows_tool = (last.role, message.role) == ("tool", "user")
+        if joined and (follows_tool or (last.role == message.role and not last.call)):
+            content = f"{last.content}\n\n{message.content}".strip()
+            joined[-1] = replace(last, content=content, call=last.call or message.call)
+        else:
+            joined.append(message)
+    return joined
+
+
+def _reason_in(body: str) -> str:
+    """A server's own words. A template's complaint stands at the end of a long trace, so both ends are kept."""
+    with suppress(ValueError, AttributeError):
+        data = json.loads(body)
+        error = data.get("error") or data
+        body = str((error.get("message") or error.get("detail") or body) if isinstance(error, dict) else error)
+    reason = " ".join(clean(body).split()).rstrip(".")
+    is_long = len(reason) > 2 * _REASON_LENGTH
+    return f"{reason[:_REASON_LENGTH]} … {reason[-_REASON_LENGTH:]}" if is_long else reason
 
 
 class Model(ABC):
@@ -43,6 +81,14 @@ class Model(ABC):
         self._info = self._info or await self._describe()
         return self._info
 
+    @property
+    def ignores_schemas(self) -> bool:
+        """Whether the server has been seen to. The prompt must then spell out the reply's form."""
+        return self._enforces is False
+
+    def note_ignored_schema(self) -> None:
+        self._enforces = False
+
     async def enforces_schemas(self) -> bool:
         """Some servers ignore a schema without a word. Asked for a greeting, only one that enforces it gives this."""
         if self._enforces is None:
@@ -56,16 +102,21 @@ class Model(ABC):
 
     async def stream(self, request: Request) -> AsyncGenerator[Delta | Completion]:
         """Yield the reply's pieces, then the whole of it."""
-        messages = [replace(message, content=defuse(message.content)) for message in request.messages]
-        temperature = self.settings.temperature if request.temperature is None else request.temperature
-        think = request.think and (await self.info()).thinking
+        messages = _alternating([replace(message, content=defuse(message.content)) for message in request.messages])
+        info = await self.info()
+        think = request.think and info.thinking
+        family = sampling.family_of(self.settings.name, info.architecture)
+        chosen = sampling.choose(self.settings, family, request.temperature, think)
         splitter, thinking = ThinkSplitter(), ""
-        async with aclosing(self._chat(replace(request, messages=messages, temperature=temperature, think=think))) as s:
-            async for item in s:
+        async with aclosing(self._chat(replace(request, messages=messages, think=think), chosen)) as items:
+            async for item in items:
                 if isinstance(item, Completion):
                     for delta in splitter.finish():
                         yield delta
-                    yield replace(item, text=splitter.text.strip(), thinking=(thinking + splitter.thinking).strip())
+                    text, thinking = splitter.text.strip(), (thinking + splitter.thinking).strip()
+                    if request.schema and not text and thinking.startswith(("{", "[")):  # as LM Studio sends it
+                        text, thinking = thinking, ""
+                    yield replace(item, text=text, thinking=thinking)
                     return
                 if item.thinking:
                     thinking += clean(item.text)
@@ -92,7 +143,7 @@ class Model(ABC):
     async def _describe(self) -> ModelInfo: ...
 
     @abstractmethod
-    def _chat(self, request: Request) -> AsyncGenerator[Delta | Completion]: ...
+    def _chat(self, request: Request, sampling: sampling.Sampling) -> AsyncGenerator[Delta | Completion]: ...
 
     @abstractmethod
     def _unreachable(self) -> str: ...
@@ -135,20 +186,17 @@ class Model(ABC):
         return data
 
     def _failure(self, body: str, status: int) -> ModelError:
-        try:
-            error = json.loads(body)["error"]
-            reason = str(error["message"] if isinstance(error, dict) else error)
-        except (ValueError, KeyError, TypeError):
-            reason = body
-        reason = shorten(clean(reason), 200)
+        reason = _reason_in(body)
         if status == 404:
-            return ModelError(self._missing())
+            return ModelError(f"{self._missing()} The server said: {reason}." if reason else self._missing())
         if status in (401, 403):
-            return ModelError(f"{self.settings.host} refused the request ({status}). Set model.api_key.")
+            return ModelError(f"{self.settings.host} refused the request ({status}: {reason}). Set model.api_key.")
+        if _NO_TOOLS.search(reason):
+            return ToolsRefused(f"The model server takes no tools ({reason}).")
         if _TOO_LONG.search(reason):
             return PromptTooLong(f"The prompt does not fit the model's window ({reason}). Raise model.context_tokens.")
         if "memory" in reason:
             return ModelError(f"{self.settings.name} does not fit: {reason}. Choose a smaller model with --model.")
         if status >= 500:
-            return BadReply(f"The model server failed: {reason}")
+            return BadReply(f"The model server failed: {reason}.")
         return ModelError(f"The model server refused the request: {reason}. `kitfox doctor` checks the model.")

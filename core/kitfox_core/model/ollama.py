@@ -6,6 +6,7 @@ from typing import Any
 
 from kitfox_core.model.base import Model
 from kitfox_core.model.names import served_name
+from kitfox_core.model.sampling import Sampling
 from kitfox_core.model.types import Completion, Delta, Message, ModelInfo, Request, ToolCall, Usage
 
 
@@ -29,15 +30,21 @@ class OllamaModel(Model):
         shown = await self._json(f"{self.settings.host}/api/show", {"model": served_name(self.settings.name)})
         limits = [value for key, value in (shown.get("model_info") or {}).items() if key.endswith(".context_length")]
         can = shown.get("capabilities") or []
-        return ModelInfo(min([self.settings.context_tokens, *limits]), "tools" in can, "thinking" in can)
+        architecture = (shown.get("details") or {}).get("family", "")
+        size = (shown.get("model_info") or {}).get("general.parameter_count") or 0
+        window = min([self.settings.context_tokens, *limits])
+        return ModelInfo(window, "tools" in can, "thinking" in can, architecture, size)
 
     async def _body(self) -> dict[str, Any]:
         """What every request shares. A different `num_ctx` would reload the model."""
         return {"model": served_name(self.settings.name), "options": {"num_ctx": (await self.info()).window}}
 
-    async def _chat(self, request: Request) -> AsyncGenerator[Delta | Completion]:
+    async def _chat(self, request: Request, sampling: Sampling) -> AsyncGenerator[Delta | Completion]:
         body = await self._body()
-        body["options"] |= {"temperature": request.temperature, "num_predict": request.max_tokens}
+        body["options"] |= {**sampling, "num_predict": request.max_tokens}
+        if "top_p" in sampling:
+            # Ollama's own default of 1.1 also counts against the prompt's last words, such as the tag for a tool call.
+            body["options"]["repeat_penalty"] = 1.0
         body |= {"messages": [_message(message) for message in request.messages], "stream": True}
         body |= {"think": request.think, "truncate": False}
         if request.tools:

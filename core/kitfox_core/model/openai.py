@@ -7,6 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from kitfox_core.model.base import Model
+from kitfox_core.model.sampling import Sampling
 from kitfox_core.model.types import Completion, Delta, Message, ModelError, ModelInfo, Request, ToolCall, Usage
 
 
@@ -64,11 +65,11 @@ class OpenAIModel(Model):
         tools = "tools" in props["chat_template"] if props.get("chat_template") else True
         return ModelInfo(min(window for window in windows if window), tools, thinking=True)
 
-    async def _chat(self, request: Request) -> AsyncGenerator[Delta | Completion]:
+    async def _chat(self, request: Request, sampling: Sampling) -> AsyncGenerator[Delta | Completion]:
         body: dict[str, Any] = {
             "model": self.settings.name,
             "messages": _messages(request.messages),
-            "temperature": request.temperature,
+            **sampling,
             "max_tokens": request.max_tokens,
             "stream": True,
             "stream_options": {"include_usage": True},

@@ -18,6 +18,10 @@ class PromptTooLong(ModelError):
     """The prompt does not fit the window."""
 
 
+class ToolsRefused(ModelError):
+    """The server takes no tools, at least as it was started."""
+
+
 @dataclass(frozen=True)
 class ToolSpec:
     name: str
@@ -80,3 +84,5 @@ class ModelInfo:
     window: int
     tools: bool
     thinking: bool
+    architecture: str = ""
+    parameters: int = 0  # how many it has, where the server tells

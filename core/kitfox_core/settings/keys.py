@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from kitfox_core.errors import UsageError
-from kitfox_core.settings.schema import FORMAT_VERSION, Settings
+from kitfox_core.settings.schema import FORMAT_VERSION, NamedBrowserSettings, Settings
 from kitfox_core.text import clean, decode_file, shorten
 
 Key = tuple[str, ...]
@@ -96,7 +96,8 @@ def without_version(flat: Flat, path: Path) -> Flat:
 
 def from_string(key: Key, text: str) -> Any:
     """Read a value typed in a shell. Lists are TOML arrays or comma-separated; the schema converts the rest."""
-    if not isinstance(DEFAULTS.get(key), list) and key[-1] not in ("args", "sites"):
+    is_list = key[-1] in ("args", "sites") or (key[0], key[-1]) == ("browsers", "endpoint")
+    if not (is_list or isinstance(DEFAULTS.get(key), list)):
         return text
     try:
         value = tomllib.loads(f"value = {text}")["value"]
@@ -113,6 +114,8 @@ def anchored(flat: Flat, folder: Path) -> Flat:
 
 
 def _suggestion(key: Key) -> str:
+    if key[0] == "browsers":
+        return f"The keys of [browsers.NAME] are {', '.join(NamedBrowserSettings.model_fields)}."
     names = [".".join(known) for known in DEFAULTS]
     if inside := [known[-1] for known in DEFAULTS if known[:-1] == key]:
         return f"Its keys are {', '.join(inside)}."

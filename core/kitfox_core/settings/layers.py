@@ -47,6 +47,16 @@ def _variables(notices: list[str]) -> list[tuple[str, Flat]]:
     return layers
 
 
+def _check_default_browser(settings: Settings, origin: str) -> None:
+    if not (name := settings.browser.default):
+        return
+    if name not in settings.browsers:
+        known = f"The browsers are {', '.join(settings.browsers)}." if settings.browsers else "Add that section."
+        raise UsageError(f"browser.default in {origin} is {name!r}, but there is no [browsers.{name}]. {known}")
+    if settings.browser.profile:
+        raise UsageError(f"The browser {name} keeps no logins. Clear browser.profile or browser.default.")
+
+
 def load(
     config: Path | None = None, flags: Mapping[str, Any] | None = None, consent: local.Consent | None = None
 ) -> Loaded:
@@ -73,6 +83,7 @@ def load(
         flat |= values
         origins |= dict.fromkeys(values, origin)
     settings = keys.validate(flat, origins)
+    _check_default_browser(settings, origins["browser", "default"])
     try:
         settings.agent.history_dir = str(Path(settings.agent.history_dir or history).expanduser().absolute())
     except RuntimeError:

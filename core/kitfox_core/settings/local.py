@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from kitfox_core import paths
+from kitfox_core import paths, stored
 from kitfox_core.errors import UsageError
 from kitfox_core.settings import keys
 from kitfox_core.settings.keys import Flat, Key
@@ -18,6 +18,7 @@ Consent = Callable[[str], bool]
 
 _ADDRESSES = {("model", "host"), ("searxng", "url")}
 _RISKY = {
+    ("browser", "default"),
     ("browser", "executable"),
     ("browser", "endpoint"),
     ("browser", "toolsets"),
@@ -26,14 +27,17 @@ _RISKY = {
     ("search", "provider"),
     ("search", "fallback"),
 }
-_NAMED = ("profiles", "mcp_servers", "shortcuts")  # sections with tables that the user names
+_NAMED = ("profiles", "browsers", "mcp_servers", "shortcuts")  # sections with tables that the user names
+_DEFAULTS_BEFORE_SEED: Flat = {("model", "temperature"): 0.0}  # what a copy without `model.seed` was made from
 _CONSENT_HEADER = "kitfox consents, version 1"
 
 
 def _is_risky(key: Key, value: Any) -> bool:
-    """Whether a checked value starts a program, uses the user's logins or sends data off this machine."""
+    """Whether a checked value starts a program, uses the user's logins, sends data off this machine or asks less."""
     if key[0] in ("sites", "files", "server", *_NAMED):  # even an empty list replaces the user's own
         return True
+    if key[0] == "approvals":  # only a change is asked about, and these two would loosen the user's own
+        return value in ("ask", False)
     if key in _ADDRESSES:
         return not is_loopback(value)
     if key == ("model", "name"):  # Ollama runs these on its own servers
@@ -68,14 +72,18 @@ def _rough_keys(path: Path) -> list[Key]:
 
 def _agreed(path: Path, risky: Flat, consent: Consent | None) -> bool:
     record = paths.data_dir() / "consents"
-    known = record.read_text("utf-8", "replace").splitlines() if record.exists() else [_CONSENT_HEADER]
+
+    def known() -> list[str]:
+        return record.read_text("utf-8", "replace").splitlines() if record.exists() else [_CONSENT_HEADER]
+
     digest = hashlib.sha256(repr((str(path.resolve()), sorted(risky.items()))).encode()).hexdigest()
-    if digest in known:
+    if digest in known():
         return True
     listing = "".join(f"\n  {'.'.join(key)} = {value!r}" for key, value in risky.items())
     if not (consent and consent(f"{path} starts programs or sends data off this machine:{listing}\nUse these?")):
         return False
-    paths.write_private(record, "\n".join([*known, digest, ""]))
+    with stored.locked(record):
+        paths.write_private(record, "\n".join([*known(), digest, ""]))
     return True
 
 
@@ -97,7 +105,8 @@ def read(path: Path, bundled: Path, beneath: Flat, consent: Consent | None, noti
     flat = keys.without_version(flat, path)
     if text.partition("\n")[0] == keys.read_text(bundled).partition("\n")[0]:
         # A copy of the defaults states them all. Only its edits outrank the user's own file.
-        flat = {key: value for key, value in flat.items() if key not in keys.DEFAULTS or keys.DEFAULTS[key] != value}
+        stated = keys.DEFAULTS | ({} if ("model", "seed") in flat else _DEFAULTS_BEFORE_SEED)
+        flat = {key: value for key, value in flat.items() if key not in stated or stated[key] != value}
     flat = keys.anchored(flat, path.parent)
     checked = keys.flatten(keys.validate(flat, dict.fromkeys(flat, str(path))).model_dump())
     risky = {

@@ -1,10 +1,11 @@
 """Every setting, its type and its default. `config.toml` explains them."""
 
 import re
+from contextlib import suppress
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
 
 from kitfox_core import sites
 
@@ -67,8 +68,22 @@ def _time_zone(value: str) -> str:
     return value
 
 
+def _temperature(value: str | float) -> str | float:
+    if str(value).strip().lower() == "auto":
+        return "auto"
+    with suppress(TypeError, ValueError):
+        if 0 <= float(value) <= 2:
+            return float(value)
+    raise ValueError('it must be "auto", or a finite number from 0 to 2')
+
+
 ServiceUrl = Annotated[str, AfterValidator(_service_url)]
 Sites = list[Annotated[str, AfterValidator(sites.pattern)]]
+Proxy = Annotated[str, AfterValidator(_proxy_url)]
+Endpoint = Annotated[str, _matching(r"(http|ws)s?://[^\s/]\S*", "it must be an http or ws address")]
+Locale = Annotated[str, _matching(r"[a-z]{2,3}(-[A-Za-z0-9]{2,8})*", "it must be a tag such as de-DE")]
+TimeZone = Annotated[str, AfterValidator(_time_zone)]
+EngineName = Literal["auto", "camoufox", "chromium", "firefox"]
 
 
 class Section(BaseModel):
@@ -80,7 +95,8 @@ class ModelSettings(Section):
     host: Annotated[str, AfterValidator(_model_host)] = "http://localhost:11434"
     provider: Literal["ollama", "openai"] = "ollama"
     api_key: str = ""
-    temperature: float = Field(default=0.0, ge=0, le=2)
+    temperature: Annotated[float | Literal["auto"], PlainValidator(_temperature)] = "auto"
+    seed: int = Field(default=0, ge=0, lt=2**31)
     thinking: bool = False
     context_tokens: int = Field(default=16384, ge=2048)
     tool_mode: Literal["auto", "native", "guided"] = "auto"
@@ -97,17 +113,32 @@ class SearchSettings(Section):
 
 
 class BrowserSettings(Section):
-    engine: Literal["auto", "camoufox", "chromium", "firefox"] = "auto"
+    engine: EngineName = "auto"
     executable: str = ""
     headless: bool = True
     profile: Annotated[str, AfterValidator(profile_name)] = ""
-    proxy: Annotated[str, AfterValidator(_proxy_url)] = ""
-    endpoint: Annotated[str, _matching(r"(http|ws)s?://[^\s/]\S*", "it must be an http or ws address")] = ""
+    proxy: Proxy = ""
+    endpoint: Endpoint = ""
     toolsets: list[Literal["pointer", "debug", "cookies"]] = []
-    locale: Annotated[str, _matching(r"[a-z]{2,3}(-[A-Za-z0-9]{2,8})*", "it must be a tag such as de-DE")] = ""
-    timezone: Annotated[str, AfterValidator(_time_zone)] = ""
+    locale: Locale = ""
+    timezone: TimeZone = ""
     device: str = ""
     humanize: bool = False
+    default: str = ""
+
+
+class NamedBrowserSettings(Section):
+    endpoint: Annotated[
+        list[Endpoint],
+        BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+        AfterValidator(lambda value: list(dict.fromkeys(filter(None, value)))),
+    ] = []
+    proxy: Proxy = ""
+    engine: EngineName = "auto"
+    executable: str = ""
+    locale: Locale = ""
+    timezone: TimeZone = ""
+    location: Annotated[str, _matching(r"[^\x00-\x1f]{1,60}", "it must be one line of up to 60 characters")] = ""
 
 
 class SitesSettings(Section):
@@ -133,9 +164,17 @@ class ActingSettings(Section):
     action_result_snippet: bool = True
 
 
+class ApprovalsSettings(Section):
+    mode: Literal["ask", "strict"] = "ask"
+    read_only: bool = False
+
+
 class ReadingSettings(Section):
     view_tokens: int = Field(default=1000, ge=100)
     deadline_seconds: float = Field(default=600, gt=0)
+    max_pages: int = Field(default=200, ge=1)
+    max_rows: int = Field(default=5000, ge=1)
+    pace_seconds: float = Field(default=0.5, ge=0)
 
 
 class ChunkingSettings(Section):
@@ -147,6 +186,8 @@ class ChunkingSettings(Section):
 class AgentSettings(Section):
     max_steps: int = Field(default=20, ge=1)
     history_dir: str = ""
+    ranking_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    scout_seconds: float = Field(default=30, ge=0)
 
 
 class ServerSettings(Section):
@@ -185,10 +226,12 @@ class Settings(Section):
     searxng: SearxngSettings = Field(default_factory=SearxngSettings)
     search: SearchSettings = Field(default_factory=SearchSettings)
     browser: BrowserSettings = Field(default_factory=BrowserSettings)
+    browsers: dict[Annotated[str, Field(min_length=1), AfterValidator(profile_name)], NamedBrowserSettings] = {}
     sites: SitesSettings = Field(default_factory=SitesSettings)
     profiles: dict[Annotated[str, AfterValidator(profile_name)], ProfileSettings] = {}
     files: FilesSettings = Field(default_factory=FilesSettings)
     acting: ActingSettings = Field(default_factory=ActingSettings)
+    approvals: ApprovalsSettings = Field(default_factory=ApprovalsSettings)
     reading: ReadingSettings = Field(default_factory=ReadingSettings)
     chunking: ChunkingSettings = Field(default_factory=ChunkingSettings)
     agent: AgentSettings = Field(default_factory=AgentSettings)
@@ -201,6 +244,18 @@ class Settings(Section):
     @property
     def is_guest(self) -> bool:
         return self._guest
+
+    def for_browser(self, name: str) -> list["Settings"]:
+        """The settings of a named browser, one copy for each of its servers. It has none of the user's logins."""
+        named = self.browsers[name]
+        changes = {"profile": "", "default": ""} | named.model_dump(include={"locale", "timezone"})
+        if named.endpoint:  # this machine's program and proxy mean nothing there
+            changes |= {"engine": "auto", "executable": "", "proxy": ""}
+        elif named.engine not in ("auto", self.browser.engine):
+            changes["executable"] = ""
+        changes |= named.model_dump(include={"engine", "executable", "proxy"}, exclude_defaults=True)
+        browsers = [self.browser.model_copy(update=changes | {"endpoint": it}) for it in named.endpoint or [""]]
+        return [self.model_copy(update={"browser": browser, "profiles": {}}) for browser in browsers]
 
     def for_guest(self) -> "Settings":
         """For a client that is not the owner: none of the owner's logins, secrets or files."""

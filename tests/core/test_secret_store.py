@@ -14,8 +14,8 @@ from keyring.backend import KeyringBackend
 from kitfox.cli import main
 from kitfox_core.errors import KitfoxError
 from kitfox_core.masking import Masker
+from kitfox_core.secret_store import Vault
 from kitfox_core.text import shorten
-from kitfox_core.vault import Vault
 
 SEED = "JBSWY3DPEHPK3PXP" * 2
 ECHOES = [str, str.upper, quote, quote_plus, html.escape, json.dumps, lambda value: quote(quote(value, safe=""))]

@@ -149,24 +149,24 @@ class Vault:
 
     def set(self, name: str, origin: str, **parts: str) -> str:
         """Store a value or a totp seed beside what the name has for that origin. Returns where it went."""
-        index = self._index()
-        old = self._open(index[name]) if name in index else Secret(origin)
-        entry = (asdict(old) if old.origin == origin else {}) | parts | {"origin": origin}
-        account = index.get(name, {}).get("keyring") or f"{name}-{secrets.token_hex(4)}"
-        with suppress(OSError):
-            _keyring("set_password", account, json.dumps(entry))
-            entry = {"origin": origin, "keyring": account}
-        stored.write(self.file, _VERSION, {"secrets": index | {name: entry}})
+        with stored.changing(self.file, _VERSION) as data:
+            index = data.setdefault("secrets", {})
+            old = self._open(index[name]) if name in index else Secret(origin)
+            entry = (asdict(old) if old.origin == origin else {}) | parts | {"origin": origin}
+            account = index.get(name, {}).get("keyring") or f"{name}-{secrets.token_hex(4)}"
+            with suppress(OSError):
+                _keyring("set_password", account, json.dumps(entry))
+                entry = {"origin": origin, "keyring": account}
+            index[name] = entry
         return "the system's keyring" if "keyring" in entry else str(self.file)
 
     def delete(self, name: str) -> None:
-        index = self._index()
-        if name not in index:
-            raise UsageError(f"No secret {name} is stored. `kitfox secret list` shows them.")
-        if account := index.pop(name).get("keyring"):
+        with stored.changing(self.file, _VERSION) as data:
+            if name not in data.get("secrets", {}):
+                raise UsageError(f"No secret {name} is stored. `kitfox secret list` shows them.")
+            account = data["secrets"].pop(name).get("keyring")
             try:
-                if _keyring("get_password", account) is not None:
+                if account and _keyring("get_password", account) is not None:
                     _keyring("delete_password", account)
             except OSError as error:
                 raise KitfoxError(f"The keyring did not delete {name} ({error}). Unlock it and try again.") from None
-        stored.write(self.file, _VERSION, {"secrets": index})
