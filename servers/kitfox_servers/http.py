@@ -23,7 +23,7 @@ MAX_REQUEST_BYTES = 1_000_000
 _OWN_NAMES = {"localhost", "127.0.0.1", "::1"}
 
 
-class _Door:
+class _Authenticator:
     def __init__(self, apps: dict[str, ASGIApp], hosts: set[str]) -> None:
         self._apps, self._hosts = apps, hosts
 
@@ -54,7 +54,9 @@ def _listen(host: str, port: int) -> socket.socket:
         raise KitfoxError(f"Cannot listen on {host}:{port}: {reason}. Choose another port or server.host.") from None
 
 
-async def _serve(open_tools: OpenTools, settings: Settings, port: int, say: Callable[[str], None]) -> None:
+async def _serve(
+    open_tools: OpenTools, settings: Settings, port: int, say: Callable[[str], None], owns_children: bool
+) -> None:
     host, tokens = settings.server.host, settings.server.tokens or [secrets.token_urlsafe(24)]
     async with AsyncExitStack() as stack:
         listener, apps = stack.enter_context(_listen(host, port)), dict[str, ASGIApp]()
@@ -67,7 +69,7 @@ async def _serve(open_tools: OpenTools, settings: Settings, port: int, say: Call
         # Idle connections outlast a client's own, so that no call is sent on one that is just being closed.
         options: dict[str, Any] = {"timeout_keep_alive": 120, "timeout_graceful_shutdown": 1, "server_header": False}
         server = uvicorn.Server(
-            uvicorn.Config(_Door(apps, hosts), lifespan="off", ws="none", log_config=None, **options)
+            uvicorn.Config(_Authenticator(apps, hosts), lifespan="off", ws="none", log_config=None, **options)
         )
         server.capture_signals = nullcontext  # type: ignore[method-assign, assignment]
         on_signals(lambda: setattr(server, "should_exit", True))
@@ -77,8 +79,12 @@ async def _serve(open_tools: OpenTools, settings: Settings, port: int, say: Call
         if host not in _OWN_NAMES:
             say("Other machines can reach this, and it is not encrypted. Put it behind TLS or a tunnel.")
         await server.serve([listener])
-    end_children()
+    if owns_children:
+        end_children()
 
 
-def serve_http(open_tools: OpenTools, settings: Settings, port: int, say: Callable[[str], None]) -> None:
-    asyncio.run(_serve(open_tools, settings, port, say))
+def serve_http(
+    open_tools: OpenTools, settings: Settings, port: int, say: Callable[[str], None], owns_children: bool = True
+) -> None:
+    """Without `owns_children`, the processes that the tools started are left to end by themselves."""
+    asyncio.run(_serve(open_tools, settings, port, say, owns_children))

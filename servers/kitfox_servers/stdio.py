@@ -36,21 +36,23 @@ async def _speak(tools: Toolset, wire: TextIO) -> None:
         await server.run(reader, writer, server.create_initialization_options())
 
 
-async def _serve(open_tools: OpenTools, settings: Settings, wire: TextIO) -> None:
+async def _serve(open_tools: OpenTools, settings: Settings, wire: TextIO, owns_children: bool) -> None:
     stop = asyncio.Event()
     on_signals(stop.set)
     async with open_tools(settings) as tools:
         ends = [asyncio.create_task(end) for end in (_speak(tools, wire), stop.wait(), _orphaned())]
         await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
         children = psutil.Process().children(recursive=True)
-    end_children(children)  # a launch may have been under way
+    if owns_children:
+        end_children(children)  # a launch may have been under way
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):  # its reader may have gone with the client
             stream.flush()
     os._exit(0)  # the thread that reads stdin cannot be interrupted, and would hold up a normal exit
 
 
-def serve_stdio(open_tools: OpenTools, settings: Settings) -> None:
+def serve_stdio(open_tools: OpenTools, settings: Settings, owns_children: bool = True) -> None:
+    """Without `owns_children`, the processes that the tools started are left to end by themselves."""
     wire = _take_stdout()
     logs.configure(settings.logging.level)
-    asyncio.run(_serve(open_tools, settings, wire))
+    asyncio.run(_serve(open_tools, settings, wire, owns_children))

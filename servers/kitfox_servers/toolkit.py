@@ -33,10 +33,18 @@ class Reply:
     image: bytes = b""  # a PNG
 
 
+class ToolError(KitfoxError):
+    """A failure with facts for the client's code."""
+
+    def __init__(self, text: str, **meta: Any) -> None:
+        super().__init__(text)
+        self.meta = meta
+
+
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Reply]])
 
 
-async def report_progress(done: float, total: float, message: str) -> None:
+async def report_progress(done: float, total: float | None, message: str) -> None:
     """Tell the client of the running call how far it is, if it asked."""
     if context := _request.get():
         await context.session.report_progress(done, total, message)
@@ -47,11 +55,16 @@ class NeedsApproval(Exception):
         self.question = question
 
 
-def approved() -> list[dict[str, str]] | None:
-    """The questions that the client's user has said yes to. None from a client that does not want to be asked."""
+def client_wishes() -> dict[str, Any]:
+    """The running call's `_meta.kitfox`."""
     context = _request.get()
     own = dict(context.meta or {}).get("kitfox") if context else None
-    return own.get("approved") if isinstance(own, dict) else None
+    return own if isinstance(own, dict) else {}
+
+
+def approved() -> list[dict[str, str]] | None:
+    """The questions that the client's user has said yes to. None from a client that does not want to be asked."""
+    return client_wishes().get("approved")
 
 
 def require(question: Question) -> None:
@@ -88,12 +101,22 @@ class Tool:
             annotations=annotations,
         )
 
+    def offer(self, parameter: str, choices: dict[str, str]) -> None:
+        """List a parameter with its values and their labels, or leave it out where there are none."""
+        properties = self.listing.input_schema["properties"]
+        if choices:
+            labels = "; ".join(label.replace(";", ",") for label in choices.values())
+            properties[parameter] |= {"enum": list(choices), "description": labels}
+        else:
+            del properties[parameter]
+
     async def call(self, arguments: dict[str, Any]) -> Reply:
         try:
             checked = self._arguments.model_validate({k: v for k, v in arguments.items() if v is not None})
         except ValidationError as failure:
             problems = "; ".join(f"{error['loc'][0]}: {error['msg']}" for error in failure.errors()[:3])
-            raise KitfoxError(f"{problems}. Call it as {self.name}({', '.join(self._parameters)}).") from None
+            names = ", ".join(self.listing.input_schema["properties"])
+            raise KitfoxError(f"{problems}. Call it as {self.name}({names}).") from None
         return await self.handler(**{name[4:]: value for name, value in checked})
 
 
@@ -131,7 +154,7 @@ class Toolset:
                 raise KitfoxError(f"There is no tool {shorten(name, 40)}. The tools are {names}.")
             reply = await self.tools[name].call(arguments)
         except KitfoxError as error:
-            reply = Reply(str(error), error=True)
+            reply = Reply(str(error), error.meta if isinstance(error, ToolError) else {}, error=True)
         except NeedsApproval as need:
             return Reply(
                 f"Nothing was done. This needs approval. {need.question}", {"approval": asdict(need.question)}, True

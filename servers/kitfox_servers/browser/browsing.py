@@ -1,28 +1,45 @@
 """What each tool does, apart from how it is declared."""
 
+import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+import re
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from urllib.parse import quote
 
 from kitfox_core import consent, sites
 from kitfox_core.consent import Question
 from kitfox_core.errors import KitfoxError
+from kitfox_core.secret_store import key_of
 from kitfox_core.settings import Settings
 from kitfox_core.text import shorten
-from kitfox_servers.browser import locating, navigation, shortcuts, urls
-from kitfox_servers.browser.actions import Actor, Refused
-from kitfox_servers.browser.blocked import is_blocked
-from kitfox_servers.browser.concealing import conceal
-from kitfox_servers.browser.plain import NeedsBrowser
-from kitfox_servers.browser.replies import Replies, title_line
-from kitfox_servers.browser.settling import Settling
-from kitfox_servers.browser.snapshot import Control, Snapshot
-from kitfox_servers.browser.tab import DialogOpen, Tab, TabLost
-from kitfox_servers.browser.tabs import Tabs
-from kitfox_servers.browser.views import Mode
+from kitfox_servers.browser.actions import navigating
+from kitfox_servers.browser.actions.actor import Actor, Refused
+from kitfox_servers.browser.actions.outgoing import Outgoing
+from kitfox_servers.browser.actions.waiting import EffectWaiter
+from kitfox_servers.browser.page.bot_checks import is_blocked
+from kitfox_servers.browser.page.redact import redact
+from kitfox_servers.browser.page.snapshot import Control, Snapshot
+from kitfox_servers.browser.page.views import Mode
+from kitfox_servers.browser.static_page import NeedsBrowser
+from kitfox_servers.browser.tabs import locating, outline
+from kitfox_servers.browser.tabs.capturing import capture
+from kitfox_servers.browser.tabs.navigation import MOVES
+from kitfox_servers.browser.tabs.refusals import Refusals
+from kitfox_servers.browser.tabs.registry import Tabs
+from kitfox_servers.browser.tabs.replies import Replies, title_line
+from kitfox_servers.browser.tabs.tab import DialogOpen, Tab, TabLost
+from kitfox_servers.network import shortcuts, urls
+from kitfox_servers.network.gate import Gate
 from kitfox_servers.reading.document import Document
-from kitfox_servers.toolkit import Reply, approved, require
+from kitfox_servers.toolkit import Reply, ToolError, approved, require
 
 log = logging.getLogger(__name__)
+
+WAIT_SECONDS = 30.0
+_LOGIN = re.compile(r"\s*(https?://)([^/:@\s]+):(\{\{secret:([^{}]+)\}\})@(.*)", re.I)
 
 
 def _readable(page: Snapshot, status: int) -> Document:
@@ -35,16 +52,26 @@ def _readable(page: Snapshot, status: int) -> Document:
 class Browsing:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._replies = settings, Replies(settings)
-        self.tabs = Tabs(settings)
+        self.tabs, self._refusals = Tabs(settings), Refusals()
+        self.tabs.on_open.append(self._refusals.watch)
 
-    async def _admit(self, text: str) -> str:
-        self.tabs.gate.check(url := urls.normalize(shortcuts.expand(text, self._settings.shortcuts)))
-        if approved() is not None and await self.tabs.gate.needs_approval(url):
+    @asynccontextmanager
+    async def _use(self, tab_id: str) -> AsyncIterator[Tab]:
+        """A client that goes on to something else has not agreed to what waits in the tab."""
+        await self.tabs.get(tab_id).hold.drop()
+        async with self.tabs.use(tab_id) as tab:
+            tab.hold.refused = None
+            yield tab
+
+    async def _admit(self, text: str, gate: Gate) -> str:
+        gate.check(url := urls.normalize(shortcuts.expand(text, self._settings.shortcuts)))
+        if approved() is not None and await gate.needs_approval(url):
             require(Question(consent.PRIVATE, sites.origin_of(url), f"open the private address {shorten(url, 200)}"))
         return url
 
-    async def open_tab(self, url: str) -> Reply:
-        tab = await self.tabs.new(url := await self._admit(url))
+    async def open_tab(self, url: str, browser: str = "") -> Reply:
+        gate = self.tabs.places.hosts(browser)[0].browsers.gate
+        tab = await self.tabs.new(await self._admit(_LOGIN.sub(r"\1\5", url), gate), browser=browser)
         try:
             return await self.navigate(tab.id, url)
         except BaseException:
@@ -52,18 +79,36 @@ class Browsing:
             raise
 
     async def navigate(self, tab_id: str, url: str) -> Reply:
+        return await self.tabs.get(tab_id).hold.run(self._navigate(tab_id, url))
+
+    async def _navigate(self, tab_id: str, url: str) -> Reply:
         move = url.strip().lower()
-        target = move if move in navigation.MOVES else await self._admit(url)
-        async with self.tabs.use(tab_id) as tab:
+        target = move if move in MOVES else await self._admit(_LOGIN.sub(r"\1\5", url), self.tabs.get(tab_id).gate)
+        async with self._use(tab_id) as tab:
             if tab.dialog:
                 return self._held(tab)
+            self._refusals.forget(tab)
             try:
-                page = await navigation.go(tab, target, self._settings.acting)
+                if login := _LOGIN.fullmatch(url):
+                    await self._log_in(tab, target, login)
+                outgoing = Outgoing(tab, self._settings.approvals, is_move=True)
+                async with outgoing.watching():
+                    if target == "reload":
+                        await outgoing.ask_to_reload()
+                    page = await navigating.go(tab, target, self._settings.acting)
             except DialogOpen:
                 return self._replies.dialog(tab, f"tab_id: {tab.id}")
             reply = self._replies.view(tab, page, f"tab_id: {tab.id}", start=page.anchor)
             reply.meta |= {"changed": True, "navigated": True}
             return reply
+
+    async def _log_in(self, tab: Tab, url: str, login: re.Match[str]) -> None:
+        """Answer HTTP authentication once. The browser remembers it, so the page's own address stays clean."""
+        origin = sites.origin_of(url)
+        password = tab.vault.fill(login[3], origin)
+        require(Question(f"secret {key_of(login[4])}", origin, f"log in as {login[2]} with {login[3]}"))
+        address = url.replace("://", f"://{quote(login[2], safe='%')}:{quote(password, safe='')}@", 1)
+        await navigating.go(tab, address, self._settings.acting)
 
     def _held(self, tab: Tab) -> Reply:
         reply = self._replies.dialog(tab, "Nothing was done.")
@@ -73,14 +118,14 @@ class Browsing:
     async def _current(self, tab: Tab) -> Snapshot:
         """The page now. One that has not been looked at yet, such as a new tab's, may still be loading."""
         if tab.shown and not tab.traffic.navigation and not tab.download:
-            page = await tab.capture()
+            page = await capture(tab)
             if page.id == tab.shown.id:
                 return page
-        settling = Settling(tab, self._settings.acting)
-        return await navigation.arrive(tab, settling, await settling.wait())
+        waiter = EffectWaiter(tab, self._settings.acting)
+        return await navigating.arrive(tab, waiter, await waiter.wait())
 
     async def read(self, tab_id: str, mode: Mode, query: str, offset: int) -> Reply:
-        async with self.tabs.use(tab_id) as tab:
+        async with self._use(tab_id) as tab:
             try:
                 if tab.dialog:
                     raise DialogOpen
@@ -91,38 +136,82 @@ class Browsing:
                 return self._replies.dialog(tab)
             return self._replies.view(tab, page, mode=mode, query=query, offset=offset)
 
+    async def wait_for(self, tab_id: str, text: str, gone: bool) -> Reply:
+        if not (wanted := " ".join(text.casefold().split())):
+            raise KitfoxError("wait_for needs the text to look for.")
+        async with self._use(tab_id) as tab:
+            deadline, name = time.monotonic() + WAIT_SECONDS, f'"{shorten(text, 60)}"'
+            try:
+                while True:
+                    if tab.dialog:
+                        raise DialogOpen
+                    page = await self._current(tab)
+                    shown = " ".join(" ".join([page.title, *(line.plain for line in page.lines)]).casefold().split())
+                    if (wanted in shown) != gone:
+                        return self._replies.effect(tab, page, f"{name} is {'gone' if gone else 'there'}.", "")
+                    if time.monotonic() > deadline:
+                        lead = f"{name} {'is still there' if gone else 'has not come'} after {WAIT_SECONDS:g} s."
+                        return replace(self._replies.effect(tab, page, f"{lead} Wait again, or read_tab."), error=True)
+                    await asyncio.sleep(0.2)
+            except DialogOpen:
+                return self._replies.dialog(tab)
+
     async def act(self, tab_id: str, action: Callable[[Actor], Awaitable[Reply]], answers: bool = False) -> Reply:
+        return await self.tabs.get(tab_id).hold.run(self._act(tab_id, action, answers))
+
+    async def _act(self, tab_id: str, action: Callable[[Actor], Awaitable[Reply]], answers: bool) -> Reply:
         actor = None
         try:
-            async with self.tabs.use(tab_id) as tab:
+            async with self._use(tab_id) as tab:
                 if tab.dialog and not answers:
                     return self._held(tab)
                 if not tab.dialog and await tab.shows_error_page():
                     raise KitfoxError(f'Nothing was done: {tab.url} gave no page. Use navigate with a URL, or "back".')
+                self._refusals.forget(tab)
                 actor = Actor(tab, self._settings)
                 try:
-                    return await action(actor)
+                    async with actor.outgoing.watching():
+                        return await action(actor)
                 except Refused as refusal:
                     return refusal.reply
                 except DialogOpen:
                     return self._replies.dialog(tab, actor.done) if actor.done else self._held(tab)
         except KitfoxError as error:
-            if not (actor and actor.done):
+            meta = error.meta if isinstance(error, ToolError) and not isinstance(error, TabLost) else {}
+            if not (actor and actor.done) or "declined" in meta:
                 raise
             if isinstance(error, TabLost) and "closed itself" in str(error):
                 return Reply(f"{actor.done} Tab {tab.id} has closed itself.", {"closed": tab.id, "changed": True})
-            raise KitfoxError(f"{actor.done} Then: {error}") from error
+            raise ToolError(f"{actor.done} Then: {error}", **meta) from error
 
     async def document(self, tab_id: str) -> Document:
-        async with self.tabs.use(tab_id) as tab:
+        async with self._use(tab_id) as tab:
             try:
                 return _readable(await self._current(tab), tab.status)
             except DialogOpen:
                 raise KitfoxError(self._held(tab).text) from None
 
+    async def outline(self, tab_id: str) -> Reply:
+        async with self._use(tab_id) as tab:
+            try:
+                if tab.dialog:
+                    raise DialogOpen
+                tab.shown = page = await self._current(tab)
+                return Reply("", await outline.outline(tab, page) | {"refusal": self._refusals.last.get(tab.id)})
+            except DialogOpen:
+                return self._held(tab)
+
+    async def fetch_outline(self, url: str) -> Reply:
+        """A URL's whole text, with no tab."""
+        page, status, _ = await self._visit(url)
+        _readable(page, status)
+        if status >= 400:
+            raise KitfoxError(f"{page.url} answered HTTP {status}.")
+        return Reply("", {"url": page.url, "title": page.title, "outline": {"lines": outline.lines_of(page)}})
+
     async def locate(self, tab_id: str, wanted: str, find: Callable[[Snapshot], list[Control]]) -> str:
         """The ref of the one control on the whole page that `find` picks."""
-        async with self.tabs.use(tab_id) as tab:
+        async with self._use(tab_id) as tab:
             try:
                 return locating.only(find(await self._current(tab)), wanted, tab.refs)
             except DialogOpen:
@@ -130,19 +219,19 @@ class Browsing:
 
     async def _visit(self, url: str) -> tuple[Snapshot, int, list[str]]:
         """A URL's page, status and news, by plain HTTP or else in a tab that lasts only for that."""
-        from kitfox_servers.browser.plain.fetch import fetch
+        from kitfox_servers.browser.static_page.fetch import fetch
 
-        url = await self._admit(url)
+        url = await self._admit(url, self.tabs.gate)
         try:
             page, status = await fetch(self.tabs.gate, url, self.tabs.browsers.has_login)
-            return conceal(page, self.tabs.vault.masker), status, []
+            return redact(page, self.tabs.vault.masker), status, []
         except NeedsBrowser as reason:
             log.debug("Reading with the browser, since %s.", reason)
         tab = await self.tabs.new(url)
         tab.keeps_files = False
         try:
             async with self.tabs.use(tab.id):
-                return await navigation.go(tab, url, self._settings.acting), tab.status, tab.take_notes()
+                return await navigating.go(tab, url, self._settings.acting), tab.status, tab.take_notes()
         except DialogOpen:
             raise KitfoxError("The page opens with a confirm or prompt box. Use open_tab to answer it.") from None
         finally:
@@ -166,11 +255,13 @@ class Browsing:
                 "tab_id": tab.id,
                 "url": tab.url,
                 "title": tab.shown.title if tab.shown and tab.shown.url == tab.url else "",
+                **tab.host.facts,
             }
             for tab in self.tabs.open.values()
-            if not tab.page.is_closed()
+            if not (tab.page.is_closed() or tab.is_scout)
         ]
-        lines = [f"{tab['tab_id']}: {title_line(tab['title'], tab['url'])}" for tab in listed]
+        places = {tab.id: f" from {tab.host.label}" for tab in self.tabs.open.values() if tab.host.name}
+        lines = [f"{it['tab_id']}{places.get(it['tab_id'], '')}: {title_line(it['title'], it['url'])}" for it in listed]
         return Reply("\n".join(lines) or "No tabs are open.", {"tabs": listed})
 
     async def close(self, tabs: list[Tab]) -> Reply:

@@ -6,12 +6,12 @@ from contextlib import suppress
 from playwright.async_api import Error
 
 from kitfox_core.errors import KitfoxError
-from kitfox_servers.browser import navigation
-from kitfox_servers.browser.browsers import WINDOW
+from kitfox_servers.browser.actions import navigating
 from kitfox_servers.browser.browsing import Browsing
-from kitfox_servers.browser.cookies import settable
-from kitfox_servers.browser.engine import has_screen
-from kitfox_servers.browser.tab import Tab
+from kitfox_servers.browser.launch.cookie_files import settable
+from kitfox_servers.browser.launch.engine import has_screen
+from kitfox_servers.browser.launch.pool import WINDOW
+from kitfox_servers.browser.tabs.tab import Tab
 from kitfox_servers.toolkit import Reply
 
 
@@ -46,7 +46,7 @@ class Handover:
         await _copy_cookies(tab, window)
         window.spawn(_follow(window, tab))
         async with self._tabs.use(window.id):
-            await navigation.go(window, tab.page.url, self._tabs.settings.acting)
+            await navigating.go(window, tab.page.url, self._tabs.settings.acting)
         return Reply("The page is open in a window.")
 
     async def take_back(self, tab_id: str) -> Reply:

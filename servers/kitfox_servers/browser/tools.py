@@ -4,15 +4,17 @@ import asyncio
 import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.settings import Settings
-from kitfox_servers.browser import fields, locating, selecting, uploads
+from kitfox_servers.browser.actions import forms, gestures, selecting, text_input, uploads
 from kitfox_servers.browser.browsing import Browsing
 from kitfox_servers.browser.handover import Handover
+from kitfox_servers.browser.launch import scout_context
+from kitfox_servers.browser.page.views import Mode
+from kitfox_servers.browser.tabs import element_tree, locating
 from kitfox_servers.browser.toolsets import TOOLSETS
-from kitfox_servers.browser.views import Mode
 from kitfox_servers.reading.reader import Reader
 from kitfox_servers.reading.schema import parse_schema
 from kitfox_servers.toolkit import Reply, Toolset
@@ -54,18 +56,34 @@ def _readers(tools: Toolset, browser: Browsing, reader: Reader) -> None:
         wanted = parse_schema(schema)
         return await reader.extract(await browser.document(tab_id), wanted)
 
+    @tools.tool(read_only=True, listed=False)
+    async def collect(tab_id: str, schema: SchemaArgument, job: str, fields: list[str] | None = None) -> Reply:
+        wanted, document = parse_schema(schema), await browser.document(tab_id)
+        async with browser.tabs.use(tab_id) as tab:
+            page, onward = await element_tree.read(tab)
+        reply = await reader.collect(document, page, wanted, job, fields or [])
+        reply.meta["next"] = onward
+        return reply
+
     @tools.tool(read_only=True)
     async def summarize_tab(tab_id: str, question: str = "") -> Reply:
         """summarize, on a tab."""
         return await reader.summarize(await browser.document(tab_id), question)
 
 
-def _tabs(tools: Toolset, browser: Browsing) -> None:
+def _opening(tools: Toolset, browsing: Browsing) -> None:
     @tools.tool(read_only=False)
-    async def open_tab(url: str) -> Reply:
+    async def open_tab(url: str, browser: str = "") -> Reply:
         """Open a URL and show it. Controls have refs like [e12]."""
-        return await browser.open_tab(url)
+        return await browsing.open_tab(url, browser)
 
+    tool, named = tools.tools["open_tab"], browsing.tabs.places.named
+    tool.offer("browser", {name: hosts[0].label for name, hosts in named.items()})
+    if named:
+        tool.listing.description = f"{tool.listing.description} browser is the place to see it from."
+
+
+def _tabs(tools: Toolset, browser: Browsing) -> None:
     @tools.tool(read_only=False)
     async def navigate(tab_id: str, url: str) -> Reply:
         """Go to a URL, or back, forward or reload."""
@@ -75,6 +93,11 @@ def _tabs(tools: Toolset, browser: Browsing) -> None:
     async def read_tab(tab_id: str, mode: Mode = "snippet", query: str = "", offset: int = 0) -> Reply:
         """Show a tab. query finds passages and controls anywhere on the page; offset reads on."""
         return await browser.read(tab_id, mode, query, offset)
+
+    @tools.tool(read_only=True)
+    async def wait_for(tab_id: str, text: str, gone: bool = False) -> Reply:
+        """Wait until a text shows, or is gone."""
+        return await browser.wait_for(tab_id, text, gone)
 
     @tools.tool(read_only=True)
     async def list_tabs() -> Reply:
@@ -94,14 +117,19 @@ def _tabs(tools: Toolset, browser: Browsing) -> None:
 
 def _actions(tools: Toolset, browser: Browsing) -> None:
     @tools.tool(read_only=False, destructive=True)
-    async def click(tab_id: str, ref: str) -> Reply:
-        """Click a ref and show what changed."""
-        return await browser.act(tab_id, lambda actor: actor.click(ref))
+    async def click(tab_id: str, ref: str, gesture: gestures.Gesture = "click", to: str = "") -> Reply:
+        """Click a ref and show what changed. A drag ends on the ref in to."""
+        return await browser.act(tab_id, lambda actor: gestures.perform(actor, ref, gesture, to))
 
     @tools.tool(read_only=False, destructive=True)
     async def type_into(tab_id: str, ref: str, text: str, submit: bool = False) -> Reply:
-        """Replace a field's text. submit presses Enter."""
-        return await browser.act(tab_id, lambda actor: fields.type_into(actor, ref, text, submit))
+        """Replace a field's text or set a slider. ref "focus" types at the cursor. submit presses Enter."""
+        return await browser.act(tab_id, lambda actor: text_input.type_into(actor, ref, text, submit))
+
+    @tools.tool(read_only=False, destructive=True)
+    async def fill_form(tab_id: str, fields: dict[str, forms.Value]) -> Reply:
+        """Fill several fields: {"e3": "Ada", "e5": true}."""
+        return await browser.act(tab_id, lambda actor: forms.fill_form(actor, fields))
 
     @tools.tool(read_only=False, destructive=True)
     async def press_key(tab_id: str, key: str) -> Reply:
@@ -128,6 +156,7 @@ def _interact(tools: Toolset, browser: Browsing) -> None:
     actions = Toolset("actions")
     _actions(actions, browser)
     short = {"type": "type_into", "press": "press_key", "select": "select_option", "dialog": "answer_dialog"}
+    short |= {"fill": "fill_form"} | dict.fromkeys(get_args(gestures.Gesture), "click")
 
     @tools.tool(read_only=False, destructive=True)
     async def interact(
@@ -140,14 +169,21 @@ def _interact(tools: Toolset, browser: Browsing) -> None:
         value: str = "",
         direction: Direction = "down",
         accept: bool | None = None,
+        to: str = "",
+        fields: dict[str, forms.Value] | None = None,
     ) -> Reply:
-        """Act and show what changed. action is click (ref), type (ref, text, submit), press (key),
-        select (ref, value), scroll (direction) or dialog (accept, text)."""
+        """Act and show what changed. action is click, double, right or hover (ref), drag (ref, to),
+        type (ref, text, submit), fill (fields: ref to value), press (key), select (ref, value),
+        scroll (direction) or dialog (accept, text)."""
         tool = actions.tools.get(short.get(action, action))
         if not tool:
-            raise KitfoxError("action must be click, type, press, select, scroll or dialog.")
-        given = {"tab_id": tab_id, "ref": ref or None, "text": text or value, "submit": submit, "accept": accept}
+            raise KitfoxError(
+                "action must be click, double, right, hover, drag, type, fill, press, select, scroll or dialog."
+            )
+        given: dict[str, Any] = {"tab_id": tab_id, "ref": ref or None, "text": text or value}
+        given |= {"submit": submit, "accept": accept}
         given |= {"key": key or text or None, "value": value or text or None, "direction": direction}
+        given |= {"gesture": action if action in get_args(gestures.Gesture) else None, "to": to, "fields": fields}
         return await tool.call({name: given[name] for name in tool.listing.input_schema["properties"]})
 
 
@@ -179,8 +215,38 @@ def _unlisted(tools: Toolset, browser: Browsing) -> None:
         control = tab.refs.find(ref)[1]
         return Reply("", {"target": locating.describe(tab.shown, control) if tab.shown and control else {}})
 
+    @tools.tool(read_only=True, listed=False)
+    async def outline(tab_id: str = "", url: str = "") -> Reply:
+        return await (browser.outline(tab_id) if tab_id else browser.fetch_outline(url))
+
+    @tools.tool(read_only=True, listed=False)
+    async def is_private(url: str) -> Reply:
+        return Reply("", {"is_private": await browser.tabs.places.is_private(url)})
+
+    @tools.tool(read_only=True, listed=False)
+    async def open_scout(tab_id: str) -> Reply:
+        return Reply("", {"scout": (await browser.tabs.new_scout(browser.tabs.get(tab_id))).id})
+
+    @tools.tool(read_only=True, listed=False)
+    async def press_offline(tab_id: str, ref: str) -> Reply:
+        async with scout_context.offline(browser.tabs.get(tab_id).page):
+            return await browser.act(tab_id, lambda actor: gestures.perform(actor, ref, "click", ""))
+
+    @tools.tool(read_only=True, listed=False)
+    async def drop_held(tab_id: str) -> Reply:
+        await browser.tabs.get(tab_id).hold.drop()
+        return Reply("")
+
+    @tools.tool(read_only=True, listed=False)
+    async def start_browser() -> Reply:
+        await browser.tabs.prelaunch()
+        return Reply("")
+
     @tools.tool(read_only=False, listed=False)
     async def hand_over(tab_id: str) -> Reply:
+        tab = browser.tabs.get(tab_id)
+        if tab.host.name and not tab.browser.visible:  # a window would reach the site from another place
+            raise KitfoxError(f"The browser {tab.host.name} has no window. Add --headed if it runs on this machine.")
         return await handover.give(tab_id)
 
     @tools.tool(read_only=False, listed=False)
@@ -190,6 +256,7 @@ def _unlisted(tools: Toolset, browser: Browsing) -> None:
 
 def build_tools(browser: Browsing) -> Toolset:
     settings, tools = browser.tabs.settings, Toolset("kitfox-browser", lambda: browser.tabs.vault.masker)
+    _opening(tools, browser)
     _tabs(tools, browser)
     (_actions if settings.acting.action_tool_style == "separate" else _interact)(tools, browser)
     _readers(tools, browser, Reader(settings))

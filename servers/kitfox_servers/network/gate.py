@@ -16,7 +16,7 @@ from kitfox_core.errors import KitfoxError
 from kitfox_core.sites import Reach, Target
 from kitfox_core.text import shorten
 from kitfox_servers.network import upstream
-from kitfox_servers.network.rules import Barred, Route, Rules
+from kitfox_servers.network.rules import ConnectionDenied, Route, Rules
 from kitfox_servers.network.upstream import Stream
 
 T = TypeVar("T")
@@ -50,12 +50,12 @@ async def _dial(route: Route, target: Target) -> Stream:
         try:
             return await upstream.connect(route.proxy, target)
         except _BROKEN:
-            raise Barred(_PROXY_FAILED) from None
+            raise ConnectionDenied(_PROXY_FAILED) from None
     for address in route.addresses:
         with suppress(OSError):
             async with asyncio.timeout(None if address == route.addresses[-1] else _CONNECT_SECONDS):
                 return await asyncio.open_connection(address, target.port)
-    raise Barred("nothing answers there. Check the address, or start that server")
+    raise ConnectionDenied("nothing answers there. Check the address, or start that server")
 
 
 class Gate:
@@ -89,7 +89,7 @@ class Gate:
         try:
             if target := sites.target_of(url):
                 self.rules.check_name(target)
-        except Barred as reason:
+        except ConnectionDenied as reason:
             raise KitfoxError(f"Could not open {shorten(url, 100)}: {reason}.") from None
 
     async def needs_approval(self, url: str) -> bool:
@@ -98,7 +98,7 @@ class Gate:
             return False
         try:
             route = await self.rules.route(target)
-        except Barred as reason:
+        except ConnectionDenied as reason:
             raise KitfoxError(f"Could not open {shorten(url, 100)}: {reason}.") from None
         _remember(self._pinned, target, (route, time.monotonic() + _PASS_SECONDS))
         return route.reach == "private"
@@ -139,7 +139,7 @@ class Gate:
                     self._granted.clear()
                     await self._granted.wait()
         except TimeoutError:
-            raise Barred(LED_INSIDE) from None
+            raise ConnectionDenied(LED_INSIDE) from None
 
     async def _open(self, target: Target) -> tuple[Route, Stream]:
         pinned, due = self._pinned.get(target, (None, 0))
@@ -170,7 +170,7 @@ class Gate:
             target = Target(sites.canonical(host.decode() if kind == 3 else str(ipaddress.ip_address(host))), port)
             try:
                 route, stream = await self._open(target)
-            except Barred as reason:
+            except ConnectionDenied as reason:
                 _remember(self._causes, target, str(reason))
                 writer.write(b"\5\5\0\1" + bytes(6))
                 return

@@ -15,7 +15,7 @@ Resolver = Callable[[str], Awaitable[list[str]]]
 _FORBIDDEN = "it is a link-local or cloud metadata address, which kitfox never opens"
 
 
-class Barred(Exception):
+class ConnectionDenied(Exception):
     """No connection is made. The message says why, in words that follow "Could not open URL:"."""
 
 
@@ -37,11 +37,11 @@ class Rules:
 
     def check_name(self, target: Target) -> None:
         if sites.reach_of_name(target.host) == "forbidden":
-            raise Barred(_FORBIDDEN)
+            raise ConnectionDenied(_FORBIDDEN)
         if denied := sites.best_match(target, self._sites.deny):
-            raise Barred(f"{denied} is in sites.deny. Use another site, or change that setting")
+            raise ConnectionDenied(f"{denied} is in sites.deny. Use another site, or change that setting")
         if self._sites.allow and not sites.best_match(target, self._sites.allow):
-            raise Barred(f"{target.host} is not in sites.allow. Use another site, or add it to that setting")
+            raise ConnectionDenied(f"{target.host} is not in sites.allow. Use another site, or add it to that setting")
 
     def trusts(self, target: Target) -> bool:
         return bool(sites.best_match(target, self._sites.private))
@@ -57,8 +57,8 @@ class Rules:
         try:
             found = [target.host] if address else await self._resolve(target.host)
         except (OSError, UnicodeError):
-            raise Barred("no such host. Check the address") from None
+            raise ConnectionDenied("no such host. Check the address") from None
         reaches = {text: sites.reach_of_name(text) for text in found}
         if not (usable := [text for text in found if reaches[text] != "forbidden"]):
-            raise Barred(_FORBIDDEN)
+            raise ConnectionDenied(_FORBIDDEN)
         return Route("private" if "private" in reaches.values() else "public", usable)

@@ -1,6 +1,10 @@
 """A page as the readers see it, whether it came from a browser or from a PDF."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+
+_STRUCK_MARK = "[struck out: "  # as the page script writes it
+_STRUCK = re.compile(rf"{re.escape(_STRUCK_MARK)}[^\]]*\]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,3 +31,16 @@ class Document:
     url: str
     title: str
     blocks: list[Block]
+
+    def current(self) -> "Document":
+        """Without the struck-out values that stand beside one that holds."""
+        return replace(self, blocks=[_current(block) if _STRUCK_MARK in block.text else block for block in self.blocks])
+
+
+def _current(block: Block) -> Block:
+    def cut(text: str) -> str:
+        rest = " ".join(_STRUCK.sub(" ", text).split())
+        return rest if any(map(str.isalnum, rest)) or any(map(str.isdigit, text)) else text
+
+    cells = tuple(map(cut, block.cells))
+    return replace(block, text=" | ".join(cells) if cells else cut(block.text), cells=cells)

@@ -20,7 +20,7 @@ _QUOTE_REACH = 160
 
 
 @dataclass(frozen=True)
-class Spot:
+class Occurrence:
     """Where a value stands."""
 
     value: Scalar  # text is spelt as on the page
@@ -63,7 +63,7 @@ class Finder:
         apart = numbers(self._text.replace(" ", "\n"))  # "5 100" may be two numbers
         self._numbers = sorted((dict(apart) | dict(numbers(self._text))).items(), key=lambda number: number[0].start)
 
-    def find(self, value: Scalar, field: Schema) -> list[Spot]:
+    def find(self, value: Scalar, field: Schema) -> list[Occurrence]:
         """Every place that holds the value, in page order."""
         if isinstance(value, bool):
             return []
@@ -83,7 +83,7 @@ class Finder:
             spots.append(self._spot(spelt if field.allows(spelt) else value, span))
         return spots
 
-    def sentences(self) -> list[Spot]:
+    def sentences(self) -> list[Occurrence]:
         spots = []
         for start, line in zip(self._starts, self.lines, strict=False):
             ends = [0, *(end.end() for end in _SENTENCE_END.finditer(line.text)), len(line.text)]
@@ -92,7 +92,7 @@ class Finder:
                     spots.append(self._spot(text, range(start + line.text.index(text, begin), start + end)))
         return spots
 
-    def surroundings(self, spot: Spot) -> str:
+    def surroundings(self, spot: Occurrence) -> str:
         """The spot's line with what explains it: the nearest heading or table header, and its neighbours."""
         above = self.lines[: spot.row]
         titles = [line for line in above[:-1] if line.block.heading][-1:]
@@ -102,12 +102,12 @@ class Finder:
         below = [line.text[:300] for line in self.lines[spot.row + 1 : spot.row + 2] if names_what_follows]
         return "\n".join([*(line.text[-200:] for line in (*titles, *above[-1:])), own, *below])
 
-    def link_spot(self, row: int, link: Link) -> Spot:
+    def link_spot(self, row: int, link: Link) -> Occurrence:
         line = self.lines[row]
         start = self._starts[row] + max(line.text.find(link.label), 0)
         return self._spot(link.url, range(start, min(start + max(len(link.label), 1), self._starts[row + 1] - 1)))
 
-    def _spot(self, value: Scalar, span: range) -> Spot:
+    def _spot(self, value: Scalar, span: range) -> Occurrence:
         row = bisect_right(self._starts, span.start) - 1
         last = bisect_right(self._starts, max(span.start, span.stop - 1)) - 1
         start, stop = self._starts[row], self._starts[last + 1] - 1
@@ -120,7 +120,7 @@ class Finder:
         if stop - span.stop > _QUOTE_REACH:
             space = self._text.rfind(" ", span.stop, span.stop + _QUOTE_REACH)
             stop = space if space >= 0 else span.stop + _QUOTE_REACH
-        return Spot(value, row, self.lines[row], span.start - self._starts[row], self._text[start:stop].strip())
+        return Occurrence(value, row, self.lines[row], span.start - self._starts[row], self._text[start:stop].strip())
 
     def _exact(self, value: str) -> list[range]:
         """Never inside a longer word or number."""
@@ -161,7 +161,7 @@ class Finder:
                     spans.append(range(*match.span()))
         return spans
 
-    def _links(self, value: str) -> list[Spot]:
+    def _links(self, value: str) -> list[Occurrence]:
         """The page's links with this label or address, or else an address that is written out."""
         links = [(row, link) for row, line in enumerate(self.lines) for link in line.block.links]
         words = plain(value)

@@ -1,25 +1,28 @@
-"""Tells what a body is, refuses what cannot be read, and decodes the rest as a browser would."""
+"""Tells what a body is, refuses what cannot be read, and decodes the rest."""
 
 import codecs
 import re
 from contextlib import suppress
 from typing import Literal
+from urllib.parse import unquote, urlsplit
 
-import webencodings
+from w3lib.encoding import html_to_unicode
 
 from kitfox_core.errors import KitfoxError
+from kitfox_core.sheets import OLE, ZIP
 from kitfox_core.text import clean, shorten
+from kitfox_servers.reading import markup, office
 from kitfox_servers.reading.document import Block, Document
 
-Kind = Literal["html", "pdf", "text"]
+Kind = Literal["html", "pdf", "text", "office"]
 
-MAX_BYTES = {"html": 50_000_000, "text": 50_000_000, "pdf": 100_000_000}
+MAX_BYTES = {"html": 50_000_000, "text": 50_000_000, "pdf": 100_000_000, "office": 50_000_000}
 _TEXT = re.compile(r"text/|application/(.*\+)?(json|xml|javascript|x-ndjson|yaml|toml)$")
 _UNTOLD = re.compile(r"$|.*(octet-stream|download|unknown)")
+_OFFICE = re.compile(r"application/.*(excel|wordprocessingml|spreadsheet|msword)")
+_OFFICE_PART = re.compile(rb"\[Content_Types]|_rels/|docProps/|word/|xl/|opendocument\.spreadsheet")
+_CSV = re.compile(r"text/(x-)?(csv|tab-separated-values|comma-separated-values)", re.I)
 _MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_CHARSET = re.compile(r"""(?:charset|encoding)\s*=\s*["']?\s*([\w:-]+)""", re.I)
-# Browsers read these labels as the larger sets that pages really use.
-_WIDER = {"shift_jis": "cp932", "gbk": "gb18030", "euc-kr": "cp949", "big5": "big5hkscs"}
 
 
 def kind_of(content_type: str, start: bytes) -> Kind | None:
@@ -28,6 +31,9 @@ def kind_of(content_type: str, start: bytes) -> Kind | None:
     is_untold = bool(_UNTOLD.match(declared))
     if "pdf" in declared or (is_untold and (not start or b"%PDF-" in start)):
         return "pdf"
+    is_packed = start.startswith(OLE) or (start.startswith(ZIP) and bool(_OFFICE_PART.search(start)))
+    if _OFFICE.match(declared) or (is_untold and is_packed):
+        return "office"
     if "html" in declared or (not declared and re.match(rb"\s*<", start)):
         return "html"
     is_binary = bool(re.search(rb"[\x00-\x08\x0e-\x1a]", start)) and not start.startswith(_MARKS)
@@ -39,8 +45,8 @@ def check(url: str, content_type: str, start: bytes, size: int) -> Kind:
     if not (kind := kind_of(content_type, start)):
         what = shorten(content_type.partition(";")[0], 60) or "of no stated type"
         raise KitfoxError(
-            f"{shorten(url, 100)} is a binary file ({what}), and only pages, PDFs and text can be read. "
-            "open_tab saves it."
+            f"{shorten(url, 100)} is a binary file ({what}), and only pages, PDFs, Word and Excel files "
+            "and text can be read. open_tab saves it."
         )
     if size > MAX_BYTES[kind]:
         raise KitfoxError(
@@ -49,23 +55,9 @@ def check(url: str, content_type: str, start: bytes, size: int) -> Kind:
     return kind
 
 
-def decode(data: bytes, content_type: str, markup: bool = False) -> str:
-    """By the byte order mark, the header, then the markup. With none of them: UTF-8 if it is valid, else a guess."""
-    if data.startswith((codecs.BOM_UTF8, *_MARKS)):
-        return data.decode("utf-16" if data.startswith(_MARKS) else "utf-8-sig", "replace")
-    tags = re.findall(r"<(?:meta|\?xml)[^>]*", data[:8192].decode("latin-1"), re.I) if markup else []
-    for place in (content_type, *tags):
-        if (label := _CHARSET.search(place)) and (encoding := webencodings.lookup(label[1])):
-            name = "utf-8" if place != content_type and "utf-16" in encoding.name else encoding.name
-            codec = codecs.lookup(_WIDER[name]) if name in _WIDER else webencodings.lookup(name).codec_info
-            return str(codec.decode(data, "replace")[0])
-    with suppress(UnicodeDecodeError):
-        return data.decode()
-    from charset_normalizer import from_bytes
-
-    is_mostly_ascii = not re.search(rb"[\x80-\xff]{4}", data)
-    guess = None if is_mostly_ascii else from_bytes(data[:200_000]).best()
-    return data.decode(guess.encoding if guess else "cp1252", "replace")
+def decode(data: bytes, content_type: str) -> tuple[str, str]:
+    """The encoding's name, and the text."""
+    return html_to_unicode(content_type, data)
 
 
 def read_file(kind: Kind, data: bytes, content_type: str, url: str, title: str = "") -> Document:
@@ -73,5 +65,15 @@ def read_file(kind: Kind, data: bytes, content_type: str, url: str, title: str =
         from kitfox_servers.reading.pdf import read_pdf
 
         return read_pdf(data, url)
-    lines = decode(data, content_type, markup="xml" in content_type).splitlines()
-    return Document(url, title, [Block(clean(line).rstrip()) for line in lines if line.strip()])
+    name = title or clean(unquote(urlsplit(url).path.rpartition("/")[2]))
+    if kind == "office" and data.startswith((ZIP, OLE)):
+        return Document(url, name, office.read_packed(data))
+    if kind == "office" and kind_of("application/octet-stream", data[:1024] or b" ") != "text":
+        raise KitfoxError(f"{shorten(name, 80)} is damaged, or is no Word or Excel file. Look for another copy.")
+    text = decode(data, content_type)[1]
+    if kind == "office" and text.lstrip().startswith("<"):  # sites label CSV and HTML tables as Excel's
+        return Document(url, name, markup.read(text, url)[1])
+    if kind == "office" or _CSV.match(content_type) or name.lower().endswith((".csv", ".tsv")):
+        with suppress(KitfoxError):  # what does not part into cells is still text
+            return Document(url, title, office.read_csv(text))
+    return Document(url, title, [Block(clean(line).rstrip()) for line in text.splitlines() if line.strip()])

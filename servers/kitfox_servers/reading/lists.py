@@ -10,25 +10,25 @@ from typing import Any
 from kitfox_core.tokens import count
 from kitfox_servers.reading.chunks import Chunk, Chunker
 from kitfox_servers.reading.document import Block, Document
-from kitfox_servers.reading.evidence import Finder, Spot
+from kitfox_servers.reading.evidence import Finder, Occurrence
+from kitfox_servers.reading.model_calls import ModelCalls, Unusable
 from kitfox_servers.reading.prompts import items_prompt, reply_format
 from kitfox_servers.reading.schema import Schema
 from kitfox_servers.reading.tables import map_tables
 from kitfox_servers.reading.values import convert
-from kitfox_servers.reading.work import Unusable, Work
 
 _LARGEST_CHUNK = 700  # the reply can be several times as long as the text
 _REACH = 12  # how many lines from an item's anchor its other values may stand
 
-Place = tuple[int, int]
+FramePath = tuple[int, int]
 
 
 @dataclass
 class Item:
     value: Any
-    place: Place
+    place: FramePath
     quote: str
-    spots: list[Spot]
+    spots: list[Occurrence]
 
 
 def _join(old: Any, new: Any) -> Any:
@@ -55,8 +55,8 @@ class _Grounder:
 
     def __init__(self, chunk: Chunk) -> None:
         self._finder = Finder(chunk)
-        self._taken: set[tuple[str, Place]] = set()
-        self._cursor: Place = (-1, 0)
+        self._taken: set[tuple[str, FramePath]] = set()
+        self._cursor: FramePath = (-1, 0)
 
     def item(self, raw: Any, node: Schema) -> Item | None:
         """The item is anchored at its rarest value, past the item before if possible."""
@@ -68,18 +68,18 @@ class _Grounder:
         if not free:
             return None
 
-        def apart(spot: Spot) -> int:
+        def apart(spot: Occurrence) -> int:
             return sum(min(abs(other.row - spot.row) for other in spots) for spots in options)
 
         anchor = min(free, key=lambda spot: (apart(spot), spot.place <= self._cursor))
         self._cursor = anchor.place
         self._taken.add((signature, anchor.place))
-        spots: list[Spot] = []
+        spots: list[Occurrence] = []
         value = self._ground(raw, node, anchor, spots, _REACH)
         quote = "\n".join(dict.fromkeys(spot.quote for spot in sorted(spots, key=lambda spot: spot.place)))
         return Item(value, anchor.place, quote, spots) if spots else None
 
-    def _sightings(self, raw: Any, node: Schema) -> list[list[Spot]]:
+    def _sightings(self, raw: Any, node: Schema) -> list[list[Occurrence]]:
         if node.fields:
             parts = raw if isinstance(raw, dict) else {}
             return [spots for key, part in node.fields.items() for spots in self._sightings(parts.get(key), part)]
@@ -88,7 +88,7 @@ class _Grounder:
         value = convert(raw, node)
         return [spots] if value is not None and (spots := self._finder.find(value, node)) else []
 
-    def _ground(self, raw: Any, node: Schema, anchor: Spot, spots: list[Spot], reach: int) -> Any:
+    def _ground(self, raw: Any, node: Schema, anchor: Occurrence, spots: list[Occurrence], reach: int) -> Any:
         if node.fields:
             parts = raw if isinstance(raw, dict) else {}
             return {key: self._ground(parts.get(key), part, anchor, spots, reach) for key, part in node.fields.items()}
@@ -114,7 +114,7 @@ class _Grounder:
         return value if node.is_judged else spots[-1].value
 
 
-def _belongs(spot: Spot, anchor: Spot, reach: int) -> bool:
+def _belongs(spot: Occurrence, anchor: Occurrence, reach: int) -> bool:
     """A value in another row of the item's table is a neighbour's."""
     block = spot.line.block
     if spot.row == anchor.row or ((block.heading or block.header) and spot.row < anchor.row):
@@ -130,12 +130,12 @@ def _shape(value: Any) -> tuple[object, ...]:
 
 
 class Listing:
-    def __init__(self, work: Work, document: Document, name: str, node: Schema) -> None:
+    def __init__(self, work: ModelCalls, document: Document, name: str, node: Schema) -> None:
         assert node.item
-        self._work, self._blocks, self._name, self._node, self._item = work, document.blocks, name, node, node.item
+        self._work, self._blocks, self._name, self._node, self.shape = work, document.blocks, name, node, node.item
         self._chunks: list[Chunk] = []
         self._items: list[Item] = []
-        self._seen: dict[Place, list[Item]] = defaultdict(list)
+        self._seen: dict[FramePath, list[Item]] = defaultdict(list)
         self._row_shapes: set[tuple[object, ...]] = set()
 
     @property
@@ -146,7 +146,7 @@ class Listing:
 
     async def plan(self) -> None:
         work = self._work
-        rows, used = await asyncio.to_thread(map_tables, self._blocks, self._item)
+        rows, used = await asyncio.to_thread(map_tables, self._blocks, self.shape)
         self._items = [Item(value, (at, 0), self._blocks[at].text, []) for at, value in rows.items()]
         shapes = {_shape(value) for value in rows.values()}
         self._row_shapes = {shape for shape in shapes if shape.count(None) == min(it.count(None) for it in shapes)}
@@ -163,25 +163,29 @@ class Listing:
         for chunk in self._chunks:
             await self._work.read(chunk, self._read)
 
+    async def read(self) -> None:
+        await self.plan()
+        await self.run()
+
     async def _read(self, chunk: Chunk) -> None:
         prompt = items_prompt(self._name, self._node, chunk.text)
         budget = min(6 * count(chunk.text) + 200, self._work.room(prompt[:1]) - count(prompt[1].content))
         replied = await self._work.ask_json(prompt, {"items": reply_format(self._node)}, max(budget, 100), self._check)
         grounder = _Grounder(chunk)
         for raw in replied:
-            if (item := grounder.item(raw, self._item)) and self._is_like_the_rows(item):
+            if (item := grounder.item(raw, self.shape)) and self._is_like_the_rows(item):
                 self._add(item)
 
     def _check(self, reply: Any) -> list[Any]:
         if isinstance(reply, dict):
             keys = [key for key in ("items", self._node.name) if key in reply]
-            reply = reply[keys[0]] if keys else [reply] if reply.keys() & self._item.fields.keys() else reply
+            reply = reply[keys[0]] if keys else [reply] if reply.keys() & self.shape.fields.keys() else reply
         if reply is None:
             return []
-        wanted = dict if self._item.fields else list if self._item.item else str | int | float
+        wanted = dict if self.shape.fields else list if self.shape.item else str | int | float
         if not isinstance(reply, list) or not all(part is None or isinstance(part, wanted) for part in reply):
             raise Unusable("The model's reply was not a list of the wanted items.")
-        if self._item.fields and any(part and not part.keys() & self._item.fields.keys() for part in reply):
+        if self.shape.fields and any(part and not part.keys() & self.shape.fields.keys() for part in reply):
             raise Unusable("The model's items had none of the fields.")
         return reply
 

@@ -3,23 +3,34 @@
 import asyncio
 import json
 from collections import OrderedDict
-from collections.abc import Callable
-from dataclasses import asdict
-from typing import TypeVar
+from collections.abc import Awaitable, Callable
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any, TypeVar
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.model import Completion, Model, connect
 from kitfox_core.settings import Settings
-from kitfox_core.specifics import unsupported
 from kitfox_core.tokens import truncate
+from kitfox_core.unsupported_claims import unsupported
 from kitfox_servers.reading.document import Document
+from kitfox_servers.reading.elements import Element
 from kitfox_servers.reading.extract import Extraction
+from kitfox_servers.reading.model_calls import ModelCalls
+from kitfox_servers.reading.paged_list import PagedList
 from kitfox_servers.reading.schema import Schema
 from kitfox_servers.reading.summarize import Answer, Summary
-from kitfox_servers.reading.work import Work
 from kitfox_servers.toolkit import Reply
 
-Job = TypeVar("Job", bound=Extraction | Summary | Answer)
+_LISTS_KEPT = 8
+
+
+@dataclass
+class _PageOfList:
+    run: Callable[[], Awaitable[None]]
+
+
+Job = TypeVar("Job", bound=Extraction | Summary | Answer | _PageOfList)
 
 
 class Reader:
@@ -29,6 +40,7 @@ class Reader:
         self._settings = settings
         self._model = model or connect(settings.model)
         self._replies: OrderedDict[bytes, Completion] = OrderedDict()
+        self._lists: dict[str, PagedList] = {}
 
     async def extract(self, document: Document, schema: Schema) -> Reply:
         job, work, note = await self._run(lambda work: Extraction(work, document, schema))
@@ -37,6 +49,21 @@ class Reader:
         if note:
             result["note"] = f"{note} A null or a missing item may stand in a part that was not read."
         return Reply(json.dumps(result, ensure_ascii=False), _meta(document) | {"data": data}, _failed(work))
+
+    async def collect(
+        self, document: Document, page: Element | None, schema: Schema, job: str, fields: list[str]
+    ) -> Reply:
+        """One page of the list that `job` names, or with `fields`, a row's own page. The text names any gap."""
+        paged = self._lists[job] = self._lists.pop(job, PagedList(schema))
+        self._lists = dict(list(self._lists.items())[-_LISTS_KEPT:])
+        found: dict[str, Any] = {"rows": [], "lists": len(paged.lists)}
+        read = partial(paged.read_own_page, names=fields) if fields else paged.read
+        _, work, note = await self._run(lambda work: _PageOfList(partial(read, work, document, page, found)))
+        found |= {"rows": list(map(asdict, found["rows"])), "coverage": asdict(work.coverage), "scrolls": bool(page)}
+        for path, node in paged.lists[:1]:
+            takes_more = bool(node.item and node.item.fields and not node.item.is_closed)
+            found |= {"path": path, "most": node.most, "unique": node.unique, "takes_more": takes_more}
+        return Reply(note, _meta(document) | found, _failed(work) and not found["rows"])
 
     async def summarize(self, document: Document, question: str = "") -> Reply:
         if not any(block.text.strip() for block in document.blocks):
@@ -59,7 +86,7 @@ class Reader:
             text += f"\n(Not on the page, so perhaps made up: {', '.join(added[:10])}.)"
         return Reply(text, _meta(document) | {"coverage": asdict(coverage)}, _failed(work))
 
-    async def _run(self, start: Callable[[Work], Job]) -> tuple[Job, Work, str]:
+    async def _run(self, start: Callable[[ModelCalls], Job]) -> tuple[Job, ModelCalls, str]:
         """The job as far as it got, and a label if that is not all the way."""
         seconds = self._settings.reading.deadline_seconds
         deadline = asyncio.get_running_loop().time() + seconds
@@ -69,7 +96,7 @@ class Reader:
         except TimeoutError:
             host = self._settings.model.host
             raise KitfoxError(f"{host} did not answer in {seconds:g} seconds. `kitfox doctor` checks it.") from None
-        work = Work(self._model, window, self._settings.chunking, self._replies)
+        work = ModelCalls(self._model, window, self._settings.chunking, self._replies)
         job, coverage, notes = start(work), work.coverage, []
         try:
             async with asyncio.timeout_at(deadline):
@@ -95,5 +122,5 @@ def _meta(document: Document) -> dict[str, object]:
     return {"url": document.url, "title": document.title}
 
 
-def _failed(work: Work) -> bool:
+def _failed(work: ModelCalls) -> bool:
     return work.coverage.failed > 0 and work.coverage.read == 0

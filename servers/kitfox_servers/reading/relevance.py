@@ -8,8 +8,8 @@ from itertools import chain
 from kitfox_core.terms import UNSPACED, Query, fold, function_words, language_of, plain
 from kitfox_servers.reading.document import Document
 from kitfox_servers.reading.evidence import overlap
+from kitfox_servers.reading.model_calls import ModelCalls
 from kitfox_servers.reading.values import numbers, says_nothing
-from kitfox_servers.reading.work import Work
 
 _FEW_TERMS = 3  # a field's bare name is often not on the page: a price needs no word "price"
 _NAME = re.compile(r"(?<=[a-z,] )(?:[A-Z]\w+|\w+_\w+)", re.A)
@@ -53,7 +53,7 @@ def _script(text: str) -> str:
     return max(letters, key=lambda name: letters[name] * (1 if name == "latin" else 6), default="")
 
 
-class Need:
+class Relevance:
     """What a question or a field's description asks of one page."""
 
     def __init__(self, wanted: str, document: Document) -> None:
@@ -100,7 +100,7 @@ class Need:
             return True
         return any(fold(name)[:6] not in fold(f"{nearby} {self._title}") for name in self._names)
 
-    async def is_met(self, work: Work, value: object, text: str, is_first: bool) -> bool:
+    async def is_met(self, work: ModelCalls, value: object, text: str, is_first: bool) -> bool:
         """Whether the text around a value shows it to be what is asked for.
 
         Where the words alone do not tell, the model is asked. Over a long page it would say yes to something, so far

@@ -15,6 +15,7 @@ _SCALARS = ("string", "number", "integer", "boolean")
 _TYPES = (*_SCALARS, "object", "array", "null")
 _ALIASES = {"str": "string", "text": "string", "int": "integer", "float": "number", "bool": "boolean", "list": "array"}
 _LIMITS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength")
+_CLOSING = ("additionalProperties", "unevaluatedProperties", "propertyNames", "maxProperties")
 _SEAM = re.compile(r"_+|(?<=[a-z])(?=[A-Z])")
 _LINK = re.compile(r"(?!.*\b(?:image|img|photo|picture|thumbnail|logo|icon))(?:.*\b)?(?:url|uri|link|href|website)s?")
 
@@ -27,6 +28,7 @@ class Schema:
     name: str = ""  # a list's items share its name
     description: str = ""
     fields: dict[str, "Schema"] = field(default_factory=dict)  # an object's
+    is_closed: bool = False  # an object that limits what other fields it may have
     item: "Schema | None" = None  # a list's
     most: int | None = None  # a list's maxItems
     unique: bool = False  # a list's uniqueItems
@@ -138,7 +140,7 @@ class _Parser:
             if not all(isinstance(key, str) and key.strip() and len(key) <= 300 for key in properties):
                 raise _refuse("has a field whose name is empty or too long")
             fields = {key: self.node(part, key, depth + 1) for key, part in properties.items()}
-            return Schema("object", name, description, fields)
+            return Schema("object", name, description, fields, any(first.get(it, True) is not True for it in _CLOSING))
         if first.get("type") == "array":
             most = first.get("maxItems")
             if "prefixItems" in first or isinstance(first.get("items"), list):

@@ -8,9 +8,9 @@ from kitfox_core.tokens import count, truncate
 from kitfox_servers.reading.chunks import Chunk, Chunker
 from kitfox_servers.reading.document import Document
 from kitfox_servers.reading.evidence import Finder, overlap
-from kitfox_servers.reading.relevance import Need
+from kitfox_servers.reading.model_calls import ModelCalls, Unusable
+from kitfox_servers.reading.relevance import Relevance
 from kitfox_servers.reading.values import numbers, says_nothing
-from kitfox_servers.reading.work import Unusable, Work
 
 _NOTE, _SUMMARY = 120, 300  # the most tokens for a part's summary and for the page's
 _FIRST_EXCERPT = 400
@@ -30,7 +30,7 @@ def _prose(completion: Completion) -> str:
     return whole_sentences[0] if whole_sentences else text
 
 
-async def _write(work: Work, instruction: str, text: str, tokens: int) -> str:
+async def _write(work: ModelCalls, instruction: str, text: str, tokens: int) -> str:
     text = text if instruction == _ANSWER else f"{text}\n\n{_IN_SENTENCES}"
     request = Request([Message("system", instruction), Message("user", text)], tokens)
     return await work.ask(request, _prose, "Reply in plain sentences.")
@@ -39,7 +39,7 @@ async def _write(work: Work, instruction: str, text: str, tokens: int) -> str:
 class Summary:
     """`text` can be read at any time, also after `run` was cut off."""
 
-    def __init__(self, work: Work, document: Document) -> None:
+    def __init__(self, work: ModelCalls, document: Document) -> None:
         self._work = work
         self._blocks = [block for block in document.blocks if not block.navigation] or document.blocks
         self._notes: list[str] = []
@@ -101,7 +101,7 @@ class Summary:
 class Answer:
     """`text` is empty until an answer is found that the page supports."""
 
-    def __init__(self, work: Work, document: Document, question: str) -> None:
+    def __init__(self, work: ModelCalls, document: Document, question: str) -> None:
         self._work, self._document, self._question = work, document, question
         self.text = ""
 
@@ -111,12 +111,12 @@ class Answer:
         chunker = await asyncio.to_thread(Chunker, self._document.blocks, size, work.chunking.overlap_tokens)
         chunks = await asyncio.to_thread(chunker.best_first, [self._question], _FIRST_EXCERPT)
         work.coverage.total = len(chunks)
-        need = await asyncio.to_thread(Need, self._question, self._document)
+        need = await asyncio.to_thread(Relevance, self._question, self._document)
         for chunk in chunks:
             if not self.text:
                 await work.read(chunk, lambda part: self._read(part, need, part is chunks[0]))
 
-    async def _read(self, chunk: Chunk, need: Need, is_first: bool) -> None:
+    async def _read(self, chunk: Chunk, need: Relevance, is_first: bool) -> None:
         question = self._question
         answer = await _write(self._work, _ANSWER, f"Text:\n{chunk.text}\n\nQuestion: {question}", _SUMMARY)
         if self.text or says_nothing(answer) or "NOT FOUND" in answer or not self._stands_in(answer, chunk.text):

@@ -18,6 +18,7 @@ _NUMBER = re.compile(
     r"(?P<sign>(?<![\w)%])[-−][$€£¥]?)?"
     r"(?P<digits>\d{1,3}(?:[ \u00a0\u202f'’]\d{3})+(?:[.,]\d+)?(?!\d)"
     r"|\d+(?:[.,]\d+)*(?:e[-+]?\d{1,2}\b)?|(?<![\w.])\.\d+)"
+    r"(?:(?: ?[×x·] ?(?P<ten>10))?\^\(?(?P<power>[-−+]?\d{1,2})\b\)?|\[note [^\]]*\])?"
     rf"(?: ?(?P<scale>{'|'.join(_SCALES)})(?![a-z]))?"
     rf"|\b(?P<word>{'|'.join(_SPELT)})(?:-(?P<unit>{'|'.join(_ONES.split()[1:10])}))?\b",
     re.I,
@@ -46,6 +47,14 @@ def _readings(digits: str) -> list[int | float]:
     return list(dict.fromkeys(readings))
 
 
+def _raised(readings: list[int | float], power: int, times_ten: bool) -> list[int | float]:
+    """`10^6` and `2^10` are powers. On any other number, a raised digit is more often a footnote's mark."""
+    if times_ten:
+        return [value * 10**power for value in readings]
+    powers = [value**power for value in readings if 0 < abs(value) < 100]
+    return powers + readings if readings[:1] in ([2], [10]) else readings + powers
+
+
 def numbers(text: str) -> Iterator[tuple[range, list[int | float]]]:
     """Each number in a text: where it stands, and what it can mean."""
     for match in _NUMBER.finditer(text):
@@ -54,6 +63,8 @@ def numbers(text: str) -> Iterator[tuple[range, list[int | float]]]:
             readings = [_SPELT.get(match["word"].lower(), 0) + _SPELT.get((match["unit"] or "").lower(), 0)]
         else:
             readings = [-value if match["sign"] else value for value in _readings(match["digits"])]
+            if match["power"]:
+                readings = _raised(readings, int(match["power"].replace("−", "-")), bool(match["ten"]))
             if scale := _SCALES.get((match["scale"] or "").lower()):
                 readings = [round(value * scale, 6) for value in readings] + readings
         if readings:
@@ -77,6 +88,8 @@ def convert(value: object, field: Schema, decimal_comma: bool = False) -> Scalar
     if not isinstance(value, Scalar) or (isinstance(value, float) and not math.isfinite(value)):
         return None
     text = str(value).strip()
+    if re.fullmatch(r"#[A-Z/\d]+[!?]", text):  # a spreadsheet's error, such as #DIV/0!
+        return None
     if field.choices:
         same = [it for it in field.choices if it == value or str(it) == text]
         same = same or [it for it in field.choices if plain(str(it)) == plain(text) != ""]
@@ -85,7 +98,7 @@ def convert(value: object, field: Schema, decimal_comma: bool = False) -> Scalar
     if says_nothing(text) and text != "None":  # spelt so, it is a value in many a manual
         return None
     candidates: list[Scalar] = [text if isinstance(value, str) else value]
-    if isinstance(value, str) and (found := next(numbers(text), None)):
+    if isinstance(value, str) and (found := next(numbers(text.replace("．", ".")), None)):
         readings = found[1]
         candidates += readings[::-1] if decimal_comma and re.search(r"\d[.,]\d", text) else readings
     if text.lower() in _TRUTH:

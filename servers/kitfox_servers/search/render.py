@@ -45,5 +45,8 @@ def render(found: Found, query: str, limit: int) -> Reply:
         lines = [f'{missing} for "{_line(query, TITLE_TOKENS)}". Try {advice}.']
     if found.failed_engines:
         lines.append(f"(May be incomplete. Engines that failed: {_line(', '.join(found.failed_engines), 30)})")
-    meta = [{"title": result.title, "url": result.url, "snippet": result.snippet} for result in results]
-    return Reply("\n".join(lines), {"results": meta})
+    meta = [
+        {"title": it.title, "url": it.url, "snippet": it.snippet} | ({"date": it.date} if it.date else {})
+        for it in results
+    ]
+    return Reply("\n".join(lines), {"results": meta} | ({"answers": answers[:_MAX_ANSWERS]} if answers else {}))

@@ -3,13 +3,15 @@
 import base64
 import re
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from kitfox_core import paths
 from kitfox_core.errors import KitfoxError
-from kitfox_servers.browser import locating
+from kitfox_servers.browser.actions import uploads
 from kitfox_servers.browser.browsing import Browsing
+from kitfox_servers.browser.tabs import locating
 from kitfox_servers.browser.tools import build_tools
 from kitfox_servers.browser.toolsets import pointer
 from kitfox_servers.toolkit import Reply
@@ -19,6 +21,11 @@ _TOOLS = {
     "click": "click",
     "type": "type_into",
     "select": "select_option",
+    "fill": "fill_form",
+    "wait": "wait_for",
+    "upload": "upload",
+    "hover": "click",
+    "drag": "click",
     "press": "press_key",
     "scroll": "scroll",
     "dialog": "answer_dialog",
@@ -32,7 +39,9 @@ _ROLES = {
     "click": ("button", "link", "clickable", "checkbox", "radio", "switch", "tab", "menuitem", "option"),
     "type": ("textbox", "slider"),
     "select": ("select", "combobox"),
+    "upload": ("file", "button", "clickable"),
 }
+_ROLES["hover"], _ROLES["drag"] = _ROLES["click"], (*_ROLES["click"], "droparea")
 _REF = re.compile(r"\[?@?e?\d+\]?")
 _ID = re.compile(r"t\d+")
 
@@ -43,6 +52,14 @@ class Commands:
         browser.tabs.settings.acting.action_tool_style = "separate"
         self._tools = build_tools(browser)
         pointer.add(self._tools, browser)
+
+        @self._tools.tool(read_only=False, listed=False)
+        async def upload(tab_id: str, ref: str, file: str) -> Reply:
+            """The user names the file at their own shell, so it may be anywhere."""
+            if not Path(file).is_file():
+                raise KitfoxError(f"{file} is not a file. Check the path.")
+            return await browser.act(tab_id, lambda actor: uploads.upload(actor, ref, Path(file)))
+
         self._names: dict[str, str] = {}  # "" is the tab last opened without one
         # Ids go on from the last server's, so that an old one never means a new tab.
         with suppress(OSError, ValueError):
@@ -58,7 +75,7 @@ class Commands:
             reply = Reply(self._browser.tabs.vault.masker.text(str(error)), error=True)
         told = {
             key: reply.meta[key]
-            for key in ("tab_id", "url", "title", "next_offset", "data", "tabs")
+            for key in ("tab_id", "url", "title", "next_offset", "data", "tabs", "writes", "fields")
             if key in reply.meta
         }
         image = {"image": base64.b64encode(reply.image).decode()} if reply.image else {}
@@ -95,9 +112,9 @@ class Commands:
         if command == "list":
             return await self._list()
         tab_id = self._tab(name)
-        if command in _ROLES and not _REF.fullmatch(target := arguments["ref"]):
-            label = target.removeprefix("label:")
-            arguments["ref"] = await self._browser.locate(
-                tab_id, f'"{label}"', lambda page: locating.by_label(page, label, _ROLES[command])
-            )
+        for key in [key for key in ("ref", "to") if key in arguments and not _REF.fullmatch(arguments[key])]:
+            label = arguments[key].removeprefix("label:")
+            if not (command == "type" and arguments[key] == "focus"):
+                find = partial(locating.by_label, label=label, roles=_ROLES[command])
+                arguments[key] = await self._browser.locate(tab_id, f'"{label}"', find)
         return await self._tools.call(_TOOLS[command], arguments | {"tab_id": tab_id})

@@ -15,7 +15,7 @@ from typing import Any
 from kitfox_core import paths
 from kitfox_core.settings import Settings
 from kitfox_servers.browser.browsing import Browsing
-from kitfox_servers.browser.profiles import try_lock
+from kitfox_servers.browser.launch.profiles import try_lock
 from kitfox_servers.lifetime import end_children, on_signals
 from kitfox_servers.shell.commands import Commands
 

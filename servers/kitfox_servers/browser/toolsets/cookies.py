@@ -6,7 +6,7 @@ from kitfox_core import sites, tokens
 from kitfox_core.consent import Question
 from kitfox_core.errors import KitfoxError
 from kitfox_servers.browser.browsing import Browsing
-from kitfox_servers.browser.tab import Tab
+from kitfox_servers.browser.tabs.tab import Tab
 from kitfox_servers.toolkit import Reply, Toolset, require
 
 

@@ -10,19 +10,19 @@ from weakref import WeakKeyDictionary
 
 from playwright.async_api import Error, Frame, Request
 
-from kitfox_core import __version__, tokens
+from kitfox_core import __version__, consent, tokens
 from kitfox_core.errors import KitfoxError
 from kitfox_core.text import shorten
-from kitfox_servers.browser.actions import Actor
+from kitfox_servers.browser.actions.actor import Actor
 from kitfox_servers.browser.browsing import Browsing
-from kitfox_servers.browser.tab import Tab
-from kitfox_servers.browser.tabs import MAX_TABS
+from kitfox_servers.browser.tabs.registry import MAX_TABS
+from kitfox_servers.browser.tabs.tab import Tab
 from kitfox_servers.toolkit import Reply, Toolset
 
 _KEPT = 200
 
 
-class Journal:
+class TabLog:
     """The latest of what a tab has logged, asked for and visited."""
 
     def __init__(self) -> None:
@@ -51,8 +51,8 @@ class Journal:
 
 
 def add(tools: Toolset, browser: Browsing) -> None:
-    journals: WeakKeyDictionary[Tab, Journal] = WeakKeyDictionary()
-    browser.tabs.on_open.append(lambda tab: journals.setdefault(tab, Journal()).follow(tab))
+    journals: WeakKeyDictionary[Tab, TabLog] = WeakKeyDictionary()
+    browser.tabs.on_open.append(lambda tab: journals.setdefault(tab, TabLog()).follow(tab))
     budget = browser.tabs.settings.reading.view_tokens
 
     def latest(lines: Iterable[str], query: str = "") -> str:
@@ -76,7 +76,7 @@ def add(tools: Toolset, browser: Browsing) -> None:
         """Evaluate an expression or a function in a tab, and give the result as JSON."""
 
         async def act(actor: Actor) -> Reply:
-            actor.ask("JavaScript", None, f"run {code}")
+            await actor.ask(consent.SCRIPT, None, f"run {code}")
             try:
                 result = await actor.tab.guard(actor.tab.page.evaluate(code))
             except Error as error:
@@ -102,7 +102,8 @@ def add(tools: Toolset, browser: Browsing) -> None:
         settings = browser.tabs.settings
         running = [
             f"{engine.found.engine} {engine.context.browser.version if engine.context.browser else ''}".strip()
-            for engine in browser.tabs.browsers.running
+            for host in browser.tabs.places.all
+            for engine in host.browsers.running
         ]
         facts = {"kitfox": __version__, "python": platform.python_version()}
         facts |= {name: version(name) for name in ("playwright", "camoufox", "mcp")}

@@ -1,0 +1,1 @@
+"""Click, type, select, upload and navigate; waiting for the effect; which actions are risky."""

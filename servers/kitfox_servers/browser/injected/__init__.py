@@ -1,0 +1,1 @@
+"""The script that runs inside pages, and the code that calls it."""

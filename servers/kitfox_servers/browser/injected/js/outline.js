@@ -1,0 +1,114 @@
+// Describes every control for the agent's code, with more context than a view has room for.
+const NAVIGATION_PARTS = /(^|[\s_-])(nav|navigation|tabs?|sidebar|menu-?bar|breadcrumbs?|pagination|pager)($|[\s_-])|[a-z](Nav|Tab)\b/i;
+const ERROR_MARK = '[role=alert], [aria-invalid=true], [class*=error i], [class*=danger i], [class*=invalid i]';
+const OUTLINE_LINES = 3000;
+const OUTLINE_CONTROLS = 2500;
+
+const textsOf = box => page.lines.texts.slice(box.from, box.to).filter(hasWords);
+
+/** One of a series of like boxes, such as a table's row or a card. */
+function isRepeated(box) {
+  const { el } = box, kind = el.classList[0];
+  if (box.inLine || box.parent.cellsOf || box.region === 'navigation' || el.localName === 'label' || el.localName === 'fieldset') return false;
+  if (box.rect.width < 150 || box.rect.height > 420 || box.to - box.from > 40) return false;
+  if (isRowBox(box)) return true;
+  const alike = other => other && other.localName === el.localName && other.classList[0] === kind;
+  if (!kind || el.querySelector('h1, h2')) return false;
+  return alike(el.previousElementSibling) || alike(el.nextElementSibling) || (/(^|[_-])(item|row|card)$/.test(kind) && el.parentElement.childElementCount < 3 && el.getAttributeNames().some(name => RECORD_KEY.test(name)));
+}
+
+/** The record that a control belongs to, or is. */
+function recordOf(control) {
+  const own = control.box, isWide = ({ role, box }) => role === 'clickable' && box.region !== 'navigation' && box.rect.width > 350 && box.rect.height < 200 && textsOf(box).length > 1;
+  const card = [own.parent && own.parent.host, control].find(outer => outer && isWide(outer));
+  if (card) return card.box;
+  for (let box = own, depth = 0; box.parent && depth < 7 && box.el !== own.dialog; box = box.parent, depth++) {
+    const others = box === own ? textsOf(box).length - 1 : textsOf(box).length - textsOf(own).length;
+    if ((others > 0 || (box !== own && box.last - box.first > 1 && isRowBox(box) && textsOf(box).length)) && isRepeated(box)) return box;
+  }
+  return null;
+}
+
+/** The words that a person would take as a control's caption: those of the smallest box around it that has others. */
+function captionOf(control) {
+  const own = control.box, { texts } = page.lines;
+  for (let box = own.parent, depth = 0; box && depth < 5 && box.to - box.from < 14; box = box.parent, depth++) {
+    const peers = page.controls.slice(box.first, box.last), isTheirs = at => peers.some(peer => at >= peer.box.from && at < peer.box.to);
+    if (peers.length > 12) break;
+    const found = [];
+    for (let at = box.from; at < box.to; at++) if (hasWords(texts[at]) && !isTheirs(at)) found.push({ at, text: texts[at] });
+    const before = found.filter(({ at }) => at < own.from), near = before.length ? before.slice(-2) : found.slice(0, 2);
+    if (near.length) return near.map(({ text }) => text.slice(0, 120));
+  }
+  return [];
+}
+
+/** Whether it looks like a way to another place: a tab, or an entry of a navigation bar. */
+function leadsElsewhere({ el, role, box, submits, field }) {
+  if (field || submits || TOGGLES.has(role) || box.dialog) return false;
+  if (role === 'tab' || el.matches('[data-route], [data-view], [data-tab], [data-section], [data-page], [aria-current]')) return true;
+  return box.region === 'navigation' || [el, el.parentElement].some(part => part && NAVIGATION_PARTS.test(attr(part, 'class')));
+}
+
+/** A short line in bold or large type, which heads what follows although no markup says so. */
+function isTitle(line) {
+  if (!line.box || line.table || line.parts.length !== 1 || typeof line.parts[0] !== 'string' || line.parts[0].length > 50 || !/\p{L}/u.test(line.parts[0])) return false;
+  return line.box.style.fontWeight >= 600 || line.box.style.textTransform === 'uppercase';
+}
+
+/** The title of the card that holds a record, such as a group of settings. */
+function outerTitle(record) {
+  const outer = record && record.parent && recordOf({ box: record.parent });
+  return outer && outer.from < record.from ? textsOf(outer)[0].slice(0, 50) : '';
+}
+
+function menuItems(el) {
+  let menu = closedMenu(el);
+  if (!menu) return undefined;
+  const worded = box => [...box.children].filter(item => hasWords(item.textContent));
+  for (let lists; (lists = worded(menu).filter(item => worded(item).length > 2)).length === 1 || (lists = worded(menu)).length === 1; ) {
+    if (!worded(lists[0]).length) break;
+    [menu] = lists;
+  }
+  const firstWords = item => {
+    const texts = document.createTreeWalker(item, 4);
+    while (texts.nextNode()) if (/[\p{L}\p{N}]/u.test(texts.currentNode.data) && !/^[A-Z]{2}$/.test(tidy(texts.currentNode.data))) return tidy(texts.currentNode.data).slice(0, 80);
+    return tidy(item.textContent);
+  };
+  return worded(menu).slice(0, 60).map(firstWords);
+}
+
+/** Call it just after a snapshot of the whole page. */
+function outline() {
+  const sections = new Map(), records = new Map(), controls = {};
+  let section = '', region = null;
+  for (const line of page.lines.done.slice(0, OUTLINE_LINES)) {
+    const own = line.box && (line.box.dialog || line.box.region), inRecord = line.box && recordOf({ box: line.box });
+    if (own !== region || line.heading) section = '';
+    region = own;
+    if (!line.heading && !inRecord && isTitle(line)) section = tidy(line.parts[0]);
+    for (const part of line.parts) if (typeof part !== 'string') sections.set(part, section);
+  }
+  for (const control of page.controls.slice(0, OUTLINE_CONTROLS)) {
+    const { el, box } = control, record = recordOf(control);
+    if (record && !records.has(record)) records.set(record, { id: records.size + 1, text: textsOf(record).join(' | ').slice(0, 400), header: !!(record.row && record.row.header) });
+    controls[control.id] = {
+      record: record ? records.get(record).id : 0,
+      is_record: !!record && (record === box || (control.role === 'clickable' && textsOf(box).length > 1)),
+      caption: control.href ? [] : captionOf(control),
+      section: outerTitle(record) || sections.get(control) || '',
+      region: box.region,
+      menu: control.href || control.field ? undefined : menuItems(el),
+      leads: leadsElsewhere(control),
+      is_next: /\bnext\b/.test(attr(el, 'rel')),
+      name: control.role === 'radio' ? el.name || `${serial(box.parent.el)}` : '',
+      hint: hasWords(control.label) ? tidy(control.field ? attr(el, 'placeholder') : tooltip(el)).slice(0, 80) : markupHint(control),
+      look: attr(el, 'class').slice(0, 120),
+    };
+  }
+  const marks = [...document.querySelectorAll(ERROR_MARK)].filter(el => el.textContent.length < 300 && !el.closest(CONTROL_SELECTOR) && !el.querySelector('button') && el.getClientRects().length);
+  const errors = marks.slice(0, 8).filter(el => /error|danger|invalid/i.test(attr(el, 'class'))).map(seenText).filter(hasWords);
+  const dialogs = page.controls.filter(control => control.box.dialog), outside = page.controls.filter(control => !control.box.dialog && !control.latent);
+  const blocked = outside.slice(0, 12).map(freePoint).filter(point => point.x !== undefined || point.blocker);
+  return { controls, records: [...records.values()], errors, modal: dialogs.length > 0 && blocked.length > 0 && blocked.every(point => point.x === undefined) };
+}

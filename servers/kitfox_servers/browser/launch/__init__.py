@@ -1,0 +1,1 @@
+"""Finding, starting and attaching to browsers; profiles, cookies and emulation."""

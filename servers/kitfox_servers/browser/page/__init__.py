@@ -1,0 +1,1 @@
+"""A page as data: its snapshot, views and changes. Never imports Playwright."""

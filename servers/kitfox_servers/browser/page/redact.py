@@ -1,0 +1,38 @@
+"""Takes secret values out of a snapshot, before any view can cut one in two."""
+
+import re
+
+from kitfox_core.masking import Masker
+from kitfox_servers.browser.page.snapshot import Snapshot
+
+_MARK = re.compile("(\x01\\d+\x02)")
+_LEAST_CUT = 30  # the page script cuts no text shorter than this
+
+
+def redact(page: Snapshot, masker: Masker) -> Snapshot:
+    if not masker or page.memo.get("redacted") is masker:
+        return page
+
+    def cut(text: str) -> str:
+        return masker.cut(text) if len(text) >= _LEAST_CUT else masker.text(text)
+
+    split = [_MARK.split(line.raw) for line in page.lines]
+    texts = [
+        line.pool[int(part[1:-1])].label if at % 2 else part
+        for line, parts in zip(page.lines, split, strict=True)
+        for at, part in enumerate(parts)
+    ]
+    masked = iter(masker.pieces(texts))
+    for line, parts in zip(page.lines, split, strict=True):
+        for at, part in enumerate(parts):
+            if at % 2:
+                line.pool[int(part[1:-1])].label = cut(next(masked))
+            else:
+                parts[at] = "\x03".join(map(cut, next(masked).split("\x03"))) if line.table else next(masked)
+        line.raw, line.prefix = "".join(parts), masker.text(line.prefix)
+    for control in page.controls:
+        control.href, control.value, control.action = masker.data([control.href, control.value, control.action])
+        control.place = [cut(it) for it in control.place]
+        control.options, control.context = masker.data(list(control.options)), [cut(it) for it in control.context]
+    page.url, page.title, page.memo["redacted"] = masker.text(page.url), masker.text(page.title), masker
+    return page

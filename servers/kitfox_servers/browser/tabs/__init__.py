@@ -1,0 +1,1 @@
+"""A tab with its refs, traffic and downloads, and the replies that describe it."""

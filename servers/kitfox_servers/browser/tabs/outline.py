@@ -1,0 +1,46 @@
+"""A whole page as data for the agent's code: every control with its context, every record, and the text."""
+
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import Error
+
+from kitfox_servers.browser.page.snapshot import Snapshot
+from kitfox_servers.browser.tabs.tab import Tab
+
+_MOST_CONTROLS, _MOST_LINES = 2500, 20_000
+
+
+def lines_of(page: Snapshot) -> list[tuple[str, int, str, bool]]:
+    """Each line's text, heading level, region, and whether it is a table's header."""
+    return [(line.plain.lstrip("# "), line.heading, line.region, line.header) for line in page.lines[:_MOST_LINES]]
+
+
+async def outline(tab: Tab, page: Snapshot) -> dict[str, Any]:
+    """`page` must be the tab's last capture."""
+    details: dict[str, dict[str, Any]] = {}
+    for document, place in tab.places.items() if not tab.file else ():
+        with suppress(Error):
+            details[document] = await tab.call(place.frame, "outline")
+    controls, records = [], dict[tuple[str, int], dict[str, Any]]()
+    for number, (document, detail) in enumerate(details.items()):
+        records |= {(document, it["id"]): it | {"id": number * 10_000 + it["id"]} for it in detail["records"]}
+    for control in page.controls[:_MOST_CONTROLS]:
+        tab.refs.of(control, is_shown=False)
+        more = details.get(control.document, {}).get("controls", {}).get(str(control.id), {})
+        more["record"] = records.get((control.document, more.get("record")), {}).get("id")
+        controls.append(tab.refs.facts(control) | {name: value for name, value in more.items() if value})
+    return {
+        "tab_id": tab.id,
+        "url": page.url,
+        "title": page.title,
+        **tab.host.facts,
+        "outline": {
+            "document": page.id,
+            "controls": controls,
+            "records": list(records.values()),
+            "lines": lines_of(page),
+            "errors": [text for detail in details.values() for text in detail["errors"]],
+            "modal": details.get(page.id, {}).get("modal", False),
+        },
+    }

@@ -1,0 +1,43 @@
+"""Nothing lingers after a refused page or a dead driver."""
+
+import sys
+
+import psutil
+import pytest
+
+from kitfox_core.settings import Settings
+from kitfox_servers.browser.browsing import Browsing
+from kitfox_servers.browser.tools import build_tools
+from support.driver import Driver, until
+from support.site import Page
+
+
+@pytest.fixture
+async def own(engine, site):
+
+    browser = Browsing(Settings(browser={"engine": engine}))
+    yield Driver(build_tools(browser), site, site), browser.tabs.browsers
+    await browser.tabs.stop()
+
+
+async def test_a_page_that_is_too_large_is_really_closed(own, site):
+    web, browsers = own
+    await web.open("Fine")
+    big = site.add("/big", Page("<p>" + "tide " * 10_400_000, headers={"Content-Length": "52000003"}))
+    for _ in range(3):
+        assert "too large" in (await web.call("open_tab", True, url=big)).text
+    await until(lambda: len(browsers.running[0].context.pages) == 1)
+
+
+@pytest.mark.every_engine
+@pytest.mark.skipif(sys.platform == "win32", reason="uses the process tree")
+async def test_a_dead_driver_takes_its_browser_along_and_the_next_tab_starts_another(own):
+    web, earlier = own[0], set(psutil.Process().children())
+    url = (await web.open("Dawn")).meta["url"]
+    [driver] = set(psutil.Process().children()) - earlier
+    [browser] = driver.children()
+    driver.kill()
+    assert url in (await web.do("read_tab", True)).text
+    view = (await web.visit(url)).text
+    assert "Dawn" in view and "started again" in view
+    await until(lambda: not browser.is_running() or browser.status() == psutil.STATUS_ZOMBIE)
