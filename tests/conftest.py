@@ -20,6 +20,7 @@ def home(request, tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("KITFOX_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("KITFOX_SEARCH__FALLBACK", "false")
+    monkeypatch.setenv("KITFOX_AGENT__RANKING_MODEL", "absent")  # an empty one would mean the default, a download
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.chdir(tmp_path)
     return tmp_path / "home"
@@ -35,3 +36,15 @@ def site():
 def model():
     with ScriptedModel() as scripted:
         yield scripted
+
+
+# A test that uses one of these starts a browser, or runs programs.
+SLOW_FIXTURES = {"world", "toolbox", "kitfox", "probe", "chromium", "tab", "program", "inspect"}
+SLOW_FILES = ("test_http.py", "test_app.py", "test_finding_a_browser.py", "test_doctor.py", "test_stdio.py")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES & set(item.fixturenames) or item.path.name in SLOW_FILES:
+            item.add_marker("slow")

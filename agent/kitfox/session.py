@@ -5,17 +5,17 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
-from kitfox.history import Conversation
-from kitfox.loop import Agent
-from kitfox.servers import Inside
-from kitfox.situation import Situation
-from kitfox.steps.guided import Guided
-from kitfox.steps.native import Native
-from kitfox.toolbox import Toolbox, open_toolbox
-from kitfox.user import User
+from kitfox.conversation.history import Conversation
+from kitfox.loop.agent import Agent
+from kitfox.loop.ranking import Ranker
+from kitfox.tools.connections import InProcess
+from kitfox.tools.toolbox import Toolbox, open_toolbox
+from kitfox.tools.user import User
 from kitfox_core.errors import UsageError
 from kitfox_core.model import Model, connect
 from kitfox_core.settings import Settings
+
+_NATIVE_FROM = 7e9  # parameters; smaller models write prose where a call is due, and do far better under a schema
 
 
 @dataclass
@@ -25,24 +25,45 @@ class Session:
     toolbox: Toolbox
     user: User = field(default_factory=User)
 
+    def __post_init__(self) -> None:
+        self.ranker = Ranker(self.settings.agent.ranking_model)
+
     async def agent(self, conversation: Conversation) -> Agent:
         mode, info = self.settings.model.tool_mode, await self.model.info()
         if mode == "native" and not info.tools:
             name = self.settings.model.name
             raise UsageError(f'{name} cannot make native tool calls. Set model.tool_mode to "auto" or "guided".')
-        kind = Native if info.tools and mode != "guided" else Guided
-        return Agent(
-            kind(self.model, self.toolbox, Situation()), conversation, self.settings.agent.max_steps, self.user
-        )
+        is_native = mode == "native" or (mode == "auto" and info.tools and not 0 < info.parameters < _NATIVE_FROM)
+        return Agent(self.settings, self.model, self.toolbox, self.ranker, conversation, self.user, is_native)
 
-    def hands(self, conversation: Conversation) -> Agent:
+    @asynccontextmanager
+    async def warming(self, agent: Agent, opens_page: bool) -> AsyncIterator[None]:
+        """Overlap the slow starts: the model reads its standing prompt, the ranking model and the browser load.
+
+        The task itself sets one of them off. A failure of another shows again, and is reported, when it is needed.
+        """
+        starts = [
+            agent.asker.warm_up() if opens_page else self.toolbox.call("start_browser", {}),
+            self.ranker.encoder(),
+        ]
+        tasks = [asyncio.create_task(start) for start in starts]
+        for task in tasks:
+            task.add_done_callback(lambda done: done.cancelled() or done.exception())
+        agent.asker.warming = tasks[0] if opens_page else None
+        try:
+            yield
+        finally:
+            for task in tasks:
+                task.cancel()
+
+    def agent_without_model(self, conversation: Conversation) -> Agent:
         """An agent that only carries out the steps it is given, and so needs no model."""
-        return Agent(Native(self.model, self.toolbox, Situation()), conversation, 0, self.user)
+        return Agent(self.settings, self.model, self.toolbox, self.ranker, conversation, self.user)
 
 
 @asynccontextmanager
 async def open_session(
-    settings: Settings, user: User, thinks: bool = True, inside: Mapping[str, Inside] | None = None
+    settings: Settings, user: User, thinks: bool = True, inside: Mapping[str, InProcess] | None = None
 ) -> AsyncIterator[Session]:
     """The model loads while the servers start. A failure to load shows again, and is reported, when it is asked."""
     model = connect(settings.model)

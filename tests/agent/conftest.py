@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from kitfox.history import Conversation
+from kitfox.conversation.history import Conversation
 from kitfox.session import Session
-from kitfox.toolbox import open_toolbox
-from kitfox.user import User
+from kitfox.tools.toolbox import open_toolbox
+from kitfox.tools.user import User
 from kitfox_core.model import connect
 from kitfox_core.settings import Settings
 from support.model import ScriptedModel, as_json
@@ -58,15 +58,19 @@ async def agent(model, toolbox, tmp_path):
 
     async def make(mode, conversation=None, max_steps=20, user=None, **model_settings):
         model.capabilities += ["tools"] * (mode == "native")
-        settings = Settings(model=model.settings.model_copy(update=model_settings), agent={"max_steps": max_steps})
+        limits = {"max_steps": max_steps, "ranking_model": ""}
+        settings = Settings(model=model.settings.model_copy(update=model_settings), agent=limits)
         session = Session(settings, connect(settings.model), toolbox, user or User(agrees=True))
-        made = await session.agent(conversation or Conversation.new(tmp_path / "history"))
-        if mode != "native":  # the start-up question about schemas
-            model.replies.insert(0, {"z": 7} if mode == "guided" else "Hello!")
-        return made
+        return await session.agent(conversation or Conversation.new(tmp_path / "history"))
 
     yield make
     await toolbox.call("close_all_tabs", {})
+
+
+@pytest.fixture(params=["native", "guided"])
+def mode(request):
+    """Each way of spelling a move."""
+    return request.param
 
 
 @pytest.fixture

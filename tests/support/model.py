@@ -29,11 +29,17 @@ class ScriptedModel(Site):
 
     A reply is text, a dict (sent as JSON text), a Say, a Page (sent as it is), or a function from the request's
     body to one of those. `chats` holds the bodies received, and `hung_up` counts streams that the client closed.
+
+    The request to understand a task is answered from `goal`, and a yes-or-no question from `verdict`. Their bodies
+    go to `asides`, so a script holds only moves.
     """
 
     def __init__(self):
         super().__init__()
-        self.replies, self.chats, self.hung_up = [], [], 0
+        self.replies, self.chats, self.warm_ups, self.hung_up = [], [], [], 0
+        self.goal, self.verdict, self.asides, self.parameters = "", "", [], 0
+        self.plan, self.note, self.sentence = "", "", ""  # for research
+        self.prompt_speed = 0  # tokens a second; with none, the time is not reported
         self.fallback = as_json({"error": "the script has ended"}, 400)
         self.capabilities, self.window, self.names = ["completion"], 8192, ["scripted:latest"]
         self.add("/", "Ollama is running")
@@ -54,16 +60,40 @@ class ScriptedModel(Site):
         name = json.loads(seen.body)["model"]
         if name not in self.names and f"{name}:latest" not in self.names:
             return as_json({"error": f"model '{name}' not found"}, 404)
-        return as_json({"capabilities": self.capabilities, "model_info": {"llama.context_length": self.window}})
+        info = {"llama.context_length": self.window}
+        info |= {"general.parameter_count": self.parameters} if self.parameters else {}
+        return as_json({"capabilities": self.capabilities, "model_info": info})
 
     def _chat(self, seen):
         body = json.loads(seen.body)
         if not body["messages"]:
             return as_json({"done": True, "done_reason": "load"})
-        self.chats.append(body)
-        if body.get("tools") and "tools" not in self.capabilities:
-            return as_json({"error": "scripted does not support tools"}, 400)
-        reply = self.replies.pop(0) if self.replies else self.fallback
+        if body["options"].get("num_predict") == 1:  # it only fills the cache
+            self.warm_ups.append(body)
+            return Page(self._lines(Say(end="length"), len(seen.body) // 4), type="application/x-ndjson")
+        schema = body["format"] if isinstance(body.get("format"), dict) else {}
+        asked = set(schema.get("anyOf", [schema])[0].get("properties", {}))
+        if asked >= {"kind", "thing"}:
+            self.asides.append(body)
+            reply = self.goal
+        elif asked in ({"answer", "stated"}, {"sentence"}):
+            self.asides.append(body)
+            reply = self.note if "stated" in asked else {"sentence": self.sentence}
+        elif asked in ({"items", "question"}, {"first", "question"}, {"item"}):
+            reply = self.plan
+        elif asked == {"quantity"}:
+            reply = {"quantity": self.goal["action"]}
+        elif asked == {"wants"}:
+            reply = {"wants": "action" if "change" in str(self.goal) else "information"}
+        elif asked == {"verdict"}:
+            self.asides.append(body)
+            reply = self.verdict(body) if callable(self.verdict) else self.verdict
+            reply = reply and {"verdict": reply}
+        else:
+            self.chats.append(body)
+            if body.get("tools") and "tools" not in self.capabilities:
+                return as_json({"error": "scripted does not support tools"}, 400)
+            reply = self.replies.pop(0) if self.replies else self.fallback
         reply = reply(body) if callable(reply) else reply
         if isinstance(reply, Page):
             return reply
@@ -91,4 +121,6 @@ class ScriptedModel(Site):
             yield b'{"error": "XML syntax error on line 3: unexpected EOF"}\n'
         elif say.end != "drop":
             counts = {"prompt_eval_count": prompt_tokens, "eval_count": len(say.text) // 4, "eval_duration": 10**8}
+            if self.prompt_speed:
+                counts["prompt_eval_duration"] = prompt_tokens * 10**9 // self.prompt_speed
             yield line(True, {"done_reason": say.end, **counts})

@@ -1,19 +1,23 @@
 """The `kitfox` command. Each subcommand is a module with `add_arguments` and `run`, imported only when chosen."""
 
 import argparse
+import errno
 import importlib
+import io
 import os
 import sys
 from pathlib import Path
 
 from kitfox_core import __version__
-from kitfox_core.errors import KitfoxError
+from kitfox_core.errors import KitfoxError, UsageError
 
 COMMANDS = {
     "run": "do one task without the UI",
     "replay": "repeat a saved task without the model",
+    "extract": "fill a schema from pages and files",
+    "summarize": "summarize pages and files, or answer a question from them",
     "tab": "use the browser from a shell",
-    "serve": "run the browser or search MCP server",
+    "serve": "run one of the MCP servers",
     "setup": "get whatever is missing: browser, Ollama, model",
     "doctor": "try each part and say how to mend what fails",
     "config": "show the settings in force, or save one",
@@ -21,6 +25,7 @@ COMMANDS = {
     "login": "sign in to a site by hand, and keep the login",
     "secret": "store passwords and one-time-code seeds by name",
     "profile": "list and delete profiles; import and export cookies",
+    "sites": "list or forget what the agent has learnt of sites",
     "approvals": "show or withdraw what is allowed for always",
 }
 
@@ -34,6 +39,12 @@ def add_shared_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--yes", "-y", default=unset, action="store_true", help="agree to downloads and approvals")
 
 
+def _add_read_only(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--read-only", default=argparse.SUPPRESS, action="store_true", help="refuse every write, even with --yes"
+    )
+
+
 def _parser(argv: list[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="kitfox",
@@ -44,22 +55,28 @@ def _parser(argv: list[str]) -> argparse.ArgumentParser:
         "--resume", nargs="?", const="", metavar="ID", help="continue a conversation (default: the last)"
     )
     add_shared_flags(parser)
+    _add_read_only(parser)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    for name, summary in COMMANDS.items():
+    chosen = {name: COMMANDS[name] for name in argv[:1] if name in COMMANDS}  # each parser takes time to build
+    for name, summary in (chosen or COMMANDS).items():
         command = commands.add_parser(name, help=summary, description=summary)
         if name in argv:
             importlib.import_module(f"kitfox.cli.{name}").add_arguments(command)
             add_shared_flags(command)
+            if name in ("run", "replay", "serve"):
+                _add_read_only(command)
     return parser
 
 
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="replace")
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Windows gives a pipe its old code page
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     args = _parser(argv).parse_args(argv, argparse.Namespace(model=None, config=None, headed=False, yes=False))
     try:
+        if args.command == "tab" and "read_only" in args:  # its browser outlives the command
+            raise UsageError("`kitfox tab` takes no --read-only. Set approvals.read_only, then run `kitfox tab stop`.")
         status: int = importlib.import_module(f"kitfox.cli.{args.command or 'tui'}").run(args)
     except KitfoxError as error:
         print(f"kitfox: {error}", file=sys.stderr)
@@ -70,8 +87,10 @@ def main(argv: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except OSError as error:
-        if not error.filename:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        if not (error.filename or is_full):
             raise
-        print(f"kitfox: Cannot use {error.filename}: {error.strerror}. Check the path and its rights.", file=sys.stderr)
+        advice = "Free some space." if is_full else "Check the path and its rights."
+        print(f"kitfox: Cannot use {error.filename or 'stdout'}: {error.strerror}. {advice}", file=sys.stderr)
         return 1
     return status

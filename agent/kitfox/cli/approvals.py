@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from kitfox import standing
+from kitfox.tools import saved_approvals
 from kitfox_core.errors import UsageError
-from kitfox_core.vault import bound_origin
+from kitfox_core.secret_store import bound_origin
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -12,11 +12,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    given = standing.read()
+    given = saved_approvals.read()
     if args.forget:
-        kept = {(topic, site) for topic, site in given if site not in (args.forget, bound_origin(args.forget))}
-        if kept == given:
+        gone = {(topic, site) for topic, site in given if site in (args.forget, bound_origin(args.forget))}
+        if not gone:
             raise UsageError(f"Nothing is allowed for always on {args.forget}. `kitfox approvals` lists the sites.")
-        standing.write(given := kept)
+        saved_approvals.change(lambda latest: latest - gone)
+        given -= gone
     print("\n".join(sorted(f"{site}  {topic}" for topic, site in given)) or "Nothing is allowed for always.")
     return 0

@@ -2,35 +2,37 @@
 
 import asyncio
 import logging
-import secrets
-import threading
 import time
 from argparse import ArgumentParser, Namespace
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from kitfox.cli.shared import load_settings, say
+from kitfox.setup.browser import none_works, working_browser
 from kitfox.setup.server import serving
 from kitfox.setup.terminal import reason
 from kitfox_core.errors import KitfoxError
-from kitfox_core.model import Message, Request, connect
+from kitfox_core.model import BadReply, Message, Model, Request, ToolSpec, ToolsRefused, connect
 from kitfox_core.settings import Settings
-from kitfox_core.settings.schema import SitesSettings
-from kitfox_core.text import clean
-from kitfox_servers.browser.discover import find_browser
+from kitfox_core.text import clean, shorten
+from kitfox_servers.browser.launch.discover import find_browser
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+_IGNORES_SCHEMAS = "The server ignores schemas, so replies are checked and asked for again. A newer one does better."
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--only", choices=list(_CHECKS), help="try just this part")
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--only", choices=list(_CHECKS), help="try just this part")
+    which.add_argument("--fingerprint", action="store_true", help="report what a site could use against the browser")
 
 
 def run(args: Namespace) -> int:
     settings, failed = load_settings(args).settings, False
+    if args.fingerprint:
+        _report_fingerprint(settings)
+        return 0
     for part in [args.only] if args.only else _CHECKS:
         started = time.monotonic()
         try:
@@ -52,46 +54,29 @@ def _within(seconds: float, work: Awaitable[T], mend: str) -> T:
         raise KitfoxError(f"No answer within {seconds} seconds. {mend}") from None
 
 
-@contextmanager
-def _page(script: str) -> Iterator[str]:
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self) -> None:
-            self.send_response(200)
-            self.send_header("Content-Type", "text/html")
-            self.end_headers()
-            self.wfile.write(f"<title>kitfox doctor</title><p id=out></p><script>{script}</script>".encode())
+def _report_fingerprint(settings: Settings) -> None:
+    from kitfox.setup.fingerprint_check import observe
+    from kitfox.setup.fingerprint_findings import findings
 
-        def log_message(self, format: str, *args: object) -> None:
-            log.debug(format, *args)
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/"
-        finally:
-            server.shutdown()
+    seen = _within(90, observe(settings), "Run `kitfox doctor --only browser`.")
+    print(clean(seen["page"]["user agent"]))
+    for name, finding in findings(seen, settings.browser):
+        print(f"{'SEEN' if finding else 'ok':<5}{name:<14}{clean(finding)}".rstrip())
 
 
 def _browser(settings: Settings) -> str:
-    from kitfox_servers.browser.tools import open_tools
+    from kitfox.setup.browser_check import problem_with
 
-    found = None if settings.browser.endpoint else find_browser(settings.browser)
-    name = f"{found.engine} ({found.executable})" if found else "the browser at browser.endpoint"
-    word = secrets.token_hex(4)
-    mend = "Try another browser with browser.engine or browser.executable."
-
-    async def read(url: str) -> None:
-        async with open_tools(settings) as tools:
-            reply = await tools.call("open_tab", {"url": url})
-        if reply.error:
-            raise KitfoxError(reply.text)
-        if word not in reply.text:
-            raise KitfoxError(f"{name} opened a page but did not run its script. {mend}")
-
-    settings = settings.model_copy(update={"sites": SitesSettings(), "profiles": {}})  # the page is doctor's own
-    with _page(f"out.textContent = 'Check {word}'") as url:
-        _within(120, read(url), mend)
-    return f"{name} opened and read a page"
+    abilities = "typed, selected, clicked and read a frame"
+    if settings.browser.endpoint:
+        if problem := problem_with(settings.browser, None):
+            raise KitfoxError(f"The browser at browser.endpoint does not work: {problem}. Check that setting.")
+        return f"the browser at browser.endpoint {abilities}"
+    find_browser(settings.browser)  # with none installed, its error has the mend
+    found, problems = working_browser(settings.browser, lambda _: None, retry="all")
+    if not found:
+        raise none_works(problems)
+    return f"{found.notice}\n{found.engine} ({found.executable}) {abilities}".lstrip()
 
 
 def _search(settings: Settings) -> str:
@@ -111,17 +96,34 @@ def _search(settings: Settings) -> str:
     return _within(90, search(), "Check searxng.url and the network.")
 
 
+async def _try_tool_call(model: Model) -> str:
+    """Why native calls do not work, or nothing."""
+    query = {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]}
+    messages = [
+        Message("system", "Reply with one tool call and nothing else."),
+        Message("user", "Search the web for fennec foxes. Reply with a tool call."),
+    ]
+    try:
+        reply = await model.complete(Request(messages, 100, [ToolSpec("search", "Search the web.", query)]))
+    except (ToolsRefused, BadReply) as error:
+        return str(error)
+    return "" if reply.calls else f'Asked for a tool call, it wrote "{shorten(reply.text or reply.thinking, 80)}".'
+
+
 def _model(settings: Settings) -> str:
+    name, mode = settings.model.name, settings.model.tool_mode
+
     async def generate() -> str:
         model = connect(settings.model)
         reply, info = await model.complete(Request([Message("user", "Say hello.")], max_tokens=8)), await model.info()
         if not (reply.text or reply.thinking):
-            raise KitfoxError(f"{settings.model.name} replied with nothing. Choose another model with --model.")
-        native = {"auto": info.tools, "native": True, "guided": False}[settings.model.tool_mode]
-        if native and not info.tools:
-            raise KitfoxError(f'{settings.model.name} has no native tool calls. Set model.tool_mode to "auto".')
-        steps = "native tool calls" if native else "guided steps"
-        return f"{settings.model.name} answered; window of {info.window:,} tokens, {steps}"
+            raise KitfoxError(f"{name} replied with nothing. Choose another model with --model.")
+        problem = await _try_tool_call(model) if info.tools else "It has no native tool calls."
+        if problem and mode == "native":
+            raise KitfoxError(f'{name}: {problem} Set model.tool_mode to "auto".')
+        calls = f"{problem} Guided steps stand in." if problem else "It made a native tool call."
+        schemas = "Schemas are enforced." if await model.enforces_schemas() else _IGNORES_SCHEMAS
+        return f"{name} answered, with a window of {info.window:,} tokens.\n{calls}\n{schemas}"
 
     with serving(settings.model, lambda _: False, say):
         return _within(600, generate(), "Choose a smaller model with --model.")

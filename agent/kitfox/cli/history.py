@@ -1,21 +1,28 @@
 """`kitfox history`: list, show and export conversations."""
 
-import json
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
 from pathlib import Path
 
-from kitfox import history
 from kitfox.cli.shared import load_settings, say
-from kitfox.records import Task
+from kitfox.conversation import exports, history, tables
+from kitfox.conversation.records import Task
 from kitfox_core.errors import KitfoxError, UsageError
+
+_SUFFIXES = {"markdown": ".md", "json": ".json"}
+_PLAIN = ("", ".txt", ".markdown")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("action", nargs="?", choices=["list", "show", "export"], default="list")
     parser.add_argument("id", nargs="?", default="", help="a conversation's id or a part of it (default: the last)")
     parser.add_argument("--format", choices=["markdown", "json"], help="default: by the output's name, else markdown")
-    parser.add_argument("--output", "-o", type=Path, metavar="FILE", help="write to a new file, not to stdout")
+    parser.add_argument(
+        "--output",
+        "-o",
+        type=Path,
+        metavar="FILE",
+        help="a new file: the conversation as .md or .json, or its last table as .csv, .jsonl or .xlsx",
+    )
 
 
 def _list(folder: str) -> None:
@@ -40,14 +47,15 @@ def run(args: Namespace) -> int:
     conversation = history.find(folder, args.id)
     if conversation.damaged:
         say(f"Skipped {conversation.damaged} damaged line(s) of {conversation.path}.")
-    text = conversation.markdown()
-    if (args.format or (args.output and args.output.suffix[1:])) == "json":
-        records = [{"type": type(record).__name__.lower(), **asdict(record)} for record in conversation.records]
-        text = json.dumps({"version": history.FORMAT_VERSION, "id": conversation.id, "records": records}, indent=2)
+    named, asked = args.output.suffix.lower() if args.output else "", _SUFFIXES.get(args.format)
+    if asked and named in tables.FORMATS and named != asked:
+        raise UsageError(f"--format {args.format} does not fit the name {args.output}. Leave one of them out.")
+    suffix = asked or (".md" if named in _PLAIN else named)
     if not args.output:
-        print(text)
-    elif args.output.exists():
-        raise UsageError(f"{args.output} exists. Choose another name, or remove it first.")
+        print(exports.transcript(conversation, suffix), end="")
+    elif suffix in _SUFFIXES.values():
+        exports.check_new(args.output)
+        exports.put(args.output, exports.transcript(conversation, suffix))
     else:
-        args.output.write_text(text + "\n", "utf-8")
+        say(f"Wrote {exports.write(args.output, conversation)} to {args.output}")
     return 0

@@ -8,14 +8,14 @@ from argparse import ArgumentParser, Namespace
 
 from kitfox.cli.profile import checked_name
 from kitfox.cli.shared import load_settings, say
-from kitfox.user import read_line
+from kitfox.tools.user import read_line
 from kitfox_core import sites
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.settings import Settings, save
-from kitfox_servers.browser.browsers import profile_for
 from kitfox_servers.browser.browsing import Browsing
-from kitfox_servers.browser.engine import has_screen
-from kitfox_servers.browser.urls import normalize
+from kitfox_servers.browser.launch.engine import has_screen
+from kitfox_servers.browser.launch.pool import profile_for
+from kitfox_servers.network.urls import normalize
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,7 +27,7 @@ async def _sign_in(settings: Settings, url: str) -> None:
     browser = Browsing(settings)
     try:
         tab = await browser.tabs.new(url)
-        if tab.browser.notice:
+        if tab.browser.is_temporary:
             raise KitfoxError(f"The profile {settings.browser.profile} is in use. Close the kitfox that has it first.")
         await browser.navigate(tab.id, url)
         entered = asyncio.create_task(read_line("Sign in, then close the window or press Enter here."))
@@ -56,7 +56,7 @@ def run(args: Namespace) -> int:
     current = profile_for(settings, url)
     name = checked_name(args.profile or current or re.sub(r"\W+", "-", site).strip("-")[:50])
     window = settings.model_copy(deep=True, update={"profiles": {}})
-    window.browser.profile, window.browser.headless = name, False
+    window.browser.profile, window.browser.headless, window.browser.default = name, False, ""
     asyncio.run(_sign_in(window, url))
     if name != current:
         for other, profile in settings.profiles.items():

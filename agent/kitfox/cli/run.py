@@ -2,55 +2,92 @@
 
 import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from kitfox import history
-from kitfox.cli import reporting
+from kitfox.batch import rows
+from kitfox.cli import data_files, each, reporting
+from kitfox.cli.reporting import Report
 from kitfox.cli.shared import load_settings, say
-from kitfox.events import Event
+from kitfox.conversation import history
 from kitfox.replay import script
 from kitfox.replay.recording import record
-from kitfox.user import Terminal
+from kitfox.tools.user import Terminal
 from kitfox_core.errors import KitfoxError, UsageError
-from kitfox_servers.browser.shortcuts import expand
-from kitfox_servers.browser.urls import normalize
+from kitfox_core.settings import Settings
+from kitfox_servers.network.shortcuts import expand
+from kitfox_servers.network.urls import normalize
+
+if TYPE_CHECKING:
+    from kitfox.session import Session
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("task", help="what to find out or do; - reads it from stdin")
     parser.add_argument("--url", default="", help="open this page first, and show it to the model with the task")
-    parser.add_argument("--json", action="store_true", help="print one JSON object: answer, sources, steps and cost")
+    parser.add_argument("--json", action="store_true", help="print one JSON object: answer, data, steps and cost")
+    parser.add_argument("--schema", type=Path, metavar="FILE", help="collect data that fits this JSON Schema")
+    data_files.add_output(parser)
+    each.add_arguments(parser, "{column} in the task or --url is its value")
     parser.add_argument("--save", metavar="NAME", help="keep the steps that worked, for `kitfox replay NAME`")
     parser.add_argument("--resume", nargs="?", const="", default=SUPPRESS, metavar="ID", help="continue a conversation")
+
+
+def _session(settings: Settings, args: Namespace) -> AbstractAsyncContextManager["Session"]:
+    from kitfox.session import open_session
+
+    return open_session(settings, Terminal(args.yes))
+
+
+async def _turn(session: "Session", conversation: history.Conversation, task: str, url: str, schema: object) -> Report:
+    agent = await session.agent(conversation)
+    async with session.warming(agent, bool(url)):
+        return await reporting.follow(agent.turn(task, url, schema=schema), conversation)
+
+
+def _each(settings: Settings, args: Namespace, schema: object) -> int:
+    if args.save is not None or args.resume:
+        raise UsageError("--each does not go with --save or --resume ID. A batch resumes when you repeat the command.")
+    if not (columns := rows.columns_in(args.task, args.url)):
+        raise UsageError('With --each, name a column in the task or in --url, as in "Find the price of {product}".')
+
+    async def do(session: "Session", row: rows.Row) -> Report:
+        url = args.url and normalize(expand(rows.fill_url(args.url, row.values), settings.shortcuts))
+        conversation = history.Conversation.new(settings.agent.history_dir)
+        return await _turn(session, conversation, rows.fill(args.task, row.values), url, schema)
+
+    found, identity = rows.read(args.each, columns, columns), ["run", args.task, args.url, schema]
+    return each.run(each.Batch(found, identity, lambda: _session(settings, args), do), settings, args)
 
 
 def run(args: Namespace) -> int:
     args.task = (sys.stdin.read() if args.task == "-" else args.task).strip()
     if not args.task:
         raise UsageError('The task is empty. Try: kitfox run "What is a fennec?"')
+    schema = data_files.read_schema(args.schema) if args.schema else None
+    data_files.check_output(args.output, args.schema, args.each)
     settings = load_settings(args).settings
     try:
-        args.url = args.url and normalize(expand(args.url, settings.shortcuts))
+        if args.url and not (args.each and rows.columns_in(args.url)):
+            args.url = normalize(expand(args.url, settings.shortcuts))
     except KitfoxError as error:
         raise UsageError(f"--url: {error}") from None
+    if args.each:
+        return _each(settings, args, schema)
     folder = settings.agent.history_dir
     conversation = history.Conversation.new(folder) if args.resume is None else history.find(folder, args.resume)
     path = script.path_of(args.save) if args.save is not None else None
 
-    async def events() -> AsyncGenerator[Event]:
-        from kitfox.session import open_session
+    async def work() -> Report:
+        async with _session(settings, args) as session:
+            return await _turn(session, conversation, args.task, args.url, schema)
 
-        async with open_session(settings, Terminal(args.yes)) as session:
-            agent = await session.agent(conversation)
-            async with aclosing(agent.turn(args.task, args.url)) as stream:
-                async for event in stream:
-                    yield event
-
-    status = reporting.run(events(), conversation, settings, args)
-    if path and status:
+    report = reporting.show(work, conversation, settings, args)
+    if path and report.status:
         say("The task was not done, so it was not saved.")
     elif path:
         script.write(path, record(conversation.records))
         say(f"Saved {path}")
-    return status
+    status = data_files.write_result(args.output, report, schema is not None) if args.output else report.status
+    return 1 if conversation.unsaved else status

@@ -5,8 +5,9 @@ import re
 import sys
 from argparse import ArgumentParser, Namespace
 
+from kitfox.cli import add_shared_flags
 from kitfox_core.errors import KitfoxError, UsageError
-from kitfox_core.vault import Vault, bound_origin, key_of, one_time_code
+from kitfox_core.secret_store import Vault, bound_origin, key_of, one_time_code
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,6 +18,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     setter.add_argument("--totp", action="store_true", help="the value is a seed for one-time codes")
     actions.add_parser("list", help="show names and origins, never values")
     actions.add_parser("delete", help="remove one").add_argument("name")
+    for action in actions.choices.values():
+        add_shared_flags(action)
 
 
 def _set(args: Namespace, vault: Vault) -> None:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from kitfox.cli.shared import asker, load_settings, say
 from kitfox.setup import prepared
-from kitfox_servers.browser.discover import find_browser
+from kitfox_servers.browser.launch.discover import find_browser
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     settings = load_settings(args).settings
     browser, model = args.only != "model", args.only != "browser"
-    with prepared(settings, asker(args), say, browser=browser, model=model):
+    with prepared(settings, asker(args), say, browser=browser, model=model, review=True):
         if browser:
             found = find_browser(settings.browser)
             print(f"Browser: {found.engine} ({found.executable})")

@@ -3,10 +3,15 @@
 import sys
 from argparse import Namespace
 from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
 
 from kitfox_core import logs
-from kitfox_core.settings import Loaded, load
+from kitfox_core.settings import Loaded, Settings, load
 from kitfox_core.text import clean
+
+if TYPE_CHECKING:
+    from kitfox.tools.connections import InProcess
 
 
 def say(text: str) -> None:
@@ -35,8 +40,21 @@ def load_settings(args: Namespace) -> Loaded:
         flags["model.name"] = args.model
     if args.headed:
         flags["browser.headless"] = False
+    if getattr(args, "browser", None):
+        flags["browser.default"] = args.browser
+    if getattr(args, "read_only", False):
+        flags["approvals.read_only"] = True
     loaded = load(args.config, flags, asker(args))
     logs.configure(loaded.settings.logging.level)
     for notice in loaded.notices:
         say(notice)
     return loaded
+
+
+def inside(settings: Settings) -> dict[str, "InProcess"]:
+    """Starting two more Python processes would be most of a short command's time."""
+    from kitfox_servers.browser import tools as browser
+    from kitfox_servers.search import tools as search
+
+    own = {"browser": browser.open_tools, "search": search.open_tools}
+    return {name: partial(open_tools, settings) for name, open_tools in own.items() if name not in settings.mcp_servers}

@@ -23,8 +23,19 @@ _COMMANDS: dict[str, tuple[str, list[tuple[str, dict[str, Any]]]]] = {
             ("--offset", {"type": int, "help": "go on from a view that was cut"}),
         ],
     ),
-    "click": ("click and show what changed", [_TARGET]),
-    "type": ("replace a field's text", [_TARGET, ("text", {}), ("--submit", {"action": "store_true"})]),
+    "click": (
+        "click and show what changed",
+        [_TARGET, ("--double", {"action": "store_true"}), ("--right", {"action": "store_true"})],
+    ),
+    "hover": ("rest the pointer on something", [_TARGET]),
+    "drag": ("drag one thing onto another", [_TARGET, ("to", {"metavar": "ONTO"})]),
+    "fill": ("fill several fields", [("fields", {"nargs": "+", "metavar": "TARGET=VALUE"})]),
+    "upload": ("give a file to a file field or its button", [_TARGET, ("file", {})]),
+    "wait": ("wait until a text shows, or is gone", [("text", {}), ("--gone", {"action": "store_true"})]),
+    "type": (
+        "replace a field's text, set a slider, or with the target `focus` type at the cursor",
+        [_TARGET, ("text", {}), ("--submit", {"action": "store_true"})],
+    ),
     "select": ("choose from a list", [_TARGET, ("value", {})]),
     "press": ("press a key, such as Enter", [("key", {})]),
     "scroll": ("scroll", [("direction", {"nargs": "?", "choices": ["down", "up", "top", "bottom"]})]),
@@ -72,6 +83,16 @@ def _arguments(args: Namespace) -> dict[str, Any]:
             return {"url": " ".join(args.url)}
         case "back":
             return {"url": "back"}
+        case "click":
+            return {"ref": args.ref, "gesture": "double" if args.double else "right" if args.right else "click"}
+        case "hover" | "drag":
+            return given | {"gesture": args.action}
+        case "upload":
+            return given | {"file": str(Path(args.file).expanduser().absolute())}
+        case "fill":
+            if wrong := [pair for pair in args.fields if "=" not in pair]:
+                raise UsageError(f'"{wrong[0]}" has no value. Write each field as TARGET=VALUE.')
+            return {"fields": dict(pair.split("=", 1) for pair in args.fields)}
         case "dialog":
             return given | {"accept": args.accept == "accept"}
         case "extract":
@@ -83,9 +104,14 @@ def _save(image: str, name: str | None) -> str:
     import base64
     import itertools
 
+    from kitfox_core.paths import write_private
+
     unused = (path for number in itertools.count(1) if not (path := Path(f"screenshot-{number}.png")).exists())
     path = Path(name) if name else next(unused)
-    path.write_bytes(base64.b64decode(image))
+    if path.is_file() or (path.parent.is_dir() and not path.exists()):
+        write_private(path, base64.b64decode(image), keeps_rights=True)
+    else:  # a pipe, or a place whose error the system can name
+        path.write_bytes(base64.b64decode(image))
     return str(path.absolute())
 
 

@@ -4,8 +4,8 @@ import sys
 from argparse import Namespace
 from contextlib import ExitStack
 
-from kitfox import history
 from kitfox.cli.shared import asker, load_settings, say
+from kitfox.conversation import history
 from kitfox.setup import prepared
 from kitfox_core import logs
 from kitfox_core.errors import UsageError

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from kitfox import labels, wording
-from kitfox.records import Answer, Call, Record, Result, Task
-from kitfox.replay.script import Script, Step
+from kitfox.conversation.records import Answer, Call, Record, Result, Task
+from kitfox.loop import lexical, step_labels
+from kitfox.replay.script import TARGETED, Script, Step, Target
 from kitfox_core.errors import KitfoxError
+from kitfox_core.secret_store import PLACEHOLDER
 from kitfox_core.terms import plain
-from kitfox_core.vault import PLACEHOLDER
 
 # Each tool's verb, and the argument that is its value.
 VERBS: dict[str, tuple[Any, str]] = {
@@ -20,6 +20,8 @@ VERBS: dict[str, tuple[Any, str]] = {
     "search": ("search", "query"),
     "click": ("click", ""),
     "type_into": ("type", "text"),
+    "fill_form": ("fill", ""),
+    "wait_for": ("wait", "text"),
     "select_option": ("select", "value"),
     "upload_file": ("upload", "path"),
     "press_key": ("press", "key"),
@@ -29,6 +31,8 @@ VERBS: dict[str, tuple[Any, str]] = {
     "summarize_tab": ("summarize", "question"),
 }
 _SHORT_NAMES = {"type": "type_into", "press": "press_key", "select": "select_option", "dialog": "answer_dialog"}
+_SHORT_NAMES |= {"fill": "fill_form"}
+_GESTURES = ("double", "right", "hover", "drag")
 _LOOKS = (
     "read_tab",
     "list_tabs",
@@ -58,6 +62,8 @@ def _steps(call: Call, result: Result, tabs: list[str]) -> Iterator[Step]:
     arguments, tool = call.arguments, call.tool
     if tool == "interact":
         tool = _SHORT_NAMES.get(arguments["action"], arguments["action"])
+    if tool in _GESTURES:
+        tool, arguments = "click", arguments | {"gesture": tool}
     if tool in ("extract", "summarize"):
         tabs.append(f"for {len(tabs)}")
         yield Step(do="open", value=arguments["url"], tab=len(tabs))
@@ -67,29 +73,61 @@ def _steps(call: Call, result: Result, tabs: list[str]) -> Iterator[Step]:
     tab_id = result.tab if tool == "open_tab" else arguments.get("tab_id")
     tabs += [tab_id] if tab_id and tab_id not in tabs else []
     verb, name = VERBS[tool]
-    value = arguments.get(name, "")
+    tab = tabs.index(tab_id) + 1 if tab_id else 1
+    if verb == "fill":  # a step for each field, so that each value is a parameter
+        for key, value in arguments["fields"].items():
+            field = call.target.get("fields", {}).get(key) or {"label": key}
+            yield Step(do="fill", value=_text(value), tab=tab, **field)
+        return
+    target = {key: part for key, part in call.target.items() if key not in ("hidden", "to")}
+    gesture, end = arguments.get("gesture", "click"), call.target.get("to")
+    value = arguments.get("to", "") if gesture == "drag" and not end else arguments.get(name, "")
+    if (verb in TARGETED and not target.get("role")) or (gesture == "drag" and not end and "," not in value):
+        raise KitfoxError(f"A replay could not find again what this step acted on: {call.label}. Nothing was saved.")
     yield Step(
         do="dismiss" if tool == "answer_dialog" and not arguments.get("accept") else verb,
-        value=value if isinstance(value, str) else json.dumps(value, ensure_ascii=False),
+        value=_text(value),
+        browser=arguments.get("browser") or "",
         submit=bool(arguments.get("submit")),
-        tab=tabs.index(tab_id) + 1 if tab_id else 1,
-        changes=result.outcome != labels.UNCHANGED,
-        **call.target,
+        gesture=gesture,
+        to=Target(role=end["role"], label=end["label"], near=end.get("near", [])) if end else None,
+        gone=bool(arguments.get("gone")),
+        tab=tab,
+        changes=result.outcome != step_labels.UNCHANGED,
+        **target,
     )
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _tasks(records: Sequence[Record]) -> list[str]:
+    """The tasks, without the passwords that were typed from them."""
+    tasks: list[str] = []
+    passwords: set[str] = set()
+    for record in records:
+        if isinstance(record, Task):
+            tasks.append(record.text)
+        elif isinstance(record, Call) and tasks:
+            passwords.update(filter(None, (tasks[-1][start:end] for start, end in record.target.get("hidden", []))))
+    for password in sorted(passwords, key=len, reverse=True):
+        tasks = [task.replace(password, step_labels.HIDDEN) for task in tasks]
+    return tasks
 
 
 def _without_detours(steps: list[Step]) -> list[Step]:
     kept: list[Step] = []
     for step in steps:
         last = kept[-1] if kept and kept[-1].tab == step.tab else None
-        is_link = last and last.do == "click" and last.role == "link"
+        is_link = last and last.do == last.gesture == "click" and last.role == "link"
         if step.do == "go" and step.value == "back" and last and (is_link or (last.do == "go" and "://" in last.value)):
             kept.pop()
         elif step.do == "go" and "://" in step.value and last and last.position and last.do in ("open", "go"):
             kept[-1] = step.model_copy(update={"do": last.do})  # another result, in place of one that did not help
         else:
             kept.append(step)
-    return kept
+    return [step for step in kept[:-1] if step.do != "extract" or kept[-1].do != "extract"] + kept[-1:]
 
 
 def _parameter(script: Script, step: Step, known: dict[str, str]) -> str:
@@ -101,7 +139,7 @@ def _parameter(script: Script, step: Step, known: dict[str, str]) -> str:
         if name not in (*script.parameters, *script.required):
             break
         name = f"{base}_{number}"
-    if step.value == labels.HIDDEN:
+    if step.value == step_labels.HIDDEN:
         script.required.append(name)
         return name
     script.parameters[same[0] if same else name] = step.value
@@ -116,7 +154,7 @@ def record(records: Sequence[Record], known: dict[str, str] | None = None) -> Sc
     steps = _without_detours([step for pair in _worked(records) for step in _steps(*pair, tabs)])
     if not steps or steps[0].do not in ("open", "search"):
         raise KitfoxError("This task opened no page, so there is nothing to repeat.")
-    tasks = [record.text for record in records if isinstance(record, Task)]
+    tasks = _tasks(records)
     script, query = Script(task=" ".join(tasks), steps=steps), ""
     for step in steps:
         names = {plain(value): f"{{{{{name}}}}}" for name, value in script.parameters.items() if plain(value)}
@@ -127,7 +165,11 @@ def record(records: Sequence[Record], known: dict[str, str] | None = None) -> Sc
             step.result_of = query
         else:
             step.under, step.position = "", 0
-        if step.do in ("search", "type", "select", "upload") and step.value and not PLACEHOLDER.search(step.value):
+        if (
+            step.do in ("search", "type", "select", "upload", "fill")
+            and step.value
+            and not PLACEHOLDER.search(step.value)
+        ):
             step.value = f"{{{{{(name := _parameter(script, step, known or {}))}}}}}"
             query = name if name.startswith("query") else query
             script.find = step.value if query == name else script.find
@@ -135,8 +177,8 @@ def record(records: Sequence[Record], known: dict[str, str] | None = None) -> Sc
             query = ""
     if script.required:  # the task may spell it out
         script.task = re.sub(
-            r"(?i)((?:password|pin)\b[ :=]*(?:is )?)(\"[^\"]*\"|“[^”]*”|\S+)", rf"\1{labels.HIDDEN}", script.task
+            r"(?i)((?:password|pin)\b[ :=]*(?:is )?)(\"[^\"]*\"|“[^”]*”|\S+)", rf"\1{step_labels.HIDDEN}", script.task
         )
-    if not script.find and wording.is_question(tasks[-1]):
-        script.find = wording.topic(tasks[-1])
+    if not script.find and records[-1].quote:  # type: ignore[union-attr]
+        script.find = lexical.without_urls(tasks[-1])
     return script

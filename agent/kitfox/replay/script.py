@@ -3,12 +3,12 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
-import tomli_w
+import tomlkit
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from kitfox_core import paths
+from kitfox_core import paths, stored
 from kitfox_core.errors import UsageError
 from kitfox_core.text import decode_file, shorten
 
@@ -16,9 +16,19 @@ FORMAT_VERSION = 1
 PARAMETER = re.compile(r"\{\{(\w+)\}\}")
 Verb = Literal[
     "open", "go", "search", "click", "type", "select", "upload", "press", "scroll", "accept", "dismiss",
-    "extract", "summarize",
+    "extract", "summarize", "fill", "wait",
 ]  # fmt: skip
 TARGETED = ("click", "type", "select", "upload")
+
+
+class Target(BaseModel):
+    """The control on which a drag ends."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    role: str
+    label: str = ""
+    near: list[str] = []
 
 
 class Step(BaseModel):
@@ -29,7 +39,11 @@ class Step(BaseModel):
     label: str = ""
     near: list[str] = []  # text beside it, the most telling first
     value: str = ""  # the URL, text, option, file, key, direction, schema or question
+    browser: str = ""  # the named one that a page is opened in
     submit: bool = False
+    gesture: Literal["click", "double", "right", "hover", "drag"] = "click"
+    to: Target | None = None  # without it, a drag ends at the point in `value`
+    gone: bool = False  # wait until the text has gone
     tab: int = Field(default=1, ge=1)  # in the order in which tabs were opened
     changes: bool = True  # whether the page must change
     # A search's result has another label for other words, and is then taken by its place.
@@ -41,6 +55,10 @@ class Step(BaseModel):
     def _is_whole(self) -> Self:
         if self.do in TARGETED and not self.role:
             raise ValueError(f"{self.do} needs a role and a label")
+        if self.do == "fill" and not (self.role or self.label):
+            raise ValueError("fill needs a label")
+        if self.gesture == "drag" and not (self.to or self.value):
+            raise ValueError("a drag needs to say where it ends, in to")
         return self
 
     def __str__(self) -> str:
@@ -59,9 +77,9 @@ class Script(BaseModel):
 
     def values(self, given: dict[str, str]) -> dict[str, str]:
         known = [*self.parameters, *self.required]
-        used = [
-            name for step in self.steps for name in PARAMETER.findall(" ".join([step.value, step.label, *step.near]))
-        ]
+        targets = [it for step in self.steps for it in (step, step.to) if it]
+        texts = [*(step.value for step in self.steps), *(text for it in targets for text in (it.label, *it.near))]
+        used = PARAMETER.findall(" ".join(texts))
         if undefined := [name for name in used if name not in known and name not in given]:
             raise UsageError(
                 f"The steps use {{{{{undefined[0]}}}}}, which has no value. Give --set {undefined[0]}=VALUE."
@@ -113,8 +131,8 @@ def read(path: Path) -> Script:
 
 def write(path: Path, script: Script) -> None:
     """An earlier file of the name is kept beside it."""
-    head: dict[str, Any] = {"version": FORMAT_VERSION} | script.model_dump(exclude_defaults=True, exclude={"steps"})
-    steps = [f"[[steps]]\n{tomli_w.dumps(step.model_dump(exclude_defaults=True))}" for step in script.steps]
-    if path.exists():
-        path.replace(path.with_suffix(".toml.bak"))
-    paths.write_private(path, "\n".join([tomli_w.dumps(head), *steps]))
+    text = tomlkit.dumps({"version": FORMAT_VERSION} | script.model_dump(exclude_defaults=True))
+    with stored.locked(path):
+        if path.exists():
+            paths.write_private(path.with_suffix(".toml.bak"), path.read_bytes())
+        paths.write_private(path, text)

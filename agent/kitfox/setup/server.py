@@ -8,34 +8,33 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
 import platformdirs
 
-from kitfox.setup import conda, keeper
+from kitfox.setup import conda, ollama_supervisor
 from kitfox.setup.terminal import Ask, Say, reason
 from kitfox_core import logs, paths
 from kitfox_core.errors import KitfoxError
-from kitfox_core.net import tls_context
+from kitfox_core.net import sync_options
 from kitfox_core.settings.schema import ModelSettings
 from kitfox_core.sites import is_loopback
 
 _START_SECONDS = 60
 
 
-def client_options(settings: ModelSettings) -> dict[str, Any]:
-    """For an httpx client of the model's server. As in the chat client, no proxy is used for this machine."""
+def http_client(settings: ModelSettings, timeout: httpx.Timeout | float | None) -> httpx.Client:
     headers = {"Authorization": f"Bearer {settings.api_key}"} if settings.api_key else {}
-    return {"headers": headers, "trust_env": not is_loopback(settings.host), "verify": tls_context()}
+    return httpx.Client(headers=headers, timeout=timeout, **sync_options(settings.host))
 
 
 def _answers(settings: ModelSettings) -> bool:
     ollama = settings.provider == "ollama"
     url = f"{settings.host}/api/version" if ollama else f"{settings.host.removesuffix('/v1')}/v1/models"
     try:
-        status = httpx.get(url, timeout=httpx.Timeout(30, connect=5), **client_options(settings)).status_code
+        with http_client(settings, httpx.Timeout(30, connect=5)) as http:
+            status = http.get(url).status_code
     except httpx.ReadTimeout:
         raise KitfoxError(f"{settings.host} accepts connections but does not answer. Restart that server.") from None
     except httpx.HTTPError:
@@ -52,7 +51,7 @@ def serving(settings: ModelSettings, ask: Ask, say: Say) -> Iterator[None]:
     ours_to_start = settings.provider == "ollama" and url.scheme == "http" and is_loopback(settings.host)
     # Not under KITFOX_HOME: a port is shared by all of a user's homes.
     folder = platformdirs.user_cache_path("kitfox", appauthor=False) / f"ollama-{url.port or 80}"
-    lease, process = keeper.take_lease(folder) if ours_to_start else None, None
+    lease, process = ollama_supervisor.take_lease(folder) if ours_to_start else None, None
     try:
         if not _answers(settings):
             if not ours_to_start:
@@ -60,7 +59,7 @@ def serving(settings: ModelSettings, ask: Ask, say: Say) -> Iterator[None]:
                 raise KitfoxError(f"No {server} answers at {settings.host}. Start it there, or correct model.host.")
             program = installed_ollama() or conda.install_ollama(ask, say)
             if not (lease and lease.exists()):
-                lease = keeper.take_lease(paths.private_dir(folder))
+                lease = ollama_supervisor.take_lease(paths.private_dir(folder))
             say("Starting Ollama.")
             process = _start(program, folder, f"{url.scheme}://{url.netloc}")
             _await(settings, process)
@@ -68,7 +67,7 @@ def serving(settings: ModelSettings, ask: Ask, say: Say) -> Iterator[None]:
     finally:
         if lease:
             lease.unlink(missing_ok=True)
-        if process and not keeper.in_use(folder):
+        if process and not ollama_supervisor.in_use(folder):
             with suppress(subprocess.TimeoutExpired):
                 process.wait(5)
 
@@ -90,7 +89,7 @@ def _start(program: str, folder: Path, address: str) -> subprocess.Popen[bytes]:
             environment.setdefault("OLLAMA_FLASH_ATTENTION", "0")
     with logs.open_log("ollama") as log:
         return subprocess.Popen(
-            [sys.executable, "-P", keeper.__file__, str(folder), program],
+            [sys.executable, "-P", ollama_supervisor.__file__, str(folder), program],
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

@@ -1,6 +1,6 @@
 """Recognises a model's chat format and writes it as an Ollama template.
 
-Models carry Jinja templates and Ollama needs Go ones. None of these renders tools, so imported models use guided steps.
+Models carry Jinja templates and Ollama needs Go ones, or the name of one of its built-in renderers.
 """
 
 import json
@@ -8,7 +8,9 @@ import mmap
 import struct
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from kitfox.setup import tool_templates
 from kitfox_core.errors import KitfoxError
 
 _GGUF_KEY = b"tokenizer.chat_template" + struct.pack("<I", 8)  # 8: a string follows
@@ -68,6 +70,43 @@ FORMATS = {
     ),
     "Mistral": ChatFormat(("[INST]",), None, "[INST] ", " ", "</s>", ("</s>", "[INST]"), "[/INST]"),
 }
+
+
+@dataclass(frozen=True)
+class ToolFormat:
+    """The format of a family that was trained on tools."""
+
+    signs: tuple[str, ...]
+    plain: str  # the entry of FORMATS that it extends
+    template: str = ""
+    renderer: str = ""  # Ollama's own code for the format, in place of a template
+    parser: str = ""
+
+
+_MISTRAL_TOOLS = "[AVAILABLE_TOOLS]"
+TOOL_FORMATS = {
+    "SmolLM3": ToolFormat(("Reasoning Mode", "<tool_call>"), "ChatML", tool_templates.SMOLLM3),
+    "Qwen3.5": ToolFormat(("<function=", "<|vision_start|>"), "ChatML", renderer="qwen3.5", parser="qwen3.5"),
+    "Qwen3-Coder": ToolFormat(("<function=",), "ChatML", renderer="qwen3-coder", parser="qwen3-coder"),
+    "Qwen3": ToolFormat(("<tool_call>", "enable_thinking"), "ChatML", tool_templates.HERMES_THINKING),
+    "Hermes": ToolFormat(("<tool_call>",), "ChatML", tool_templates.HERMES),
+    "Llama 3.1": ToolFormat(("ipython", "tool_calls"), "Llama 3", tool_templates.LLAMA3),
+    "Ministral": ToolFormat((_MISTRAL_TOOLS, "[ARGS]"), "Mistral 3", tool_templates.MINISTRAL, parser="ministral"),
+    "Mistral 3": ToolFormat((_MISTRAL_TOOLS,), "Mistral 3", tool_templates.MISTRAL3),
+    "Mistral": ToolFormat((_MISTRAL_TOOLS,), "Mistral", tool_templates.MISTRAL),
+}
+
+
+def import_options(jinja: str) -> dict[str, Any]:
+    """What Ollama must be told about a model with this template. Empty for a format that kitfox does not know."""
+    if not (chat := recognise(jinja)):
+        return {}
+    options: dict[str, Any] = {"template": chat.template, "parameters": {"stop": list(chat.stop)}}
+    for tools in TOOL_FORMATS.values():
+        if FORMATS[tools.plain] is chat and all(sign in jinja for sign in tools.signs):
+            own = {"template": tools.template, "renderer": tools.renderer, "parser": tools.parser}
+            return options | {name: value for name, value in own.items() if value}
+    return options
 
 
 def recognise(jinja: str) -> ChatFormat | None:

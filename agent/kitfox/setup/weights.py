@@ -2,12 +2,12 @@
 
 import hashlib
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-import httpx
-
-from kitfox.setup import api, sources, templates
-from kitfox.setup.server import client_options
+from kitfox.setup import ollama_api, templates, weight_files
 from kitfox.setup.terminal import Ask, Report, Say, progress, reason
 from kitfox_core.errors import KitfoxError
 from kitfox_core.model import served_name
@@ -22,45 +22,62 @@ def quantization(files: dict[str, Path]) -> str | None:
     return None if not total else "q8_0" if total < _SMALL_BYTES else "q4_K_M"
 
 
+def _check_architecture(settings: ModelSettings, name: str, config: Path) -> None:
+    """Try an import of the config alone. It always fails, but Ollama looks at the architecture first."""
+    with suppress(ollama_api.Refused):
+        digest = _upload(settings, config.name, config, _quiet)
+        probe = {"model": "kitfox-probe", "files": {"config.json": digest, "model.safetensors": digest}}
+        try:
+            ollama_api.follow(settings, "create", probe, _quiet)
+        except ollama_api.Refused as error:
+            if "unsupported architecture" in str(error):
+                raise KitfoxError(
+                    f"This Ollama cannot import the safetensors of {name} ({reason(error)}), so none were fetched.\n"
+                    "Take a GGUF build of it: give --model a repository that holds one, as hf:OWNER/REPO-GGUF, "
+                    "or the path of a .gguf file."
+                ) from error
+        else:
+            ollama_api.delete(settings, "kitfox-probe")
+
+
+def _quiet(stage: str, done: int, total: int) -> None:
+    """Reports nothing."""
+
+
 def import_weights(settings: ModelSettings, name: str, ask: Ask, say: Say) -> None:
-    files, served = sources.collect(name, ask, say), served_name(name)
-    jinja = templates.own_template(files)
+    files = weight_files.collect(name, ask, say, partial(_check_architecture, settings, name))
+    served, jinja = served_name(name), templates.own_template(files)
     if not jinja:
         raise KitfoxError(f"{name} has no chat template, so it is not a chat model. Choose its Instruct version.")
-    chat = templates.recognise(jinja)
+    options = templates.import_options(jinja)
     say(f"Importing {name} into Ollama. This happens once and can take a few minutes.")
     try:
-        with api.client(settings) as client, progress(say) as report:
-            digests = {file: _upload(settings, file, path, report) for file, path in files.items()}
-            updates = client.create(
-                served,
-                files=digests,
-                quantize=quantization(files),
-                template=chat.template if chat else None,
-                parameters={"stop": list(chat.stop)} if chat else None,
-                stream=True,
-            )
-            api.follow(settings, updates, report)
-            if not chat and not _knows_format(settings, served):
-                client.delete(served)
-                raise KitfoxError(
-                    f"Neither kitfox nor Ollama knows the chat format of {name}.\n"
-                    "Import it with `ollama create` and a TEMPLATE of your own, then pass its name to --model."
-                )
-    except api.Refused as error:
+        with progress(say) as report:
+            body = {"model": served, "files": {file: _upload(settings, file, it, report) for file, it in files.items()}}
+            body |= {"quantize": kind} if (kind := quantization(files)) else {}
+            ollama_api.follow(settings, "create", body | options, report)
+    except ollama_api.Refused as error:
         raise KitfoxError(
             f"Ollama could not import {name} ({reason(error)}).\nTry a GGUF build of it, or a newer Ollama."
         ) from error
+    shown = ollama_api.show(settings, served) or {}
+    if not options and not _knows_format(shown):
+        ollama_api.delete(settings, served)
+        raise KitfoxError(
+            f"Neither kitfox nor Ollama knows the chat format of {name}.\n"
+            "Import it with `ollama create` and a TEMPLATE of your own, then pass its name to --model."
+        )
+    if "tools" in jinja and "tools" not in shown.get("capabilities", []):
+        say(f"kitfox does not know how {name} writes tool calls, so it will work in guided steps.")
 
 
-def _knows_format(settings: ModelSettings, served: str) -> bool:
+def _knows_format(shown: dict[str, Any]) -> bool:
     """For a format that it does not recognise, Ollama silently passes the bare prompt."""
-    shown = api.show(settings, served) or {}
     return shown.get("template", "") not in ("", "{{ .Prompt }}") or "\nRENDERER " in shown.get("modelfile", "")
 
 
 def _upload(settings: ModelSettings, name: str, path: Path, report: Report) -> str:
-    """The `ollama` client's upload shows no progress, and sends what the server already has."""
+    """Give Ollama a file, unless it has it already. Returns its digest."""
     total = path.stat().st_size
 
     def blocks(stage: str) -> Iterator[bytes]:
@@ -75,9 +92,9 @@ def _upload(settings: ModelSettings, name: str, path: Path, report: Report) -> s
         checksum.update(block)
     digest = f"sha256:{checksum.hexdigest()}"
     url = f"{settings.host}/api/blobs/{digest}"
-    with httpx.Client(timeout=600, **client_options(settings)) as http:
+    with ollama_api.client(settings, timeout=600) as http:
         if not http.head(url).is_success:
             response = http.post(url, content=blocks("Copying"), headers={"Content-Length": str(total)})
             if not response.is_success:
-                raise api.Refused(response.text)
+                raise ollama_api.Refused(response.text)
     return digest

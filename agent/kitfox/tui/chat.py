@@ -1,4 +1,4 @@
-"""The conversation. Only its latest part is mounted, so that a long one stays as quick as a short one."""
+"""The conversation. Only its latest entries are mounted, so that a long one stays fast."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -7,29 +7,47 @@ from textual.containers import VerticalScroll
 from textual.widget import Widget
 from textual.widgets import Button
 
-from kitfox import events, tabular
-from kitfox.records import Answer, Call, Record, Result, Task
-from kitfox.tui.widgets import Fold, Grounds, Line, Prose, Rows
-from kitfox_core.text import clean
+from kitfox.conversation import events, tables
+from kitfox.conversation.records import Answer, Call, Record, Result, Task
+from kitfox.tui.widgets import Evidence, Expander, MarkdownText, PlainText, ResultTable
+from kitfox_core.text import clean, shorten
 
 Entry = Callable[[], Widget]
-MOUNTED = 60
+MAX_MOUNTED = 60
+_AIMS = {
+    "answer": "find the answer",
+    "change": "make a change",
+    "reach": "go to a page",
+    "collect": "collect data",
+    "summarize": "summarize a page",
+}
 
 
-def _of_step(label: str, outcome: str, seen: str, error: bool, data: object) -> list[Entry]:
-    rows: list[Entry] = [partial(Rows, data)] if tabular.listed(data) else []
-    return [partial(Fold, f"{label} → {outcome}", seen, error), *rows]
+def _step_entry(label: str, outcome: str, seen: str, error: bool) -> Entry:
+    return partial(Expander, f"{label} → {outcome}", seen, error)
 
 
-def _of_answer(answer: Answer, after_table: bool) -> list[Entry]:
+def _plan_text(plan: events.Plan) -> str:
+    aim = _AIMS.get(plan.kind, plan.kind) + (f". Expected: {shorten(plan.expected, 200)}" if plan.expected else "")
+    return "\n".join([f"Plan: {aim}", *(f"  Search: {shorten(query, 100)}" for query in plan.searches)])
+
+
+def _answer_entries(answer: Answer, last_data: object) -> list[Entry]:
+    """`last_data` is the last step's. It is all there is of a stopped task, or one saved before answers had data."""
+    data = last_data if answer.data is None else answer.data
+    entries: list[Entry] = [partial(ResultTable, data)] if tables.listed(data) else []
     if answer.outcome in ("failed", "stopped"):
-        return [partial(Line, answer.text, "error" if answer.outcome == "failed" else "notice")]
-    text = (
-        answer.text.rpartition("```")[2].strip() if after_table and answer.text.startswith("```json") else answer.text
-    )
-    is_report = text.startswith("Steps taken: ")  # the page's own words
-    entries: list[Entry] = [partial(Line, text, "answer") if is_report else partial(Prose, text)] if text else []
-    return entries + [partial(Grounds, answer)] * bool(answer.quote or answer.warnings or answer.sources)
+        return [*entries, partial(PlainText, answer.text, "error" if answer.outcome == "failed" else "notice")]
+    text, kind = answer.text, (answer.proof or {}).get("kind")
+    if entries:  # the table shows the rows
+        text = text.rpartition("```")[2] if text.startswith("```json") else text
+        text = "\n".join(line for line in text.splitlines() if not line.startswith("|")).strip()
+    # These quote the page's own words. Conversations saved before there was proof mark them by their start.
+    is_report = kind in ("change", "reach", "replay") or answer.outcome != "done" or text.startswith("Steps taken: ")
+    if text:
+        entries.append(partial(PlainText, text, "answer") if is_report else partial(MarkdownText, text))
+    has_evidence = answer.proof or answer.quote or answer.warnings or answer.sources
+    return entries + [partial(Evidence, answer)] * bool(has_evidence)
 
 
 class Chat(VerticalScroll):
@@ -38,10 +56,10 @@ class Chat(VerticalScroll):
         self._entries: list[Entry] = []
         self._shown: list[Widget] = []  # of the last entries
         self._earlier = Button("Show earlier", compact=True)
-        self._step: Fold | None = None
-        self._thought: Fold | None = None
-        self._draft: Prose | None = None
-        self._has_table = False
+        self._step: Expander | None = None
+        self._thought: Expander | None = None
+        self._draft: MarkdownText | None = None
+        self._last_data: object = None
 
     def on_mount(self) -> None:
         self._earlier.display = False
@@ -50,25 +68,25 @@ class Chat(VerticalScroll):
 
     async def on_button_pressed(self) -> None:
         hidden = len(self._entries) - len(self._shown)
-        widgets = [entry() for entry in self._entries[max(hidden - MOUNTED, 0) : hidden]]
+        widgets = [entry() for entry in self._entries[max(hidden - MAX_MOUNTED, 0) : hidden]]
         await self.mount_all(widgets, after=self._earlier)
         self._shown[:0] = widgets
         self._earlier.display = len(self._shown) < len(self._entries)
         self.call_after_refresh(self.scroll_to_widget, widgets[-1], top=True, animate=False)
 
     async def add(self, *entries: Entry) -> None:
-        widgets = [entry() for entry in entries[-MOUNTED:]]
+        widgets = [entry() for entry in entries[-MAX_MOUNTED:]]
         is_following = self.scroll_y >= self.max_scroll_y - 1
         self._entries += entries
         self._shown += widgets
         await self.mount_all(widgets)
-        if is_following and len(self._shown) > 2 * MOUNTED:
-            await self.remove_children(self._shown[:-MOUNTED])
-            del self._shown[:-MOUNTED]
+        if is_following and len(self._shown) > 2 * MAX_MOUNTED:
+            await self.remove_children(self._shown[:-MAX_MOUNTED])
+            del self._shown[:-MAX_MOUNTED]
         self._earlier.display = len(self._shown) < len(self._entries)
 
     async def say(self, text: str, kind: str = "notice") -> None:
-        await self.add(partial(Line, text, kind))
+        await self.add(partial(PlainText, text, kind))
 
     async def restore(self, records: Sequence[Record]) -> None:
         await self.remove_children([child for child in self.children if child is not self._earlier])
@@ -76,17 +94,17 @@ class Chat(VerticalScroll):
         entries: list[Entry] = []
         for before, record in zip([None, *records], records, strict=False):
             if isinstance(record, Task):
-                entries.append(partial(Line, record.correction or record.text, "task"))
+                entries.append(partial(PlainText, record.correction or record.text, "task"))
             elif isinstance(record, Result) and isinstance(before, Call):
-                entries += _of_step(before.label, record.outcome, record.seen, record.error, record.data)
+                entries.append(_step_entry(before.label, record.outcome, record.seen, record.error))
             elif isinstance(record, Answer):
-                entries += _of_answer(record, isinstance(before, Result) and bool(tabular.listed(before.data)))
+                entries += _answer_entries(record, before.data if isinstance(before, Result) else None)
         await self.add(*entries)
         self.anchor()
 
-    async def _write(self, text: str) -> None:
+    async def _show_draft(self, text: str) -> None:
         if text and not self._draft:
-            self._draft = Prose()
+            self._draft = MarkdownText()
             await self.mount(self._draft)
         if self._draft and text:
             old, new = self._draft.source, clean(text)
@@ -108,29 +126,31 @@ class Chat(VerticalScroll):
                 self._thought = None
             case events.Thinking():
                 if not self._thought:
-                    await self.add(partial(Fold, "thinking"))
-                    self._thought = self._shown[-1] if isinstance(self._shown[-1], Fold) else None
+                    await self.add(partial(Expander, "thinking"))
+                    self._thought = self._shown[-1] if isinstance(self._shown[-1], Expander) else None
                 assert self._thought
                 self._thought.show("thinking", self._thought.details + event.text)
                 at = self._shown.index(self._thought) - len(self._shown)
-                self._entries[at] = partial(Fold, "thinking", self._thought.details)
+                self._entries[at] = partial(Expander, "thinking", self._thought.details)
             case events.Draft():
-                await self._write(event.text)
+                await self._show_draft(event.text)
             case events.StepStarted():
-                self._step = Fold(f"{event.label} …")
+                self._step = Expander(f"{event.label} …")
                 await self.mount(self._step)
             case events.StepFinished():
-                data = event.meta.get("data")
-                self._has_table = bool(tabular.listed(data))
-                await self._replace_step(*_of_step(event.label, event.outcome, event.seen, event.error, data))
+                self._last_data = event.meta.get("data")
+                await self._replace_step(_step_entry(event.label, event.outcome, event.seen, event.error))
+            case events.Plan():
+                await self.say(_plan_text(event), "plan")
             case events.Notice():
                 await self.say(event.text)
             case Answer():
                 with self.app.batch_update():
-                    await self._write("")
+                    await self._show_draft("")
                     cut = (
-                        [partial(Fold, f"{self._step.title.removesuffix(' …')} → cut off", "", True)]
+                        [partial(Expander, f"{self._step.title.removesuffix(' …')} → cut off", "", True)]
                         if self._step
                         else []
                     )
-                    await self._replace_step(*cut, *_of_answer(event, self._has_table))
+                    await self._replace_step(*cut, *_answer_entries(event, self._last_data))
+                self._last_data = None

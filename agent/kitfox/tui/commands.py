@@ -1,20 +1,17 @@
-"""The slash commands. A method's docstring is what the completion, the palette and /help say of it."""
+"""The slash commands. A method's docstring is its description in completions, the palette and /help."""
 
 import asyncio
 import json
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from kitfox import history, tabular
-from kitfox.records import Answer, Task
-from kitfox.tui.dialogs import Ask, Pick, shown
-from kitfox_core import paths
+from kitfox.conversation import exports, history
+from kitfox.conversation.records import Answer, Task
+from kitfox.tui.dialogs import HelpDialog, ListDialog, show_dialog
+from kitfox.tui.runner import Runner
+from kitfox.tui.view import AppView
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.settings import keys, save
-
-if TYPE_CHECKING:
-    from kitfox.tui.app import KitfoxApp
 
 _KEYS = """Enter      send; while kitfox works, this corrects it
 Ctrl+J     new line (also Shift+Enter, or \\ then Enter)
@@ -41,8 +38,8 @@ def _conversations(folder: str) -> list[tuple[str, str, str]]:
 
 
 class Commands:
-    def __init__(self, app: "KitfoxApp") -> None:
-        self._app, self._runner = app, app.runner
+    def __init__(self, app: AppView, runner: Runner) -> None:
+        self._app, self._runner = app, runner
 
     def _say(self, text: str) -> None:
         self._app.call_later(self._app.chat.say, text)
@@ -56,7 +53,7 @@ class Commands:
             await runner.list_tabs()
 
         runner.interrupt()
-        app.conversation, app.status.full = conversation, 0
+        app.conversation, app.status.context_used = conversation, 0
         app.call_later(app.restore)
         runner.queue(job)
 
@@ -69,17 +66,21 @@ class Commands:
         folder = self._app.settings.agent.history_dir
         if not name and not (rows := await asyncio.to_thread(_conversations, folder)):
             raise UsageError("There are no earlier conversations.")
-        if name := name or await shown(self._app, Pick("Conversations", rows)):
+        if name := name or await show_dialog(self._app, ListDialog("Conversations", rows)):
             self._switch(history.find(folder, name))
 
     async def model(self, name: str) -> None:
         """Switch to another installed model"""
         from kitfox_core.model import connect
+        from kitfox_core.model.names import served_name
 
         settings = self._app.settings.model
         if not name:
-            rows = [(each, each, "") for each in await connect(settings).installed()]
-            name = await shown(self._app, Pick("Models", rows))
+            installed, served = await connect(settings).installed(), served_name(settings.name).lower()
+            current = next((each for each in installed if each.lower() in (served, f"{served}:latest")), "")
+            rows = [(each, f"● {each} (current)" if each == current else f"○ {each}", "") for each in installed]
+            name = await show_dialog(self._app, ListDialog("Models", rows, current))
+            name = "" if name == current else name
         if name:
             await self._runner.stop()
             settings.name = name
@@ -96,7 +97,7 @@ class Commands:
             ]
             if not rows:
                 self._say("No tabs are open. /open URL opens one.")
-            elif tab_id := await shown(self._app, Pick("Tabs", rows)):
+            elif tab_id := await show_dialog(self._app, ListDialog("Tabs", rows)):
                 await self._runner.turn("", tab_id)
 
         self._runner.queue(job)
@@ -108,32 +109,20 @@ class Commands:
         self._runner.queue(lambda: self._runner.turn("", url))
 
     async def compact(self, _: str) -> None:
-        """Shrink the prompt to the tasks and answers"""
+        """Leave the earlier tasks and answers out of the prompt"""
 
         async def job() -> None:
-            before, after = self._runner.agent.stepper.compact(self._app.conversation.records)
-            self._app.status.full = after / (await self._runner.session.model.info()).window
+            before, after = self._runner.agent.compact()
+            self._app.status.context_used = after / (await self._runner.session.model.info()).window
             self._say(f"The prompt went from about {before:,} tokens to {after:,}. The history keeps everything.")
 
         self._runner.queue(job)
 
     async def export(self, name: str) -> None:
-        """Write the last list as .csv, .json or .md; with no file, the conversation"""
+        """Write FILE.csv, .json, .jsonl, .md or .xlsx"""
         conversation = self._app.conversation
-        path, data = Path(name or f"kitfox-{conversation.id}.md").expanduser(), tabular.latest(conversation.records)
-        if not conversation.records:
-            raise UsageError("There is nothing to export yet.")
-        if path.exists():
-            raise UsageError(f"{path} exists. Choose another name.")
-        if name and data is not None and (write := tabular.FORMATS.get(path.suffix.lower())):
-            what, text = "the extracted data", write(data)
-        elif path.suffix.lower() == ".md":
-            what, text = "the conversation", conversation.markdown()
-        else:
-            raise UsageError(
-                "Extracted data goes to .csv, .json or .md, and the conversation to .md. Extract a list first."
-            )
-        paths.write_private(path, text)
+        path = Path(name or f"kitfox-{conversation.id}.md").expanduser()
+        what = await asyncio.to_thread(exports.write, path, conversation)
         self._say(f"Wrote {what} to {path.absolute()}")
 
     async def save(self, name: str) -> None:
@@ -146,7 +135,7 @@ class Commands:
 
     async def copy(self, _: str) -> None:
         """Copy the last answer"""
-        self._app.action_copy_answer()
+        await self._app.action_copy_answer()
 
     async def settings(self, pair: str) -> None:
         """Show the settings, or save one: /settings KEY VALUE"""
@@ -160,14 +149,14 @@ class Commands:
             for key, it in values.items()
             if name in key
         ]
-        if chosen := await shown(self._app, Pick("Settings", rows)):
+        if chosen := await show_dialog(self._app, ListDialog("Settings", rows)):
             self._app.prompt.put(f"/settings {chosen} ")
         return None
 
     async def help(self, _: str) -> None:
         """Show the keys and commands"""
         listed = "\n".join(f"/{name:<9} {summary}" for name, summary in SUMMARIES.items())
-        await shown(self._app, Ask("Help", f"{_KEYS}\n\n{listed}", {"close": "Close"}))
+        await show_dialog(self._app, HelpDialog(f"{_KEYS}\n\n{listed}"))
 
     async def quit(self, _: str) -> None:
         """Close every tab and quit"""

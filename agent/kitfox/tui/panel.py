@@ -7,14 +7,14 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from kitfox.events import StepFinished
-from kitfox.situation import REF
+from kitfox.conversation.events import StepFinished
+from kitfox.loop.state import REF
 from kitfox_core.text import clean, shorten
 
 _KEPT_LINES = 200
 
 
-def merged(lines: list[str], reply: str) -> tuple[list[str], set[str]]:
+def apply_changes(lines: list[str], reply: str) -> tuple[list[str], set[str]]:
     """A view with an action's reply applied to it, and the lines that are new."""
     said, _, changed = reply.partition("\nNow:\n")
     if gone := re.search(r'^Gone: "(.+?)…?"', said, re.M):
@@ -59,7 +59,7 @@ class Panel(VerticalScroll, can_focus=False):
                 set[str](),
             )
         elif step.meta.get("kind") == "changes":
-            self._lines, new = merged(self._lines, step.text)
+            self._lines, new = apply_changes(self._lines, step.text)
         else:
             return
         self._current = step.meta["tab_id"]

@@ -1,5 +1,6 @@
 """Where the user types: several lines, earlier prompts, and completion of slash commands."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -18,8 +19,9 @@ class Prompt(TextArea):
     def __init__(self, commands: Mapping[str, str], menu: OptionList) -> None:
         super().__init__(placeholder="What should kitfox find or do?  / for commands", highlight_cursor_line=False)
         self._commands, self._menu = commands, menu
-        self.earlier: list[str] = []
+        self.past_prompts: list[str] = []
         self._back, self._unsent = 0, ""
+        self.typed_at = 0.0  # when the last character of an unsent text came
         menu.can_focus = menu.display = False
 
     def put(self, text: str) -> None:
@@ -34,10 +36,10 @@ class Prompt(TextArea):
 
     def _recall(self, step: int) -> None:
         self._unsent = self._unsent if self._back else self.text
-        self._back = max(0, min(self._back + step, len(self.earlier)))
-        self.put(self.earlier[-self._back] if self._back else self._unsent)
+        self._back = max(0, min(self._back + step, len(self.past_prompts)))
+        self.put(self.past_prompts[-self._back] if self._back else self._unsent)
 
-    def _handles(self, key: str) -> bool:
+    def _handle_key(self, key: str) -> bool:
         offered = self._menu.highlighted_option if self._menu.display else None
         offered = offered if offered and self.text.startswith("/") and f"/{offered.id}".startswith(self.text) else None
         if offered and key in ("up", "down"):
@@ -50,8 +52,8 @@ class Prompt(TextArea):
             self.put(self.text[:-1] + "\n")
         elif key == "enter":
             if text := f"/{offered.id}" if offered else self.text.strip():
-                self.earlier += [text] * (self.earlier[-1:] != [text])
-                self._back = 0
+                self.past_prompts += [text] * (self.past_prompts[-1:] != [text])
+                self._back, self.typed_at = 0, 0
                 self.clear()
                 self.post_message(self.Sent(text))
         elif key == "up" and (self.navigator.is_first_wrapped_line(self.cursor_location) or self._is_recalled):
@@ -64,9 +66,11 @@ class Prompt(TextArea):
 
     @property
     def _is_recalled(self) -> bool:
-        return bool(self._back) and self.cursor_at_end_of_text and self.text == self.earlier[-self._back]
+        return bool(self._back) and self.cursor_at_end_of_text and self.text == self.past_prompts[-self._back]
 
     def on_key(self, event: events.Key) -> None:
-        if self._handles(event.key):
+        if event.is_printable:
+            self.typed_at = time.monotonic()
+        if self._handle_key(event.key):
             event.stop()
             event.prevent_default()

@@ -1,4 +1,4 @@
-"""Holds the model and the servers behind the screen, and runs one job at a time."""
+"""Runs the agent session in the background, one job at a time."""
 
 import asyncio
 import importlib
@@ -7,44 +7,44 @@ from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, aclosing
 from typing import TYPE_CHECKING
 
-from kitfox.events import StepFinished
-from kitfox.records import Answer
-from kitfox.tui.dialogs import AtScreen
+from kitfox.conversation.events import StepFinished
+from kitfox.conversation.records import Answer
+from kitfox.tui.dialogs import DialogUser
+from kitfox.tui.view import AppView
 from kitfox_core.errors import KitfoxError
 
 if TYPE_CHECKING:
-    from kitfox.loop import Agent
+    from kitfox.loop.agent import Agent
     from kitfox.session import Session
-    from kitfox.tui.app import KitfoxApp
 
 Job = Callable[[], Awaitable[None]]
 
 
-class _Telling:
-    """What setup says from its thread. Its downloads use `report` for their bar."""
+class _SetupReporter:
+    """Shows setup's messages and download progress. It is called from setup's thread."""
 
-    def __init__(self, app: "KitfoxApp") -> None:
+    def __init__(self, app: AppView) -> None:
         self._app = app
 
     def __call__(self, text: str) -> None:
         self._app.call_later(self._app.chat.say, text)
 
     def report(self, text: str, done: int, total: int) -> None:
-        self._app.call_later(self._app.status.tell, text, (done, total or None))
+        self._app.call_later(self._app.status.set_activity, text, (done, total or None))
 
 
 class Runner:
     session: "Session"
     agent: "Agent"
 
-    def __init__(self, app: "KitfoxApp", agrees: bool, held: ExitStack | None) -> None:
-        """`held` keeps an Ollama that setup starts; without it the model's server must be running."""
-        self._app, self._user, self._held = app, AtScreen(app, agrees), held
+    def __init__(self, app: AppView, agrees: bool, exit_stack: ExitStack | None) -> None:
+        """`exit_stack` owns any Ollama server that setup starts. Without it, setup is skipped."""
+        self._app, self._user, self._exit_stack = app, DialogUser(app, agrees), exit_stack
         self._jobs: asyncio.Queue[Job] = asyncio.Queue()
         self._serving: asyncio.Task[None] | None = None
         self._job: asyncio.Task[None] | None = None
         self._warming: asyncio.Task[None] | None = None
-        self.is_asked = False  # a task is being worked on
+        self.is_running_task = False
 
     def start(self) -> None:
         if not self._serving or self._serving.done():
@@ -55,7 +55,7 @@ class Runner:
         self.start()
 
     def interrupt(self) -> bool:
-        """Stop the job at hand and drop those that wait. Returns whether there were any."""
+        """Cancel the running job and drop the queued ones. Returns whether there were any."""
         waiting = [self._jobs.get_nowait() for _ in range(self._jobs.qsize())]
         return bool(self._job and self._job.cancel()) or bool(waiting)
 
@@ -64,8 +64,8 @@ class Runner:
             self._serving.cancel()
             await asyncio.wait([self._serving])
 
-    async def _prepare(self, held: ExitStack) -> None:
-        """The thread is a daemon, so that quitting need not wait for a download."""
+    async def _prepare(self, exit_stack: ExitStack) -> None:
+        """Run setup in a daemon thread, so that quitting need not wait for a download."""
         loop, ended = asyncio.get_running_loop(), asyncio.Queue[Exception | None]()
 
         def ask(question: str) -> bool:
@@ -76,7 +76,7 @@ class Runner:
 
             failure = None
             try:
-                held.enter_context(prepared(self._app.settings, ask, _Telling(self._app), browser=False))
+                exit_stack.enter_context(prepared(self._app.settings, ask, _SetupReporter(self._app), browser=False))
             except Exception as error:  # noqa: BLE001 - raised again where it is awaited
                 failure = error
             if not loop.is_closed():
@@ -88,34 +88,34 @@ class Runner:
 
     async def _serve(self) -> None:
         app = self._app
-        app.status.tell("starting", (0, None))
+        app.status.set_activity("starting", (0, None))
         try:
-            if self._held:
-                await self._prepare(self._held)
+            if self._exit_stack:
+                await self._prepare(self._exit_stack)
             app.status.model = app.settings.model.name
-            app.status.tell("loading the model", (0, None))
+            app.status.set_activity("loading the model", (0, None))
             # Importing is slow, and typing must not wait for it.
             sessions = await asyncio.to_thread(importlib.import_module, "kitfox.session")
             async with sessions.open_session(app.settings, self._user) as self.session:
                 self.agent = await self.session.agent(app.conversation)
-                self._warming = asyncio.create_task(self.agent.stepper.warm_up())
-                self._warming.add_done_callback(self._warmed)
+                self._warming = asyncio.create_task(self.agent.warm_up())
+                self._warming.add_done_callback(self._on_warmed_up)
                 try:
                     while True:
-                        await self._work(await self._jobs.get())
+                        await self._run_job(await self._jobs.get())
                 finally:
                     self._warming.cancel()
         except (KitfoxError, OSError) as error:
             self.interrupt()
             app.call_later(app.chat.say, str(error), "error")
-            app.status.tell("not connected; sending a task tries again")
+            app.status.set_activity("not connected; sending a task tries again")
 
-    def _warmed(self, warming: "asyncio.Task[None]") -> None:
+    def _on_warmed_up(self, warming: "asyncio.Task[None]") -> None:
         failure = warming.cancelled() or warming.exception()  # it shows again, and is reported, with the first task
         if not (self._job or warming.cancelled()):
-            self._app.status.tell("the model did not load" if failure else "ready")
+            self._app.status.set_activity("the model did not load" if failure else "ready")
 
-    async def _work(self, job: Job) -> None:
+    async def _run_job(self, job: Job) -> None:
         app, running = self._app, asyncio.ensure_future(job())
         self._job = running
         try:
@@ -128,13 +128,13 @@ class Runner:
             app.call_later(
                 app.chat.say, str(error) if isinstance(error, KitfoxError | OSError) else repr(error), "error"
             )
-        app.call_later(self._tell_readiness)
+        app.call_later(self._show_readiness)
 
-    def _tell_readiness(self) -> None:
+    def _show_readiness(self) -> None:
         if self._warming and not self._warming.done():
-            self._app.status.tell("loading the model", (0, None))
+            self._app.status.set_activity("loading the model", (0, None))
         else:
-            self._app.status.tell("ready")
+            self._app.status.set_activity("ready")
 
     async def list_tabs(self) -> list[dict[str, str]]:
         tabs: list[dict[str, str]] = (await self.session.toolbox.call("list_tabs", {})).meta.get("tabs", [])
@@ -142,18 +142,19 @@ class Runner:
         return tabs
 
     async def turn(self, task: str, url: str = "") -> None:
-        """Events go through the app's own queue, where Esc cannot cut a drawing short."""
+        """Run a task or open a URL. Events go through the app's queue, so that Esc cannot interrupt a redraw."""
         app = self._app
-        app.status.time(running=True)
+        app.status.set_running(running=True)
+        app.call_later(app.sources.reset)
         if url:
             app.call_later(app.chat.say, f"Open {url}", "task")
         try:
             if self._warming and not url:
                 await asyncio.wait([self._warming])
-            self.is_asked = not url
+            self.is_running_task = not url
             async with aclosing(self.agent.visit(url) if url else self.agent.turn(task)) as stream:
                 async for event in stream:
-                    self.is_asked = self.is_asked and not isinstance(event, Answer)
+                    self.is_running_task = self.is_running_task and not isinstance(event, Answer)
                     app.call_later(app.show, event)
                     if isinstance(event, StepFinished):
                         await self.list_tabs()
@@ -161,7 +162,7 @@ class Runner:
             app.call_later(app.show, Answer("Stopped.", "stopped"))
             raise
         finally:
-            self.is_asked = False
-            app.status.time(running=False)
+            self.is_running_task = False
+            app.status.set_running(running=False)
         if late := self.agent.take_corrections():  # they came as the answer was being written
             self.queue(lambda: self.turn(late))

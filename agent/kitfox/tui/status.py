@@ -1,4 +1,4 @@
-"""The status line: what is happening and how far it is, the model, its window, its speed, and the time so far."""
+"""The status line: current activity, progress, model, context use, speed and elapsed time."""
 
 import time
 
@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import ProgressBar, Static
 
-from kitfox import events
+from kitfox.conversation import events
 from kitfox_core.text import clean, shorten
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
@@ -15,9 +15,9 @@ _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 class Status(Horizontal):
     def __init__(self, model: str) -> None:
         super().__init__()
-        self.model, self.doing, self.full = model, "", 0.0
+        self.model, self.activity, self.context_used = model, "", 0.0
         self._speed = self._seconds = self._started = 0.0
-        self._left, self._right = Static(id="doing", markup=False), Static(id="figures", markup=False)
+        self._left, self._right = Static(id="activity", markup=False), Static(id="figures", markup=False)
         self._bar = ProgressBar(show_eta=False, show_percentage=False)
 
     def compose(self) -> ComposeResult:
@@ -28,36 +28,36 @@ class Status(Horizontal):
     def on_mount(self) -> None:
         self.set_interval(0.25, lambda: self._draw() if self._started else None)
 
-    def tell(self, doing: str, progress: tuple[float, float | None] | None = None) -> None:
-        """A total of None gives a bar that only shows that something goes on."""
-        self.doing, self._bar.display = clean(doing), progress is not None
+    def set_activity(self, activity: str, progress: tuple[float, float | None] | None = None) -> None:
+        """`progress` is (done, total). A total of None gives an indeterminate bar."""
+        self.activity, self._bar.display = clean(activity), progress is not None
         self._bar.update(total=progress[1] if progress else 1, progress=progress[0] if progress else 0)
         self._draw()
 
-    def time(self, running: bool) -> None:
+    def set_running(self, running: bool) -> None:
         self._started = time.monotonic() if running else 0
 
     def _draw(self) -> None:
         self._seconds = time.monotonic() - self._started if self._started else self._seconds
         spinner = f"{_SPINNER[int(self._seconds * 4) % len(_SPINNER)]} " if self._started else ""
-        figures = [shorten(self.model.rpartition("/")[2], 22), f"{self.full:.0%} full"]
+        figures = [shorten(self.model.rpartition("/")[2], 22), f"{self.context_used:.0%} full"]
         figures += [f"{self._speed:.0f} tok/s"] * bool(self._speed)
         figures += [f"{int(self._seconds) // 60}:{int(self._seconds) % 60:02}"] * bool(self._seconds)
-        self._left.update(spinner + self.doing, layout=False)
+        self._left.update(spinner + self.activity, layout=False)
         self._right.update(" · ".join(figures), layout=len(" · ".join(figures)) != len(str(self._right.content)))
 
     def show(self, event: events.Event) -> None:
         match event:
             case events.Waiting():
-                self.full = event.prompt_tokens / event.window
-                self.tell("the model is reading")
+                self.context_used = event.prompt_tokens / event.window
+                self.set_activity("the model is reading")
             case events.Thinking():
-                self.tell("thinking")
+                self.set_activity("thinking")
             case events.Draft() if event.text:
-                self.tell("answering")
+                self.set_activity("answering")
             case events.Used() if event.reply_seconds:
                 self._speed = event.reply_tokens / event.reply_seconds
             case events.StepStarted():
-                self.tell(event.label)
+                self.set_activity(event.label)
             case events.Progress():
-                self.tell(event.message, (event.done, event.total))
+                self.set_activity(event.message, (event.done, event.total))

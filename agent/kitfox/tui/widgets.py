@@ -1,28 +1,32 @@
-"""The pieces of the conversation on screen. Text from pages is never read as markup."""
+"""The widgets of the conversation. Text from pages is never read as markup."""
 
 from typing import Any, ClassVar
 
 from markdown_it import MarkdownIt
 from rich.text import Text
+from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.style import Style
 from textual.widgets import DataTable, Markdown, Static
 
-from kitfox import tabular
-from kitfox.records import Answer
+from kitfox.conversation import tables
+from kitfox.conversation.events import StepFinished
+from kitfox.conversation.records import Answer
+from kitfox.tui.proof_text import proof_lines
 from kitfox_core.text import clean, shorten
 
 _TABLE_ROWS = 12
 
 
-class Line(Static):
+class PlainText(Static):
     def __init__(self, text: str, kind: str) -> None:
         super().__init__(clean(text), markup=False, classes=kind)
 
 
-class Fold(Static, can_focus=True):
-    """One line that opens to its details: a step and what the model saw, or the model's thinking."""
+class Expander(Static, can_focus=True):
+    """One line that expands to its details: a step and what the model saw, or the model's thinking."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,space", "toggle_details", "Open")]
 
@@ -47,12 +51,36 @@ class Fold(Static, can_focus=True):
             self.action_toggle_details()
 
 
+class Sources(VerticalScroll, can_focus=False):
+    """The pages that the task has read so far: one line, which opens to their addresses."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._titles: dict[str, str] = {}
+        self._line, self.display = Expander(""), False
+
+    def compose(self) -> ComposeResult:
+        yield self._line
+
+    def reset(self) -> None:
+        self._titles, self.display = {}, False
+
+    def show(self, step: StepFinished) -> None:
+        if step.error or not (url := step.meta.get("url")):
+            return
+        titles, self.display = self._titles, True
+        titles[url] = step.meta.get("title") or titles.get(url, "")
+        latest = " · ".join(shorten(title or url, 40) for url, title in [*titles.items()][:-6:-1])
+        listed = "\n".join(f"{shorten(title, 70)} {url}".strip() for url, title in titles.items())
+        self._line.show(f"Read {len(titles)} page{'s' * (len(titles) > 1)}: {latest}", listed)
+
+
 def _parser() -> MarkdownIt:
     """An answer may quote a page, so no link in it can hide its address behind other words."""
-    return MarkdownIt("gfm-like", {"html": False}).disable(["link", "image", "reference"])
+    return MarkdownIt("gfm-like", {"html": False}).disable(["link", "image", "reference", "entity"])
 
 
-class Prose(Markdown):
+class MarkdownText(Markdown):
     def __init__(self, text: str = "") -> None:
         super().__init__(clean(text), parser_factory=_parser, open_links=False)
 
@@ -61,15 +89,18 @@ class Prose(Markdown):
             self.app.open_url(clicked.href)
 
 
-class Grounds(Static):
-    """What an answer rests on: its quote, warnings and sources."""
+class Evidence(Static):
+    """An answer's proof, warnings and sources."""
 
     def __init__(self, answer: Answer) -> None:
         self._urls = [source["url"] for source in answer.sources]
-        lines = [Content.styled(clean(f"“{answer.quote}”"), "italic")] if answer.quote else []
+        lines = [
+            Content.styled(clean(line), "$text-success" if line.startswith("Proof") else "")
+            for line in proof_lines(answer)
+        ]
         lines += [Content.styled(clean(f"Warning: {warning}"), "$text-warning") for warning in answer.warnings]
         for at, source in enumerate(answer.sources):
-            link = Style(link=source["url"]) + Style.from_meta({"@click": f"open({at})"})
+            link = Style(link=clean(source["url"])) + Style.from_meta({"@click": f"open({at})"})
             title = Content(clean(shorten(source["title"], 70) or source["url"])).stylize(link)
             lines.append(Content.assemble(f"{at + 1}. ", title, f" {clean(source['url'])}" * bool(source["title"])))
         super().__init__(Content("\n").join(lines))
@@ -79,10 +110,10 @@ class Grounds(Static):
             self.app.open_url(self._urls[at])
 
 
-class Rows(DataTable[Text]):
+class ResultTable(DataTable[Text]):
     def __init__(self, data: Any) -> None:
         super().__init__(zebra_stripes=True, cursor_type="row")
-        self._table = [[Text(shorten(clean(tabular.text_of(cell)), 60)) for cell in row] for row in tabular.table(data)]
+        self._table = [[Text(shorten(clean(tables.text_of(cell)), 60)) for cell in row] for row in tables.table(data)]
         self.styles.max_height = _TABLE_ROWS + 3
         self.border_subtitle = f"{len(self._table) - 1} row{'s' * (len(self._table) != 2)} · /export FILE.csv"
 

@@ -1,0 +1,189 @@
+"""The Python API for asyncio."""
+
+import builtins
+import logging
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from kitfox.api.results import ExtractionError, Result
+from kitfox.api.runtime import OnEvent, Runtime, follow
+from kitfox.api.shapes import Shape
+from kitfox.conversation.records import Answer, Call
+from kitfox.loop import collecting
+from kitfox.loop.page import Page
+from kitfox.tools.approvals import Approvals
+from kitfox_core.errors import KitfoxError, UsageError
+from kitfox_core.settings import load
+from kitfox_core.text import shorten
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+_REF = re.compile(r"\[?e\d+\]?")
+
+
+def _in_python(text: str) -> str:
+    """A refusal names the command's flag, which a program cannot give."""
+    return text.replace("There is no terminal to ask in; --yes agrees", "A client with approve=True agrees")
+
+
+class AsyncTab:
+    """An open page, from `AsyncClient.open`. An action returns what changed, and a failure raises KitfoxError.
+
+    A `target` is a ref from the page's text, such as "e12", or a control's visible label.
+    """
+
+    def __init__(self, runtime: Runtime, approvals: Approvals) -> None:
+        self._runtime, self._approvals = runtime, approvals
+        self._id = self._url = self._title = ""
+
+    @property
+    def url(self) -> str:
+        """The page's address after the last call."""
+        return self._url
+
+    @property
+    def title(self) -> str:
+        """The page's title after the last call."""
+        return self._title
+
+    async def _call(self, tool: str, **arguments: Any) -> tuple[str, dict[str, Any]]:
+        await self._runtime.session(needs_model=False)  # raises once the client is closed
+        output = await self._approvals.call(tool, ({"tab_id": self._id} if self._id else {}) | arguments)
+        self._id = self._id or output.meta.get("tab_id", "")
+        if output.meta.get("tab_id") == self._id:
+            self._url, self._title = output.meta.get("url", self._url), output.meta.get("title", self._title)
+        if output.error:
+            raise KitfoxError(_in_python(output.text))
+        return output.text, output.meta
+
+    async def _act(self, tool: str, target: str, **arguments: Any) -> str:
+        if not _REF.fullmatch(target):
+            controls = Page.from_meta((await self._call("outline"))[1]).controls
+            named = [it for it in controls if it.label.casefold() == " ".join(target.split()).casefold()]
+            named = [it for it in named if it.is_field == (tool != "click")] or named
+            if len(named) != 1:
+                found = f"{', '.join(it.ref for it in named[:10])} are all" if named else "No control is"
+                raise KitfoxError(f'{found} labelled "{shorten(target, 60)}". Give a ref that read() shows.')
+            target = named[0].ref
+        return (await self._call(tool, ref=target, **arguments))[0]
+
+    async def read(self, query: str = "") -> str:
+        """The whole page's text, with a ref before each control. With a `query`, only what matches it best."""
+        text, meta = await self._call("read_tab", query=query)
+        while not query and (offset := meta.get("next_offset")):
+            more, meta = await self._call("read_tab", offset=offset)
+            text = text.rpartition("\n")[0] + "\n" + more  # the last line of a cut view gives the offset
+        return text
+
+    async def goto(self, url: str) -> str:
+        """Go to a URL, or "back", "forward" or "reload"."""
+        if url not in ("back", "forward", "reload"):
+            self._approvals.heard(url)
+        return (await self._call("navigate" if self._id else "open_tab", url=url))[0]
+
+    async def click(self, target: str) -> str:
+        """Click a control."""
+        return await self._act("click", target)
+
+    async def type(self, target: str, text: str, *, submit: bool = False) -> str:
+        """Replace a field's text. `submit` presses Enter after it."""
+        return await self._act("type_into", target, text=text, submit=submit)
+
+    async def select(self, target: str, option: str) -> str:
+        """Choose from a dropdown by the option's label."""
+        return await self._act("select_option", target, value=option)
+
+    async def press(self, key: str) -> str:
+        """Press a key, such as "Enter" or "Escape"."""
+        return (await self._call("press_key", key=key))[0]
+
+    async def answer_dialog(self, accept: bool, text: str = "") -> str:
+        """Answer the confirm or prompt box that the page waits on."""
+        return (await self._call("answer_dialog", accept=accept, text=text))[0]
+
+    async def extract(self, model: builtins.type[T], *, on_event: OnEvent | None = None) -> T:
+        """As `AsyncClient.extract`, from the page as it is now. A list's later pages are opened in this tab."""
+        shape, session = Shape(model), await self._runtime.session(needs_model=True)
+        agent = session.agent_without_model(self._runtime.conversation())
+        agent.approvals.heard(self._url)
+
+        async def lead() -> Answer:
+            if (output := await agent.stepper.step(Call("read_tab", {"tab_id": self._id}))).error:
+                raise KitfoxError(output.text)
+            found = await collecting.collect_all(agent.stepper, session.ranker, session.settings, shape.schema)
+            return found or Answer(agent.state.last_error or f"{self._url} has nothing that fits the model.", "gave_up")
+
+        answer = await follow(agent.turn(f"Extract from {self._url}", lead=lead), on_event)
+        self._url, self._title = agent.state.url or self._url, agent.state.title or self._title
+        if answer.outcome != "done":
+            raise ExtractionError(_in_python(" ".join(answer.warnings) or answer.text), answer.data)
+        return shape.filled(answer.data)
+
+    async def close(self) -> None:
+        """Close the tab. Closing it again does nothing."""
+        if self._id and not self._runtime.is_closed:
+            await self._approvals.call("close_tab", {"tab_id": self._id})
+
+
+class AsyncClient:
+    """One browser and one model, each started when first needed. Use `async with`, or call `close`.
+
+    `settings` maps dotted keys, such as "model.name", to values that outrank the user's own; `config` is a file to
+    use in place of ./config.toml. `approve` agrees to every approval, and `download` to getting what is missing.
+    """
+
+    def __init__(
+        self,
+        *,
+        settings: Mapping[str, object] | None = None,
+        config: str | Path | None = None,
+        approve: bool = False,
+        download: bool = False,
+    ) -> None:
+        if not (isinstance(approve, bool) and isinstance(download, bool)):  # a function or "no" would count as yes
+            raise UsageError("approve and download take True or False.")
+        loaded = load(Path(config) if config else None, settings)
+        for notice in loaded.notices:
+            log.warning(notice)
+        self._runtime = Runtime(loaded.settings, approve, download)
+
+    async def run(self, task: str, url: str = "", *, on_event: OnEvent | None = None) -> Result:
+        """Do a task, starting at `url` if one is given. Cancelling stops the model and the browser."""
+        result = await self._runtime.run(task, url, on_event)
+        return replace(result, answer=_in_python(result.answer))
+
+    async def extract(self, url: str, model: type[T], *, on_event: OnEvent | None = None) -> T:
+        """Fill a Pydantic model from a page, or `list[Model]` from all pages of a list.
+
+        Raises ExtractionError if nothing fits, the list was cut short, or a value is not valid.
+        """
+        Shape(model)  # a wrong one is refused before anything starts
+        tab = await self.open(url)
+        try:
+            return await tab.extract(model, on_event=on_event)
+        finally:
+            await tab.close()
+
+    async def open(self, url: str) -> AsyncTab:
+        """Open a page in a new tab. This needs no model."""
+        session = await self._runtime.session(needs_model=False)
+        tab = AsyncTab(self._runtime, Approvals(session.toolbox, session.user))
+        try:
+            await tab.goto(url)
+        except KitfoxError:
+            await tab.close()
+            raise
+        return tab
+
+    async def close(self) -> None:
+        """Close the tabs and the browser, and stop an Ollama that was started for this client."""
+        await self._runtime.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()

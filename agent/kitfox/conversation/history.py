@@ -1,0 +1,164 @@
+"""Conversations on disk: one JSON Lines file each, appended to at every step."""
+
+import json
+import secrets
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, dataclass, field, fields
+from datetime import datetime
+from pathlib import Path
+from typing import Any, get_args
+
+from kitfox.conversation.markup import inert_answer
+from kitfox.conversation.records import Answer, Call, Record, Result, Task
+from kitfox.conversation.tables import escaped
+from kitfox_core import stored
+from kitfox_core.errors import KitfoxError, UsageError
+from kitfox_core.paths import WriteError
+from kitfox_core.text import clean, shorten
+
+FORMAT_VERSION = 1
+CUT_OFF = Result("This call was cut off. It may or may not have taken effect.", "cut off", error=True)
+_HEADER = json.dumps({"type": "conversation", "version": FORMAT_VERSION})
+_KINDS = {kind.__name__.lower(): kind for kind in get_args(Record)}
+
+
+def now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="seconds")
+
+
+@dataclass
+class Conversation:
+    path: Path
+    records: list[Record] = field(default_factory=list)
+    damaged: int = 0  # lines that could not be read; they stay in the file
+    size: int = 0  # of the file, when this process last read or wrote it
+    unsaved: str = ""  # why the latest records are not in the file
+    _pending: list[Record] = field(default_factory=list)
+
+    @classmethod
+    def new(cls, folder: str | Path) -> "Conversation":
+        """Its file appears with its first record."""
+        return cls(Path(folder) / f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}.jsonl")
+
+    @property
+    def id(self) -> str:
+        return self.path.stem
+
+    @property
+    def title(self) -> str:
+        return next((shorten(record.text, 70) for record in self.records if isinstance(record, Task)), "")
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Be its only writer for a turn, and first take in the turns that other runs have added."""
+        busy = f"Another kitfox is working in the conversation {self.id}. Wait for it, or start a new conversation."
+        with ExitStack() as held:
+            with suppress(WriteError):  # with no room even for a lock, the task is still done; `add` tells
+                held.enter_context(stored.locked(self.path, busy))
+            if self.path.is_file() and self.path.stat().st_size != self.size:
+                latest = read(self.path)
+                self.records[:], self.size = latest.records + self._pending, latest.size
+            yield
+
+    def add(self, record: Record) -> None:
+        """A record that cannot be written does not stop the task. It is tried again with the next."""
+        self.records.append(record)
+        self._pending.append(record)
+        lines = [json.dumps(as_data(it), ensure_ascii=False) for it in self._pending]
+        try:
+            self.size = stored.append(self.path, lines, _HEADER)
+            self._pending, self.unsaved = [], ""
+        except WriteError as error:
+            self.unsaved = f"{error} The history lacks the end of this conversation."
+
+    def close_turn(self) -> None:
+        """End a turn that was cancelled or killed, so that every call has a result and every task an answer."""
+        if self.records and isinstance(self.records[-1], Call):
+            self.add(CUT_OFF)
+        if self.records and not isinstance(self.records[-1], Answer):
+            self.add(Answer("Stopped before the end.", "stopped"))
+
+    def markdown(self) -> str:
+        lines = []
+        for record, following in zip(self.records, [*self.records[1:], None], strict=False):
+            if isinstance(record, Task):
+                lines += [f"## {escaped(record.correction or record.text)}", ""]
+            elif isinstance(record, Call):
+                outcome = following.outcome if isinstance(following, Result) else "cut off"
+                lines.append(f"- {escaped(record.label)} → {escaped(outcome)}")
+            elif isinstance(record, Answer):
+                lines += ["", answer_markdown(record), ""]
+        return clean("\n".join(lines).replace("\n\n\n", "\n\n"))
+
+
+def answer_text(answer: Answer) -> str:
+    """An answer with its warnings and sources, as plain text."""
+    parts = [
+        answer.text,
+        *[f"> {answer.quote}"] * bool(answer.quote),
+        *(f"Warning: {warning}" for warning in answer.warnings),
+    ]
+    if answer.sources:
+        is_cited = "[1]" in answer.text
+        listed = (f"{f'[{n}] ' * is_cited}{s['title']} <{s['url']}>".strip() for n, s in enumerate(answer.sources, 1))
+        parts.append("Sources:\n" + "\n".join(f"- {source}" for source in listed))
+    return "\n\n".join(parts)
+
+
+def answer_markdown(answer: Answer) -> str:
+    return clean(answer_text(inert_answer(answer)))
+
+
+def as_data(record: Record) -> dict[str, Any]:
+    return {"type": type(record).__name__.lower(), **asdict(record)}
+
+
+def _record(data: dict[str, Any]) -> Record:
+    kind = _KINDS[data["type"]]
+    record: Record = kind(**{part.name: data[part.name] for part in fields(kind) if part.name in data})
+    return record
+
+
+def read(path: Path) -> Conversation:
+    content = path.read_bytes()
+    conversation = Conversation(path, size=len(content))
+    records = conversation.records
+    for line in content.splitlines():
+        try:
+            data = json.loads(line.decode("utf-8-sig"))
+            if data["type"] != "conversation":
+                record = _record(data)
+            elif data["version"] > FORMAT_VERSION:
+                raise KitfoxError(f"{path} was written by a newer kitfox. Update kitfox to open it.")
+            else:
+                continue
+        except (ValueError, KeyError, TypeError):
+            conversation.damaged += bool(line.strip())
+            continue
+        awaited = bool(records) and isinstance(records[-1], Call)
+        if awaited and not isinstance(record, Result):
+            records.append(CUT_OFF)
+        if awaited or not isinstance(record, Result):
+            records.append(record)
+    return conversation
+
+
+def files(folder: str | Path) -> list[Path]:
+    """The conversations' files, the one last used first."""
+    return sorted(Path(folder).glob("*.jsonl"), key=lambda path: (path.stat().st_mtime_ns, path.name), reverse=True)
+
+
+def find(folder: str | Path, name: str = "") -> Conversation:
+    """The conversation whose id is or holds `name`; with no name, the last one."""
+    every = files(folder)
+    matches = [path for path in every if name in (path.stem, path.name)] or [p for p in every if name in p.stem]
+    if not matches:
+        raise UsageError(
+            f"There is no conversation {name + ' ' if name else ''}in {folder}. `kitfox history` lists them."
+        )
+    if name and len(matches) > 1:
+        raise UsageError(
+            f"{name} matches {len(matches)} conversations. Give more of the id; `kitfox history` lists them."
+        )
+    return read(matches[0])

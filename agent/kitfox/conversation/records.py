@@ -1,0 +1,61 @@
+"""The things that a conversation is made of. History stores them."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Outcome = Literal["done", "gave_up", "unfinished", "failed", "stopped"]
+
+
+@dataclass(frozen=True)
+class Task:
+    text: str
+    at: str = ""
+    earlier: str = ""  # stands in for steps that no longer fit the prompt
+    notes: str = ""  # of the skills that it calls for
+    correction: str = ""  # what the user said while the task before it ran; `text` holds both
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    arguments: dict[str, Any]
+    label: str = ""  # for people: click "Search"
+    said: str = ""  # the model's own words for it, in a guided step
+    given: bool = False  # the user asked for it, not the model
+    target: dict[str, Any] = field(default_factory=dict)  # how to find its control or search result again
+
+
+@dataclass(frozen=True)
+class Result:
+    seen: str  # what the model was shown
+    outcome: str  # a few words
+    error: bool = False
+    url: str = ""
+    title: str = ""
+    facts: str = ""  # what is kept of `seen` when the prompt must shrink
+    advice: str = ""  # kitfox's own words to the model, after what was seen
+    tab: str = ""
+    data: Any = None  # of an extraction
+
+
+@dataclass(frozen=True)
+class Correction:
+    """A reply that kitfox sent back to the model, and why."""
+
+    said: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    outcome: Outcome = "done"
+    sources: list[dict[str, str]] = field(default_factory=list)  # each a title and a url
+    warnings: list[str] = field(default_factory=list)
+    said: str = ""
+    quote: str = ""  # the words of a page that it rests on
+    proof: dict[str, Any] | None = None  # what shows that the task is done
+    data: Any = None  # what was collected
+
+
+Record = Task | Call | Result | Correction | Answer

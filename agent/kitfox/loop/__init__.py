@@ -1,0 +1,1 @@
+"""One turn, from a task to its answer."""

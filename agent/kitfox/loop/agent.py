@@ -1,0 +1,166 @@
+"""Runs the turns of one conversation, each as a stream of events that ends with its answer."""
+
+import asyncio
+import re
+from collections.abc import AsyncGenerator, Awaitable, Callable
+
+from kitfox.conversation.events import Event, Notice
+from kitfox.conversation.history import CUT_OFF, Conversation, now
+from kitfox.conversation.records import Answer, Call, Result, Task
+from kitfox.loop import examples, lexical, skills
+from kitfox.loop.asking import Asker, Corrected
+from kitfox.loop.context import Context
+from kitfox.loop.ranking import Ranker
+from kitfox.loop.stepper import Halted, Stepper
+from kitfox.loop.turn import Turn
+from kitfox.tools.toolbox import Toolbox
+from kitfox.tools.user import User
+from kitfox_core import tokens
+from kitfox_core.errors import KitfoxError
+from kitfox_core.model import Model
+from kitfox_core.settings import Settings
+from kitfox_core.text import clean
+
+# Takes a turn's first steps in the model's place. With an answer, it ends the turn.
+Lead = Callable[[], Awaitable[Answer | None]]
+
+_EARLIER_TURNS = 3
+
+
+class Agent:
+    def __init__(
+        self,
+        settings: Settings,
+        model: Model,
+        toolbox: Toolbox,
+        ranker: Ranker,
+        conversation: Conversation,
+        user: User,
+        is_native: bool = False,
+    ) -> None:
+        self.conversation, self._settings, self._ranker = conversation, settings, ranker
+        self._events: asyncio.Queue[Event | None] = asyncio.Queue()
+        self.stepper = Stepper(toolbox, conversation, user, lambda event: self._events.put_nowait(event))
+        self.asker = Asker(model, self.stepper.emit, is_native)
+        self.state, self.approvals = self.stepper.state, self.stepper.approvals
+        self._forgotten = 0  # the records before this one are in no prompt
+        self._turn: Turn | None = None
+        self.approvals.heard(" ".join(record.text for record in conversation.records if isinstance(record, Task)))
+        urls = (record.url for record in reversed(conversation.records) if isinstance(record, Result) and record.url)
+        self.state.former_url = next(urls, "")
+
+    async def warm_up(self) -> None:
+        """Do ahead of the first task whatever does not depend on it."""
+        await asyncio.gather(self.asker.warm_up(researches=not self.state.tab_id), self._ranker.encoder())
+
+    def correct(self, text: str) -> None:
+        """Change the task while it runs. A reply that the model is writing is dropped; a tool call ends first."""
+        self.asker.interrupt(text)
+
+    def take_corrections(self) -> str:
+        return self.asker.take_corrections()
+
+    def compact(self) -> tuple[int, int]:
+        """Leave the earlier turns out of the prompt. Returns the size of its standing part before and after."""
+        before, self._forgotten = tokens.count(self._earlier()), len(self.conversation.records)
+        return examples.STANDING_TOKENS + before, examples.STANDING_TOKENS
+
+    def _earlier(self) -> str:
+        """The last few tasks and their answers, which a follow-up may refer to."""
+        turns: list[list[str]] = []
+        lines: list[str] = []
+        records = self.conversation.records[self._forgotten :][-400:]
+        for before, record in zip([None, *records], records, strict=False):
+            if isinstance(record, Task):
+                lines = [f"Earlier task: {tokens.truncate(record.text, 60)}"]
+            elif isinstance(before, Call) and record == CUT_OFF:
+                lines.append(f"Your last step: {tokens.truncate(before.label, 40)}. {CUT_OFF.seen}")
+            elif isinstance(record, Answer):
+                turns.append([*lines, f"You answered: {tokens.truncate(' '.join(record.text.split()), 60)}"])
+                lines = []
+        return "\n".join(line for turn in turns[-_EARLIER_TURNS:] for line in turn)
+
+    def _hear(self, task: str, known: list[skills.Skill], correction: str = "") -> tuple[str, str]:
+        """Record what the user wants. Returns that, and the notes of the skills that it calls for."""
+        masker = self.stepper.toolbox.vault.masker
+        task, correction = masker.text(clean(task)), masker.text(clean(correction))
+        notes = masker.text("\n".join(skill.notes for skill in skills.for_task(known, task)))
+        self.conversation.add(Task(task, now(), notes=notes, correction=correction))
+        self.approvals.heard(task)
+        self.state.known_urls.update(lexical.urls(task))
+        self.stepper.task = task
+        return task, notes
+
+    async def _run(self, task: str, url: str, lead: Lead | None, schema: object) -> Answer:
+        known, problems = skills.load()
+        earlier = self._earlier()
+        self.take_corrections()
+        task, notes = self._hear(task, known)
+        self.approvals.heard(url)
+        for notice in [*self.stepper.toolbox.notices, *problems]:
+            self.stepper.notify(notice)
+        if url and (opened := await self.stepper.step(Call("open_tab", {"url": url}, given=True))).error:
+            raise KitfoxError(opened.text)
+        if lead and (answer := await lead()):
+            return answer
+        if (size := tokens.count(task)) > (window := (await self.asker.model.info()).window) // 2:
+            raise KitfoxError(
+                f"The task has about {size} tokens, too many for a window of {window}. "
+                "Shorten it, or raise model.context_tokens."
+            )
+        context = Context(task, self._settings, self.stepper, self.asker, self._ranker, known, notes, earlier, schema)
+        context.is_on_given_page = bool(url)
+        turn = self._turn = Turn(context, self._turn)
+        while True:
+            try:
+                return await turn.run()
+            except Corrected:
+                correction = self.take_corrections()
+                context.task, context.notes = self._hear(f"{context.task}\nCorrection: {correction}", known, correction)
+                self.asker.draft("")
+
+    async def _finish(self, run: Awaitable[Answer]) -> Answer:
+        try:
+            return await run
+        except Halted as halt:
+            return halt.answer
+        except KitfoxError as error:
+            return Answer(str(error), "failed")
+        finally:
+            self.asker.draft("")  # the answer takes its place
+
+    async def turn(
+        self, task: str, url: str = "", lead: Lead | None = None, schema: object = None
+    ) -> AsyncGenerator[Event]:
+        """The last event is the Answer. Cancelling stops the model and the tool, and keeps the conversation.
+
+        With a `schema`, the task is to collect data that fits it.
+        """
+        with self.conversation.claimed():
+            self.conversation.close_turn()
+            events = self._events = asyncio.Queue()
+            running = asyncio.create_task(self._finish(self._run(task, url, lead, schema)))
+            running.add_done_callback(lambda _: events.put_nowait(None))
+            try:
+                while event := await events.get():
+                    yield event
+                self.conversation.add(answer := running.result())
+            finally:
+                running.cancel()
+                await asyncio.wait([running])
+                self.conversation.close_turn()
+        if self.conversation.unsaved:
+            yield Notice(self.conversation.unsaved)
+        yield answer
+
+    def visit(self, place: str) -> AsyncGenerator[Event]:
+        """A turn without the model, which opens a URL or goes on in a tab."""
+
+        async def lead() -> Answer:
+            is_tab = re.fullmatch(r"t\d+", place)
+            call = Call("read_tab", {"tab_id": place}) if is_tab else Call("open_tab", {"url": place}, given=True)
+            if (output := await self.stepper.step(call)).error:
+                raise KitfoxError(output.text)
+            return Answer("It is open.")
+
+        return self.turn(f"Open {place}", lead=lead)

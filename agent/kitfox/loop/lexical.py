@@ -1,0 +1,90 @@
+"""How far two texts agree in their words, and the literals in a text: quotations, addresses, names and numbers."""
+
+import re
+from functools import lru_cache
+
+from kitfox_core.terms import Query, language_of, plain
+
+_QUOTE = re.compile(r'"([^"]+)"|“([^”]+)”|«\s*([^»]+?)\s*»|「([^」]+)」|`([^`]+)`|(?<!\w)[\'‘]([^\'’]+)[\'’](?!\w)')
+_URL = re.compile(r"https?://[^\s<>\"“”`]+")
+_HOST = re.compile(
+    r"(?<![\w@./-])(?:localhost:\d+|(?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|gov|edu|info|de|fr|uk|jp))\b(?:/\S*)?", re.I
+)
+_TOKEN = re.compile(r"[^\s,;:()\[\]|]+")
+
+
+def quotes(text: str) -> list[str]:
+    return list(dict.fromkeys(next(filter(None, groups)) for groups in _QUOTE.findall(text)))
+
+
+def urls(text: str, bare: bool = False) -> list[str]:
+    """The URLs in a text, without the punctuation after them. With `bare`, also names like example.com."""
+    found = _URL.findall(text) + (_HOST.findall(_URL.sub(" ", text)) if bare else [])
+    trimmed = (url.rstrip(".,;:!?'*]") for url in found)
+    return list(dict.fromkeys(url.rstrip(").") if url.count(")") > url.count("(") else url for url in trimmed))
+
+
+def without_urls(text: str) -> str:
+    return " ".join(_URL.sub(" ", text).split())
+
+
+def names(text: str) -> list[str]:
+    """The words that pick out one thing: those with a digit or an @, and those with a capital inside a sentence."""
+    found = []
+    for sentence in re.split(r"[.!?]\s+", without_urls(text)):
+        for at, token in enumerate(_TOKEN.findall(sentence)):
+            word = re.sub(r"['’]s$", "", token.strip("\"'“”‘’.!?"))
+            if re.search(r"[\d@]", word) or (at and len(word) > 1 and word[0].isupper()):
+                found.append(word)
+    return found
+
+
+def holds(text: str, phrase: str) -> bool:
+    """Whether a phrase stands in a text, whatever its case and punctuation."""
+    return bool(plain(phrase)) and f" {plain(phrase)} " in f" {plain(text)} "
+
+
+def as_written(value: str, task: str) -> str:
+    """A value that a model copied from the task, in the task's own spelling and without stray marks."""
+    core = value.strip(" ?!.,:;'\"[]")
+    if value in quotes(task) or not core:
+        return value
+    same = [quote for quote in quotes(task) if plain(quote) == plain(value)]
+    found = re.search(re.escape(value), task, re.I) or re.search(re.escape(core), task, re.I)
+    return same[0] if same else found[0].rstrip(".") or value if found else value
+
+
+@lru_cache(maxsize=256)
+def _query(text: str) -> Query:
+    return Query(without_urls(text), language_of(text.split()))
+
+
+def terms(text: str) -> dict[str, float]:
+    """A text's telling words, stemmed, each with its weight."""
+    return {term: weight for term, weight in _query(text).weights.items() if weight > 0.1}
+
+
+@lru_cache(maxsize=1 << 16)
+def _terms_in(wanted: str, token: str) -> dict[str, float]:
+    return _query(wanted).terms_in(token)
+
+
+def shared_terms(wanted: str, text: str) -> dict[str, float]:
+    """The telling words of `wanted` that `text` holds too, in any inflection, each with its weight."""
+    weights, found = _query(wanted).weights, dict[str, float]()
+    for token in set(text.split()):
+        for term, share in _terms_in(wanted, token).items():
+            if weights[term] > 0.1:
+                found[term] = max(found.get(term, 0), weights[term] * min(share, 1))
+    return found
+
+
+def overlap(wanted: str, text: str) -> float:
+    """How much of `wanted` is in `text`, from 0 to 1."""
+    total = sum(terms(wanted).values())
+    return sum(shared_terms(wanted, text).values()) / total if total else 0
+
+
+def without(text: str, known: str) -> str:
+    """A text less the words that another one has."""
+    return " ".join(word for word in text.split() if not shared_terms(word, known))

@@ -1,0 +1,210 @@
+"""A page as the agent's code sees it: controls with their context, records, and lines of text."""
+
+import re
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from functools import cached_property
+from typing import Any
+
+from kitfox_core.text import shorten
+
+TOGGLES = ("checkbox", "switch")
+TYPED = ("textbox", "slider", "spinbutton")
+_ARROWS = " ▾▼⌄˅▿⏷"
+_MARKUP_WORDS = re.compile(r"^(btn|button|icon|svg|sm|md|lg|xs|wrapper|container|js|ui|cell|col|item)$")
+
+
+def has_words(text: str) -> bool:
+    return bool(re.search(r"[^\W_]", text))
+
+
+def steady(text: str) -> str:
+    """A label without the counts and marks that change while it stays the same control."""
+    return " ".join(re.sub(r"[\W\d_]+", " ", text).split()) or re.sub(r"\d+", "#", text)
+
+
+@dataclass(frozen=True)
+class Control:
+    ref: str
+    role: str
+    label: str
+    href: str = ""
+    state: tuple[str, ...] = ()
+    value: str = ""
+    type: str = ""
+    options: tuple[str, ...] = ()  # of a native list
+    menu: tuple[str, ...] = ()  # of a scripted one, while it is closed
+    form: int = 0
+    method: str = ""
+    submits: bool = False
+    record: int = 0  # the row or card that it is in
+    is_record: bool = False  # clicking it opens that record
+    caption: tuple[str, ...] = ()  # the words beside it
+    section: str = ""
+    heading: str = ""
+    group: str = ""
+    dialog: str = ""
+    region: str = ""
+    leads: bool = False  # it looks like a way to another place
+    is_next: bool = False
+    name: str = ""  # of its group of radio buttons
+    hint: str = ""  # a placeholder or tooltip
+    look: str = ""  # its classes
+
+    @classmethod
+    def from_meta(cls, facts: dict[str, Any]) -> "Control":
+        known = {name: value for name, value in facts.items() if name in cls.__dataclass_fields__}
+        plain: dict[str, Any] = {name: tuple(it) if isinstance(it, list) else it for name, it in known.items()}
+        return cls(**plain)
+
+    @property
+    def is_field(self) -> bool:
+        return self.role in (*TOGGLES, *TYPED, "radio", "select", "combobox", "file") or self.is_dropdown
+
+    @property
+    def is_dropdown(self) -> bool:
+        """A scripted list shows the choice that holds. A menu's button shows something else."""
+        return len(self.menu) > 1 and (
+            self.role == "combobox"
+            or bool(self.dialog and self.caption and self.label.endswith(tuple(_ARROWS)))
+            or steady(self.label.strip(_ARROWS)) in map(steady, self.menu)
+        )
+
+    @property
+    def is_on(self) -> bool:
+        return "checked" in self.state
+
+    @property
+    def words(self) -> str:
+        """Its label, or for a bare symbol, what its markup calls it."""
+        label = self.label.strip(_ARROWS)
+        if re.search(r"[^\W\d_]", label) and label != "(unnamed)":
+            return label
+        parts = [word for word in re.findall(r"[a-z]{2,}", self.look.lower()) if not _MARKUP_WORDS.match(word)]
+        hint = "" if self.hint == "(unnamed)" or self.hint == label else self.hint
+        named = hint or ("" if has_words(label) and label != "(unnamed)" else " ".join(dict.fromkeys(parts)))
+        is_icon = bool(named) and not (has_words(label) or label.isascii())
+        return named.capitalize() if is_icon else f"{label.replace('(unnamed)', '')} {named}".strip() or self.label
+
+    @property
+    def shown(self) -> str:
+        """The value that a field shows."""
+        if self.role in (*TOGGLES, "radio"):
+            return "on" if self.is_on else "off"
+        return self.value or (self.words if self.is_dropdown else "")
+
+
+@dataclass(frozen=True)
+class Record:
+    """A row of a table, an item of a list, or a card."""
+
+    text: str  # its cells, parted by " | "
+    controls: tuple[Control, ...]
+
+    @property
+    def cells(self) -> list[str]:
+        return self.text.split(" | ")
+
+    @property
+    def is_setting(self) -> bool:
+        """It only gives its fields their caption."""
+        kinds = {(it.role, it.name) for it in self.controls}
+        return all(it.is_field for it in self.controls) and (len(kinds) == 1 or len(self.cells) < 5)
+
+    def __str__(self) -> str:
+        return shorten(", ".join(self.cells[:3]), 60)
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    heading: int = 0
+    region: str = ""
+    is_header: bool = False  # of a table
+
+
+@dataclass
+class Page:
+    url: str
+    title: str
+    outline: dict[str, Any] = field(default_factory=dict)  # as the browser server gave it
+    seen_from: str = ""  # the named browser that showed it, with its location
+
+    @classmethod
+    def from_meta(cls, meta: dict[str, Any]) -> "Page":
+        place = meta.get("browser", "") + (f" ({meta['location']})" if meta.get("location") else "")
+        return cls(meta.get("url", ""), meta.get("title", ""), meta.get("outline", {}), place)
+
+    @cached_property
+    def controls(self) -> list[Control]:
+        return [Control.from_meta(facts) for facts in self.outline.get("controls", [])]
+
+    @cached_property
+    def records(self) -> dict[int, Record]:
+        members: dict[int, list[Control]] = {}
+        for control in self.controls:
+            members.setdefault(control.record, []).append(control)
+        listed = (it for it in self.outline.get("records", []) if it["id"] in members and not it["header"])
+        return {it["id"]: Record(it["text"], tuple(members[it["id"]])) for it in listed}
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return [Line(*line) for line in self.outline.get("lines", [])]
+
+    @property
+    def content(self) -> list[str]:
+        return [line.text for line in self.lines if line.region != "navigation"]
+
+    @property
+    def place_name(self) -> str:
+        """What the navigation marks as the place in use."""
+        return " > ".join(steady(it.label) for it in self.controls if it.leads and "selected" in it.state)
+
+    @property
+    def is_modal(self) -> bool:
+        """A dialog covers the rest of it."""
+        return bool(self.outline.get("modal"))
+
+    @property
+    def errors(self) -> list[str]:
+        return list(self.outline.get("errors", []))
+
+    def selects_all(self, control: Control) -> bool:
+        """It is the tick box in a table's header."""
+        return control.role == "checkbox" and any(
+            it["header"] and it["id"] == control.record for it in self.outline.get("records", [])
+        )
+
+    def name_of(self, control: Control) -> str:
+        """What a person would call a control. A dropdown is called by its caption, since it shows its value."""
+        record = self.records.get(control.record)
+        if control.record and not record and self.selects_all(control):
+            return "Select all rows"
+        if control.role == "radio" or (control.is_dropdown and not control.value):
+            own = {steady(it.label) for it in record.controls} if record else set()
+            cells = [cell for cell in record.cells if steady(cell) not in own] if record and record.is_setting else []
+            return next(iter([*filter(None, [control.group]), *cells, *control.caption, control.section]), "")
+        return control.words
+
+    def find_record(self, text: str) -> Record | None:
+        """The record with this text, or the only one that is still nearly it."""
+        records = list(self.records.values())
+        if same := [record for record in records if record.text == text]:
+            return same[0]
+        cells = set(text.split(" | "))
+        near = [record for record in records if len(cells & set(record.cells)) >= max(0.7 * len(cells), 1)]
+        near = [record for record in near if SequenceMatcher(None, text, record.text).quick_ratio() > 0.8]
+        return near[0] if len(near) == 1 else None
+
+    def find_control(self, wanted: Control, home: "Page") -> Control | None:
+        """This page's counterpart of a control on `home`."""
+        pool: list[Control] | tuple[Control, ...] = self.controls
+        if (record := home.records.get(wanted.record)) and not record.is_setting:
+            pool = found.controls if (found := self.find_record(record.text)) else ()
+        name = steady(home.name_of(wanted))
+        same = [it for it in pool if it.role == wanted.role and steady(self.name_of(it)) == name]
+        for part in (
+            ("label", "href", "region", "section", "heading", "caption") if wanted.role != "radio" else ("label",)
+        ):
+            same = [it for it in same if getattr(it, part) == getattr(wanted, part)] or same
+        return same[0] if same else None

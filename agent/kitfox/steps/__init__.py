@@ -1,1 +1,0 @@
-"""How the model is asked for its next move: with native tool calls, or in guided steps."""

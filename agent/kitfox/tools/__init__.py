@@ -1,0 +1,1 @@
+"""The MCP connections, approvals, and handing over to the user."""

@@ -1,0 +1,129 @@
+"""The tools of all the agent's MCP servers, under names that do not clash."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from mcp import MCPError
+from mcp.shared.dispatcher import ProgressFnT
+
+from kitfox.tools.connections import OWN, InProcess, Server, described
+from kitfox_core import tokens
+from kitfox_core.consent import Question
+from kitfox_core.errors import KitfoxError
+from kitfox_core.logs import open_log
+from kitfox_core.model import ToolSpec
+from kitfox_core.secret_store import Vault
+from kitfox_core.settings import Settings
+from kitfox_core.settings.schema import ApprovalsSettings
+from kitfox_core.text import clean, shorten
+
+ACTIONS = ("click", "type_into", "fill_form", "press_key", "select_option", "scroll", "answer_dialog")
+# The browser's tools for the agent's code.
+_UNLISTED = (
+    "hand_over",
+    "take_back",
+    "locate",
+    "describe",
+    "outline",
+    "open_scout",
+    "is_private",
+    "start_browser",
+    "collect",
+    "press_offline",
+    "drop_held",
+)
+_OTHERS_TOKENS = 2000  # of another server's reply
+
+
+@dataclass(frozen=True)
+class Output:
+    text: str
+    error: bool = False
+    meta: dict[str, Any] = field(default_factory=dict)
+
+
+class Toolbox:
+    def __init__(
+        self, servers: list[Server], notices: Sequence[str] = (), rules: ApprovalsSettings | None = None
+    ) -> None:
+        self.rules = rules or ApprovalsSettings()
+        self.notices, self.vault = notices, Vault()
+        self.tools: dict[str, ToolSpec] = {}
+        self.others: dict[str, ToolSpec] = {}
+        self.asks_first: dict[str, str] = {}  # other servers' tools that may change something, each with its server
+        browsers = [server for server in servers if server.name == "browser"]
+        self._routes = {name: (server, name) for server in browsers for name in (*_UNLISTED, *ACTIONS)}
+        for server in servers:
+            for tool in server.tools:
+                name = tool.name
+                while server.name not in OWN and (name in self._routes or name == "upload_file"):
+                    name = re.sub(r"\W", "_", f"{server.name}_{name}")
+                self._routes[name] = server, tool.name
+                self.tools[name] = ToolSpec(name, tool.description or "", tool.input_schema)
+                if server.name not in OWN:
+                    self.others[name] = self.tools[name]
+                    if not (tool.annotations and tool.annotations.read_only_hint):
+                        self.asks_first[name] = f"the {server.name} server"
+
+    async def call(
+        self,
+        name: str,
+        arguments: dict[str, Any],
+        progress: ProgressFnT | None = None,
+        approved: list[Question] | None = None,
+    ) -> Output:
+        """With `approved`, a kitfox server sends back a question in place of doing what needs another yes."""
+        if name in ACTIONS and name not in self.tools:
+            name, arguments = "interact", {"action": name, **arguments}
+        if name not in self._routes:
+            return Output(f"There is no tool {shorten(name, 40)}. Check the settings that turn it on.", True)
+        server, name = self._routes[name]
+        is_own = server.name in OWN
+        wishes = self.rules.model_dump()  # a server that runs elsewhere has settings of its own
+        wishes |= {} if approved is None else {"approved": list(map(asdict, approved))}
+        meta: Any = {"kitfox": wishes} if is_own else None
+        if not server.client:
+            await server.start()
+        assert server.client
+        try:
+            result = await server.client.call_tool(name, arguments, progress_callback=progress, meta=meta)
+        except (MCPError, RuntimeError) as error:
+            failure = f"The {server.name} server failed ({shorten(clean(str(error)), 100)})."
+            if is_own or "closed" in failure.lower():
+                await server.stop()  # the next call starts it again
+            if server.name == "browser":
+                return Output(f"{failure} Its tabs are lost; open the page again.", True, {"tab_lost": True})
+            return Output(failure, True)
+        masker = self.vault.masker
+        text = masker.text(clean("\n".join(getattr(part, "text", f"({part.type})") for part in result.content)))
+        if not is_own:
+            return Output(tokens.truncate(text, _OTHERS_TOKENS), result.is_error)
+        return Output(text, result.is_error, masker.data((result.meta or {}).get("kitfox", {})))
+
+
+@asynccontextmanager
+async def open_toolbox(settings: Settings, inside: Mapping[str, InProcess] | None = None) -> AsyncIterator[Toolbox]:
+    """Start every server. kitfox's own close their tabs and browser when their stdin closes, however kitfox ends."""
+    notices: list[str] = []
+
+    async def start(server: Server) -> None:
+        try:
+            await server.start()
+        except KitfoxError as error:
+            if server.name in OWN:
+                raise
+            notices.append(f"{error} Going on without it.")
+
+    with open_log("servers") as errors:
+        servers = [Server(name, how, errors, (inside or {}).get(name)) for name, how in described(settings).items()]
+        try:
+            await asyncio.gather(*map(start, servers))
+            if "open_tab" not in {tool.name for server in servers if server.name == "browser" for tool in server.tools}:
+                raise KitfoxError("mcp_servers.browser is not kitfox's browser server. Give that table another name.")
+            yield Toolbox(servers, notices, settings.approvals)
+        finally:
+            await asyncio.gather(*(server.stop() for server in servers))

@@ -1,0 +1,207 @@
+"""A change is done only with proof, whatever the model says."""
+
+import time
+
+import pytest
+
+from support.guided import NONE, change, claim, labels, pick
+from support.model import call
+from support.site import Page
+
+POST = "fetch('/save', {method: 'POST', body: this.checked})"
+TASK = "Turn on the weekly digest."
+
+
+@pytest.fixture(autouse=True)
+def eager(model):
+    """The model agrees to anything, so each refusal is the code's."""
+    model.verdict, model.fallback = "yes", claim()
+
+
+def settings_page(site, script=POST, status=200, stores=True):
+    def page(_):
+        is_on = stores and site.requests("/save")
+        return f'<label><input type=checkbox {"checked" if is_on else ""} onchange="{script}"> Weekly digest</label>'
+
+    site.add("/save", Page("", status))
+    return site.add("/", page)
+
+
+def members(site, *names):
+    def page(_):
+        gone = [seen.query["who"] for seen in site.requests("/remove")]
+        row = "<tr><td>{0}<td>Member<td><form method=post action='/remove?who={0}'><button>Remove</button></form>"
+        return f"<title>Team</title><table>{''.join(row.format(name) for name in names if name not in gone)}</table>"
+
+    site.add("/remove", Page("", 303, headers={"Location": "/"}))
+    return site.add("/", page)
+
+
+async def test_a_true_change_is_proven_and_ends_the_turn(agent, turn, model, site, mode):
+    model.goal, model.replies = change("weekly digest", "turn on", "on"), [pick("Weekly digest", "on")]
+    answer = (await turn(await agent(mode), TASK, settings_page(site)))[-1]
+    assert (answer.outcome, len(model.chats)) == ("done", 1), answer
+    assert (answer.proof["writes"], answer.proof["reloaded"]) == (["POST /save (200)"], True)
+
+
+@pytest.mark.parametrize("goal", ["", change("weekly digest", "turn on", "on")], ids=["no goal", "change"])
+async def test_a_mere_claim_is_never_believed(agent, turn, model, site, mode, goal):
+    model.goal, model.fallback = goal, claim("I have done that.")
+    answer = (await turn(await agent(mode), TASK, settings_page(site)))[-1]
+    assert answer.outcome in ("unfinished", "gave_up") and not answer.proof
+
+
+async def test_an_impossible_task_is_not_done_by_doing_something_else(agent, turn, model, site, mode):
+    model.goal, model.replies = change("flight to Lima", "book"), [pick("Weekly digest", "on")]
+    answer = (await turn(await agent(mode), "Book a flight to Lima.", settings_page(site)))[-1]
+    assert answer.outcome in ("unfinished", "gave_up") and not answer.proof
+    assert not site.requests("/save")
+
+
+async def test_a_claim_in_the_words_of_the_page_is_not_believed(agent, turn, model, site):
+    model.goal, model.fallback = change("weekly digest", "turn on", "on"), claim("The weekly digest is on.")
+    assert (await turn(await agent("native"), TASK, settings_page(site)))[-1].outcome != "done"
+
+
+@pytest.mark.parametrize(
+    ("fault", "told"),
+    [
+        ({"status": 500}, "HTTP 500"),
+        ({"stores": False}, "reload"),
+        ({"script": f"{POST}; box.showModal()"}, "dialog"),
+    ],
+    ids=["error", "nothing stored", "dialog"],
+)
+async def test_a_change_that_has_not_gone_through_is_unfinished(agent, turn, model, site, fault, told):
+    url, page = settings_page(site, **fault), site.pages["/"]
+    site.add("/", lambda seen: page(seen) + "<dialog id=box><label>Reason <input></label><button>OK</button></dialog>")
+    model.goal, model.replies = change("weekly digest", "turn on", "on"), [pick("Weekly digest", "on")]
+    answer = (await turn(await agent("guided"), TASK, url))[-1]
+    assert answer.outcome == "unfinished" and told in answer.text, answer
+
+
+@pytest.mark.parametrize(
+    ("page", "moves"),
+    [
+        ("<form method=post>{}<button>Save</button></form>", []),
+        ("{}<button onclick=\"this.after('Saved')\">Save</button>", [pick("Save")]),
+    ],
+    ids=["unsaved edit", "no write"],
+)
+async def test_an_edit_that_was_never_sent_is_unfinished(agent, turn, model, site, page, moves):
+    url = site.add("/", page.format("<label><input type=checkbox> Weekly digest</label>"))
+    model.goal, model.replies = change("weekly digest", "turn on", "on"), [pick("Weekly digest", "on"), *moves]
+    assert (await turn(await agent("guided"), TASK, url))[-1].outcome == "unfinished"
+
+
+async def test_the_turn_ends_before_the_next_row(agent, turn, model, site, mode):
+    model.goal, model.replies, model.fallback = (
+        change("Bo Lund", "remove"),
+        [pick("Bo Lund")] * (mode == "native"),
+        pick("Remove"),
+    )
+    answer = (await turn(await agent(mode), "Remove Bo Lund.", members(site, "Al Roy", "Bo Lund", "Cy Orr")))[-1]
+    assert answer.outcome == "done" and [seen.query["who"] for seen in site.requests("/remove")] == ["Bo Lund"]
+
+
+async def test_the_wrong_row_is_neither_changed_nor_done(agent, turn, model, site):
+    model.goal, model.replies = change("Bo Lund", "remove"), [call("click", ref="e1")]
+    answer = (await turn(await agent("native"), "Remove Bo Lund.", members(site, "Al Roy", "Bo Lund", "Cy Orr")))[-1]
+    assert answer.outcome != "done" and not site.requests("/remove")
+
+
+async def test_a_missing_row_is_not_replaced_by_the_nearest(agent, turn, model, site, mode):
+    model.goal, model.fallback = change("Bo Lund", "remove"), pick("")
+    answer = (await turn(await agent(mode), "Remove Bo Lund.", members(site, "Al Roy", "Bo Berg", "Cy Orr")))[-1]
+    assert answer.outcome == "gave_up" and not site.requests("/remove")
+
+
+async def test_a_calculator_is_proven_by_its_page(agent, turn, model, site):
+    page = "<p id=sum>Counter: 3</p><button onclick=\"sum.textContent = 'Counter: 6'\">Double</button>"
+    model.goal, model.replies = change("counter", "double"), [pick("Double")]
+    answer = (await turn(await agent("guided"), "Double the counter.", site.add("/", page)))[-1]
+    assert (answer.outcome, answer.proof["writes"]) == ("done", []) and "Counter: 6" in answer.text
+
+
+async def test_a_form_is_one_step(agent, turn, model, site, mode):
+    form = """<form method=post action=/sent><label>City <input name=city></label>
+        <label>Size <select name=size><option>Small<option>Large</select></label>
+        <label><input type=checkbox name=rush> Rush</label> <button>Order</button></form>"""
+    site.add("/sent", "Your large order is on its way to Oslo.")
+    model.goal = change("order", "place", "Large, Oslo")
+    model.replies = [pick("Fill in the form", {"City": "Oslo", "Size": "Large", "Rush": "on"})]
+    answer = (await turn(await agent(mode), "Order size large to the city Oslo.", site.add("/", form)))[-1]
+    assert [seen.form for seen in site.requests("/sent")] == [{"city": "Oslo", "size": "Large"}]
+    assert (answer.outcome, len(model.chats)) == ("done", 1)
+
+
+async def test_a_confirm_box_is_answered_before_the_proof(agent, turn, model, site, mode):
+    script = "if (confirm('Empty the basket?')) fetch('/empty', {method: 'POST'}).then(() => location.reload())"
+    site.add("/empty", "")
+    full = f'<p>Two kettles</p><button onclick="{script}">Empty the basket</button>'
+    url = site.add("/", lambda _: "<p>The basket is empty.</p>" if site.requests("/empty") else full)
+    model.goal, model.replies = change("basket", "empty"), [pick("Empty"), pick("OK")]
+    events = await turn(await agent(mode), "Empty the basket.", url)
+    assert (labels(events)[-1], events[-1].outcome) == ("accept the box", "done")
+
+
+async def test_the_task_goes_on_in_the_opener_when_a_popup_closes_itself(agent, turn, model, site):
+    site.add("/pay", '<button onclick="opener.end.hidden = false; window.close()">Allow</button>')
+    page = """<button onclick="window.open('/pay')">Connect</button>
+        <button id=end hidden onclick="this.outerHTML = 'The wallet is connected'">Finish</button>"""
+    model.goal, model.replies = change("wallet", "connect"), [pick("Connect"), pick("Allow"), pick("Finish")]
+    events = await turn(await agent("guided"), "Connect the wallet.", site.add("/", page))
+    assert (labels(events)[-1], events[-1].outcome) == ('click "Finish"', "done"), labels(events)
+
+
+async def test_a_popup_that_does_not_load_is_not_reached(agent, turn, model, site):
+    model.goal, model.fallback = {"kind": "reach", "thing": "timetable"}, pick(NONE)
+    model.replies = [pick("Timetable")]
+    url = site.add("/", "<a href=/missing target=_blank>Timetable</a>")
+    assert (await turn(await agent("guided"), "Open the timetable.", url))[-1].outcome != "done"
+
+
+def crew_dialog(site, footer="<button onclick='box.close()'>×</button>"):
+    """Each removal is saved at once, and the dialog stays open."""
+
+    def page(_):
+        gone = [seen.query["who"] for seen in site.requests("/remove")]
+        remove = "fetch('/remove?who={0}', {{method: 'POST'}}); this.closest('li').remove()"
+        row = f'<li><b>{{0}}</b> <i>Deckhand</i> <button onclick="{remove}">Remove</button>'
+        rows = "".join(row.format(name) for name in ("Al Roy", "Ines Varga", "Cy Orr") if name not in gone)
+        return f"""<button>Log</button><dialog id=box><h2>Crew</h2><label><input type=checkbox> Open to all</label>
+            <ul>{rows}</ul>{footer}</dialog><script>box.showModal()</script>"""
+
+    site.add("/remove", Page(""))
+    return site.add("/", page)
+
+
+async def test_a_dialog_that_saves_at_once_changes_one_row_and_is_closed(agent, turn, model, site, mode):
+    model.goal, model.fallback = change("Ines Varga", "remove"), pick("Remove")
+    events = await turn(await agent(mode), "Remove Ines Varga from the crew.", crew_dialog(site))
+    assert [seen.query["who"] for seen in site.requests("/remove")] == ["Ines Varga"]
+    assert events[-1].outcome == "done" and "×" in labels(events)[-1], events[-1]
+
+
+async def test_a_dialog_that_waits_for_saving_is_no_proof(agent, turn, model, site):
+    model.goal, model.replies = change("Ines Varga", "remove"), [pick("Remove")]
+    url = crew_dialog(site, "<button>Save</button> <button onclick='box.close()'>×</button>")
+    assert (await turn(await agent("guided"), "Remove Ines Varga from the crew.", url))[-1].outcome == "unfinished"
+
+
+async def test_a_move_survives_a_redraw_while_the_model_chooses(agent, turn, model, site):
+    def page(_):
+        switch = f'<input type=checkbox {"checked" if site.requests("/save") else ""} onchange="{POST}">'
+        return f"""<div id=app><label>{switch} Weekly digest</label></div><script>
+            const tick = async () => (await fetch('/redraw')).ok ? (app.innerHTML += '', fetch('/drawn')) : later();
+            const later = () => setTimeout(tick, 700); later()</script>"""
+
+    def choose_slowly(body):
+        site.add("/redraw", Page(""))
+        while not site.requests("/drawn"):
+            time.sleep(0.01)
+        return pick("Weekly digest", "on")(body)
+
+    site.add("/save", Page(""))
+    model.goal, model.replies = change("weekly digest", "turn on", "on"), [choose_slowly]
+    assert (await turn(await agent("guided"), TASK, site.add("/", page)))[-1].outcome == "done"

@@ -1,0 +1,208 @@
+import json
+import re
+
+import jsonschema
+import pytest
+
+from kitfox.conversation import tables
+from kitfox.conversation.events import Progress
+from kitfox.conversation.history import Conversation
+from kitfox.replay.playing import Player
+from kitfox.replay.recording import record
+from kitfox.session import Session
+from kitfox.tools.user import User
+from kitfox_core import tokens
+from kitfox_core.model import connect
+from kitfox_core.settings import Settings
+from support.guided import prompt
+from support.model import call
+from support.site import Page
+
+ITEM = {"type": "object", "properties": {"name": {"type": "string"}, "price": {"type": "number"}}}
+LIST = {"type": "array", "items": ITEM}
+LAYOUTS = {
+    "table": (
+        "<table><tr><th>Ware<th>Kosten<th>Lager</tr>{}</table>",
+        "<tr><td>{name}<td>${price}<td>here</tr>",
+    ),
+    "cards": (
+        "<div class=grid>{}</div>",
+        "<div class='card c{n}'>{badge}<h3><a href=/item?n={n}>{name}</a></h3><p class=cost>${price}</p></div>",
+    ),
+    "plain": ("<ul>{}</ul>", "<li>{name} – ${price}</li>"),
+}
+
+
+def product(n):
+    return {"name": f"{('Oak', 'Salt – Pepper', 'Tall Tin')[n % 3]} Jug {n}", "price": n + 0.25}
+
+
+def products(count):
+    return [product(n) for n in range(count)]
+
+
+def rows(numbers, layout="cards"):
+    badge = "<p class=badge>Sale</p>"
+    return "".join(LAYOUTS[layout][1].format(n=n, badge=badge * (n % 7 == 6), **product(n)) for n in numbers)
+
+
+def shop(site, pages, size=4, layout="cards", pager="<a rel=next href=?page={next}>Weiter</a>", overlap=0):
+    def page(seen):
+        number = int(seen.query.get("page", 1))
+        listed = LAYOUTS[layout][0].format(rows(range(max((number - 1) * size - overlap, 0), number * size), layout))
+        numbers = " ".join(f"<a href=?page={it}>{it}</a>" if it != number else f"{it}" for it in range(1, pages + 1))
+        onward = pager.format(next=number + 1, numbers=numbers) if number < pages or "numbers" in pager else ""
+        return f"<title>Shop</title><h1>Page {number}</h1>{listed}<p>{onward}</p>"
+
+    return site.add("/", page)
+
+
+def plain(data):
+    return [{name: row[name] for name in ("name", "price")} for row in data]
+
+
+def read(body):
+    """Plays a model that reads well."""
+    text = prompt(body).rpartition("Text:\n")[2]
+    if "items" not in body["format"]["properties"]:
+        return {"maker": found[1] if (found := re.search(r"(Works \d+)", text)) else None}
+    found = re.findall(r"((?:Oak|Salt – Pepper|Tall Tin) Jug \d+)\W+?(?:\$([\d.]+)|Ask us)", text)
+    return {"items": [{"name": name, "price": float(price) if price else None} for name, price in found]}
+
+
+@pytest.fixture
+async def collector(model, reader_model, toolbox, tmp_path):
+    """Makes an agent that takes each task as one to collect."""
+    model.goal = {"kind": "collect", "thing": "products", "fields": ["name", "price"]}
+    before, reader_model.fallback = reader_model.fallback, read
+
+    async def make(mode="guided", **reading):
+        model.capabilities += ["tools"] * (mode == "native")
+        settings = Settings(model=model.settings, agent={"ranking_model": ""}, reading={"pace_seconds": 0} | reading)
+        session = Session(settings, connect(settings.model), toolbox, User(agrees=True))
+        return await session.agent(Conversation.new(tmp_path / "history"))
+
+    yield make
+    reader_model.fallback = before
+    await toolbox.call("close_all_tabs", {})
+
+
+async def collect(agent, url, schema=LIST):
+    return [event async for event in agent.turn("Get all products.", url, schema=schema)][-1]
+
+
+@pytest.mark.parametrize(("layout", "many"), [("cards", 50), ("table", 5), ("plain", 5)])
+async def test_many_pages_cost_at_most_twice_the_tokens_of_one(collector, reader_model, site, layout, many):
+    spent = []
+    for pages in (1, many):
+        reader_model.chats.clear()
+        schema = LIST | {"description": f"{pages:02} of {layout}"}  # so that no reply is remembered
+        answer = await collect(await collector(), shop(site, pages, 20, layout), schema)
+        assert (answer.outcome, plain(answer.data)) == ("done", products(20 * pages))
+        spent.append(sum(tokens.count(it["content"]) for body in reader_model.chats for it in body["messages"]))
+    assert 0 < spent[1] <= 2 * spent[0]
+
+
+async def test_a_numbered_list_comes_whole_with_sources_and_again_in_a_replay(collector, site, mode):
+    url, agent = shop(site, 3, pager="{numbers}", overlap=1), await collector(mode)
+    events = [event async for event in agent.turn("Get all products.", f"{url}?page=2")]
+    answer = events[-1]
+    assert answer.outcome == "done"
+    assert [row["name"] for row in answer.data] == [row["name"] for row in products(12)]
+    assert answer.data[-1]["source"] == f"{url}?page=3"
+    assert tables.latest(agent.conversation.records) == answer.data
+    assert "page 3: 12 rows" in [event.message for event in events if isinstance(event, Progress)]
+
+    shop(site, 4, pager="{numbers}")
+    replayed = [
+        event async for event in Player(await collector(), record(agent.conversation.records), {}, False).events()
+    ]
+    assert (replayed[-1].outcome, len(replayed[-1].data)) == ("done", 16)
+    assert json.loads(replayed[-1].text)["data"] == replayed[-1].data
+
+
+async def test_rows_own_pages_fill_a_closed_schema(collector, reader_model, site):
+    site.add(
+        "/item",
+        lambda seen: f"<h1>A jug</h1><dl><dt>Size<dd>3<dt>Maker<dd>Works {seen.query['n']}</dl>",
+    )
+    item = {"properties": ITEM["properties"] | {"maker": {"type": "string"}}, "additionalProperties": False}
+    schema = {"type": "object", "properties": {"products": {"type": "array", "items": item}}}
+    reader_model.chats.clear()
+    answer = await collect(await collector(), url := shop(site, 2), schema)
+    jsonschema.validate(answer.data, schema)
+    assert answer.data == {"products": [row | {"maker": f"Works {n}"} for n, row in enumerate(products(8))]}
+    assert [(it["url"], it["rows"]) for it in answer.sources] == [(url, "1-4"), (f"{url}?page=2", "5-8")]
+    assert not any("Works 5" in prompt(body) for body in reader_model.chats)
+
+
+MORE = """<title>Shop</title><style>.card {{height: 300px}}</style><div class=grid>{rows}</div>{button}<script>
+let next = 2, busy = false;
+async function more() {{
+  if (busy || next > 3) return;
+  busy = true;
+  const reply = await fetch('/more?page=' + next);
+  if (reply.ok) {{ document.querySelector('.grid').insertAdjacentHTML('beforeend', await reply.text()); next++; }}
+  if (next > 3) document.querySelector('button')?.remove();
+  busy = false;
+}}
+if (!document.querySelector('button'))
+  onscroll = () => innerHeight + scrollY > document.body.scrollHeight - 50 && more();
+</script>"""
+
+
+def refusing_once(page):
+    refusals = [Page("Slow down", 429, headers={"Retry-After": "1"})]
+    return lambda seen: refusals.pop() if refusals and seen.query.get("page") == "3" else page(seen)
+
+
+@pytest.mark.parametrize("button", ["<button onclick=more()>Load more</button>", ""])
+async def test_load_more_and_endless_scroll_outlast_a_429(collector, site, button):
+    site.add("/more", refusing_once(lambda seen: rows(range((n := 4 * int(seen.query["page"])) - 4, n))))
+    answer = await collect(await collector(), site.add("/", MORE.format(rows=rows(range(4)), button=button)))
+    assert (answer.outcome, plain(answer.data)) == ("done", products(12))
+    assert len(site.requests("/more")) == 3
+
+
+async def test_a_429_is_waited_out_and_odd_rows_and_layouts_go_to_the_model(collector, site):
+    url = shop(site, 4)
+    usual = site.pages["/"]
+    odd = f"<ul>{rows(range(12, 16), 'plain')}</ul>"
+    site.add(
+        "/", refusing_once(lambda it: odd if it.query.get("page") == "4" else usual(it).replace("$5.25", "Ask us"))
+    )
+    answer, wanted = await collect(await collector(), url), products(16)
+    wanted[5]["price"] = None
+    assert (answer.outcome, plain(answer.data)) == ("done", wanted)
+
+
+@pytest.mark.parametrize(
+    ("settings", "broken", "count", "reason"),
+    [
+        ({"max_pages": 2}, None, 8, "reading.max_pages"),
+        ({"max_rows": 6}, None, 6, "reading.max_rows"),
+        ({}, Page("Gone", 404), 8, "HTTP 404"),
+        ({}, Page("Later", 429, headers={"Retry-After": "3600"}), 8, "reading.deadline_seconds"),
+    ],
+)
+async def test_a_list_that_is_cut_short_says_so(collector, site, settings, broken, count, reason):
+    url = shop(site, 3)
+    usual = site.pages["/"]
+    site.add("/", lambda seen: broken if broken and seen.query.get("page") == "3" else usual(seen))
+    answer = await collect(await collector(**settings), url)
+    assert (answer.outcome, answer.proof, plain(answer.data)) == ("unfinished", None, products(count))
+    assert reason in answer.warnings[0]
+
+
+async def test_a_next_button_that_posts_is_not_pressed(collector, site):
+    url = shop(site, 2, pager="<form method=post action=/step><button>Next</button></form>")
+    answer = await collect(await collector(), url)
+    assert (answer.outcome, len(answer.data), site.requests("/step")) == ("unfinished", 4, [])
+
+
+@pytest.mark.parametrize("tool", ["extract", "extract_tab"])
+async def test_a_models_own_extraction_goes_on_through_all_pages(collector, model, site, tool):
+    url = shop(site, 2, layout="plain")
+    model.replies = [call(tool, schema=LIST, **({"url": url} if tool == "extract" else {})), "Done."]
+    answer = await collect(await collector("native"), url, schema=None)
+    assert (answer.outcome, plain(answer.data)) == ("done", products(8))

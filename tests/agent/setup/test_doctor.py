@@ -1,0 +1,50 @@
+from kitfox.cli import main
+from support.model import as_json, call
+from support.site import closed_port_url
+
+
+def verdicts(output):
+    return [line.split()[:2] for line in output.splitlines() if not line.startswith(" ")]
+
+
+def test_doctor_opens_a_page_searches_and_generates(model, site, monkeypatch, capsys):
+    result = {"title": "Python", "url": site.url, "content": "The documentation"}
+    site.add("/search", as_json({"results": [result], "answers": [], "unresponsive_engines": []}))
+    model.capabilities.append("tools")
+    model.replies = ["Hello", call("search", query="fennec"), {"z": 7}]
+    for name, value in (model.environment | {"KITFOX_SEARXNG__URL": site.url}).items():
+        monkeypatch.setenv(name, value)
+    status = main(["doctor"])
+    output = capsys.readouterr().out
+    assert verdicts(output) == [["ok", "browser"], ["ok", "search"], ["ok", "model"]], output
+    assert status == 0 and len(site.requests("/search")) == 1
+    assert all(part in output for part in ("typed, selected, clicked", "made a native tool call", "are enforced"))
+
+
+def test_doctor_tells_when_calls_and_schemas_do_not_work(model, monkeypatch, capsys):
+    model.capabilities.append("tools")
+    model.fallback = "I cannot browse."
+    for name, value in model.environment.items():
+        monkeypatch.setenv(name, value)
+    assert main(["doctor", "--only", "model"]) == 0
+    output = capsys.readouterr().out
+    assert "Guided steps stand in" in output and "ignores schemas" in output
+    monkeypatch.setenv("KITFOX_MODEL__TOOL_MODE", "native")
+    assert main(["doctor", "--only", "model"]) == 1
+
+
+def test_doctor_goes_on_after_failures_and_downloads_nothing(program, monkeypatch, capsys, home):
+    monkeypatch.setenv("KITFOX_MODEL__HOST", closed_port_url())
+    monkeypatch.setenv("KITFOX_SEARXNG__URL", closed_port_url())
+    assert main(["doctor", "--yes"]) == 1
+    output = capsys.readouterr().out
+    assert verdicts(output) == [["FAIL", "browser"], ["FAIL", "search"], ["FAIL", "model"]]
+    assert output.count("kitfox setup") == 2 and "SearXNG" in output
+    assert not (home / "ollama").exists()
+
+
+def test_doctor_names_a_missing_model(ollama, monkeypatch, capsys):
+    monkeypatch.setenv("KITFOX_MODEL__HOST", ollama.url)
+    assert main(["doctor", "--only", "model", "--yes"]) == 1
+    assert "no model qwen3.5:9b" in capsys.readouterr().out
+    assert ollama.pulled == []
