@@ -17,8 +17,10 @@ find_venv_python() {
 }
 
 make_venv() {
-    local base
-    for base in ${PYTHON:-python3 python3.14 python3.13 python3.12 python3.11 python py}; do
+    local base first=""
+    # On macOS before 15, Camoufox's indexed_zstd has wheels only up to Python 3.12, and must be compiled for later ones.
+    if [ "$(uname)" = Darwin ]; then first="python3.12 python3.11"; fi
+    for base in ${PYTHON:-$first python3 python3.14 python3.13 python3.12 python3.11 python py}; do
         if is_new_enough "$base"; then
             echo "Making $venv" >&2
             "$base" -m venv --clear "$venv" >&2 ||
@@ -43,7 +45,7 @@ use_venv() {
         make_venv
     fi
     echo "Installing kitfox and its dependencies. This takes a minute or two, once." >&2
-    (cd "$root" && "$python" -m pip install --quiet --disable-pip-version-check \
+    (cd "$root" && "$python" -m pip install --quiet --disable-pip-version-check --prefer-binary \
         --constraint constraints.txt --editable ".$extras") >&2 </dev/null ||
         fail "The install failed. Check the network and run this again, or delete $venv to start afresh."
     echo "$wanted $extras" >"$stamp"

@@ -21,6 +21,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
+from kitfox_core.errors import KitfoxError
+
 PYTHON_DOCS = Path("/usr/share/doc/python3/html")
 DOKUWIKI = Path("/usr/share/dokuwiki")
 _DATA_FOLDERS = (
@@ -41,7 +43,7 @@ _SNIPPET_WORDS = 30
 _RESULTS = 10
 
 
-class MissingPackage(RuntimeError):
+class MissingPackage(KitfoxError):
     def __init__(self, package: str) -> None:
         super().__init__(f"Debian's {package} package is not installed. Run: apt-get install {package}")
 
@@ -53,7 +55,14 @@ class _Server(ThreadingHTTPServer):
         """A browser that leaves a page drops its connections, which is no news."""
 
 
-class _Files(SimpleHTTPRequestHandler):
+class FileHandler(SimpleHTTPRequestHandler):
+    def send_html(self, body: bytes) -> None:
+        self.send_response(200)
+        self.send_header("Content-Type", "text/html; charset=utf-8")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
     def log_message(self, format: str, *args: Any) -> None:
         """Keep requests out of the output."""
 
@@ -69,7 +78,7 @@ def serve(handler: Callable[..., BaseHTTPRequestHandler]) -> Iterator[str]:
 
 
 def folder(path: Path) -> AbstractContextManager[str]:
-    return serve(partial(_Files, directory=str(path)))
+    return serve(partial(FileHandler, directory=str(path)))
 
 
 @contextmanager
@@ -147,13 +156,19 @@ def _install(root: Path, wiki: Wiki, pages: Mapping[str, str]) -> list[str]:
     return options
 
 
-def _await_port(port: int, process: subprocess.Popen[bytes]) -> None:
-    deadline = time.monotonic() + 30
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def wait_for_port(port: int, process: subprocess.Popen[bytes], seconds: float) -> bool:
+    """Whether the process began to listen in time."""
+    deadline = time.monotonic() + seconds
     while process.poll() is None and time.monotonic() < deadline:
         with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
-            return
+            return True
         time.sleep(0.02)
-    raise RuntimeError(f"php did not start serving on port {port}")
+    return False
 
 
 @contextmanager
@@ -163,8 +178,7 @@ def dokuwiki(pages: Mapping[str, str] = {}) -> Iterator[Wiki]:
         raise MissingPackage("dokuwiki")
     if not shutil.which("php"):
         raise MissingPackage("php-cli")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     with tempfile.TemporaryDirectory(prefix="kitfox-wiki-", ignore_cleanup_errors=True) as folder:
         root = Path(folder)
         wiki = Wiki(f"http://127.0.0.1:{port}", "robin", "quince-lantern-47", root / "data")
@@ -177,7 +191,8 @@ def dokuwiki(pages: Mapping[str, str] = {}) -> Iterator[Wiki]:
             start_new_session=True,  # so that its workers end with it
         )
         try:
-            _await_port(port, process)
+            if not wait_for_port(port, process, 30):
+                raise RuntimeError(f"php did not start serving on port {port}")
             yield wiki
         finally:
             with suppress(ProcessLookupError):
@@ -237,7 +252,7 @@ def _snippet(text: str, weights: Mapping[str, float]) -> str:
 
 
 @contextmanager
-def search_engine(documents: Sequence[tuple[str, str, str]]) -> Iterator[str]:
+def search_engine(documents: Sequence[tuple[str, str, str]], dates: Mapping[str, str] = {}) -> Iterator[str]:
     """The base URL of a stand-in for SearXNG's JSON interface, over documents given as (title, url, text)."""
     index = _Index(documents)
 
@@ -254,7 +269,8 @@ def search_engine(documents: Sequence[tuple[str, str, str]]) -> Iterator[str]:
                 self._send(400, {"error": "No query"})
             else:
                 unused = ("answers", "corrections", "infoboxes", "suggestions", "unresponsive_engines")
-                self._send(200, {"query": query, "results": index.search(query)} | {name: [] for name in unused})
+                results = [it | {"publishedDate": dates.get(it["url"])} for it in index.search(query)]
+                self._send(200, {"query": query, "results": results} | {name: [] for name in unused})
 
         def _send(self, status: int, reply: Mapping[str, Any]) -> None:
             body = json.dumps(reply).encode()

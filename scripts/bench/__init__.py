@@ -1,0 +1,1 @@
+"""kitfox's benchmarks. Run `python scripts/bench --help`."""

@@ -1,0 +1,66 @@
+"""Measures kitfox. `python scripts/bench NAME --help` says what a benchmark needs and which options it takes."""
+
+import argparse
+import importlib
+import sys
+from pathlib import Path
+
+from kitfox_core.errors import KitfoxError
+
+# A module has either a `SUITE`, or `run(args)` and perhaps `add_arguments(parser)`. Only the chosen one is imported,
+# because the memory benchmarks measure this process.
+BENCHMARKS = {
+    "miniwob": ("suites.miniwob", "tasks: MiniWoB++"),
+    "webarena": ("suites.webarena", "tasks: WebArena-Infinity's applications"),
+    "everyday": ("suites.everyday", "tasks: the Python documentation, a wiki and a search engine; also replays"),
+    "research": ("suites.research", "tasks: questions that need several searches and pages; also SimpleQA"),
+    "tracker": ("suites.tracker", "tasks: the Roundup issue tracker"),
+    "forge": ("suites.forge", "tasks: the Gitea code forge"),
+    "informal": ("suites.informal", "tasks: informally worded requests in Gitea and Roundup"),
+    "admin": ("suites.admin", "tasks: Django's admin site"),
+    "offers": ("offers", "with no model: is the right move offered, and is the proof right?"),
+    "reading": ("reading.questions", "questions about long pages"),
+    "browser": ("speed.browser", "tokens and time for a look and a click, against other browser tools"),
+    "scale": ("speed.scale", "time and memory on a page ten times larger"),
+    "memory": ("speed.memory", "memory over many actions and tabs"),
+    "shell": ("speed.shell", "the time that a warm `kitfox tab read` takes"),
+    "resume": ("speed.resume", "the time that resuming a long conversation takes"),
+    "servers": ("speed.servers", "pages a second over one Playwright server and over two"),
+    "clients": ("speed.clients", "many clients on one HTTP server"),
+}
+
+
+def _load(name: str, parser: argparse.ArgumentParser) -> None:
+    """Give a benchmark's parser its description, its options and the function that runs it."""
+    module = importlib.import_module(f"bench.{BENCHMARKS[name][0]}")
+    parser.description = module.__doc__
+    if hasattr(module, "SUITE"):
+        from bench.runner import command
+
+        command.add_suite_arguments(parser, module.SUITE)
+        parser.set_defaults(run=lambda args: command.run_suite(module.SUITE, args))
+    else:
+        if hasattr(module, "add_arguments"):
+            module.add_arguments(parser)
+        parser.set_defaults(run=module.run)
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="python scripts/bench", description=__doc__)
+    parsers = parser.add_subparsers(dest="benchmark", metavar="NAME", required=True)
+    for name, (_, summary) in BENCHMARKS.items():
+        own = parsers.add_parser(name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter)
+        if argv[:1] == [name]:
+            _load(name, own)
+    args = parser.parse_args(argv)
+    try:
+        args.run(args)
+    except KitfoxError as error:
+        print(f"bench: {error}", file=sys.stderr)
+        return error.exit_status
+    return 0
+
+
+if __name__ == "__main__":
+    sys.path[0] = str(Path(__file__).resolve().parents[1])  # makes this folder the package `bench`
+    sys.exit(main(sys.argv[1:]))

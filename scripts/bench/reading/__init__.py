@@ -1,0 +1,1 @@
+"""The benchmark of `extract` and `summarize` on long pages."""

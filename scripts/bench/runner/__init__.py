@@ -1,0 +1,1 @@
+"""Runs any task suite: the players, the episode loop, the results file and the report."""

@@ -1,0 +1,58 @@
+"""The command line of the benchmarks that use a model."""
+
+import asyncio
+from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack
+from pathlib import Path
+
+from bench.runner.episodes import run_episodes
+from bench.runner.players import open_player
+from bench.runner.suite import Suite
+from kitfox.cli import add_shared_flags
+from kitfox.cli.shared import asker, load_settings, say
+from kitfox.setup import prepared
+from kitfox_core.errors import UsageError
+from kitfox_core.settings import Settings
+
+
+def add_model_arguments(parser: ArgumentParser) -> None:
+    add_shared_flags(parser)
+    parser.set_defaults(model=None, config=None, headed=False, yes=False)
+    parser.add_argument("--baseline", action="store_true", help="measure the baseline in place of kitfox")
+    parser.add_argument("--results", type=Path, help="a JSON Lines file; episodes already in it are not run again")
+    parser.add_argument("--only", nargs="+", metavar="TASK", help="run these tasks")
+
+
+def add_suite_arguments(parser: ArgumentParser, suite: Suite) -> None:
+    add_model_arguments(parser)
+    parser.add_argument(
+        "--seeds", nargs="+", default=suite.seeds, metavar="SEED", help="run each task once for each of these"
+    )
+    suite.add_arguments(parser)
+
+
+def results_file(args: Namespace, settings: Settings, benchmark: str) -> Path:
+    model = "".join(letter if letter.isalnum() else "-" for letter in settings.model.name)
+    agent = "baseline" if args.baseline else f"{settings.model.provider}-{settings.model.tool_mode}"
+    path: Path = args.results or Path("bench-results") / f"{benchmark}-{model}-{agent}.jsonl"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def run_suite(suite: Suite, args: Namespace) -> None:
+    settings = load_settings(args).settings
+    settings.agent.max_steps = suite.max_steps
+    with ExitStack() as stack:
+        known = suite.start(args, settings, stack)
+        if unknown := [task for task in args.only or () if task not in known]:
+            raise UsageError(f"There is no task {unknown[0]}. Choose from: {' '.join(known)}")
+        tasks = args.only or [task for task in known if task not in suite.unsupported]
+        skipped = 0 if args.only else len(known) - len(tasks)
+        stack.enter_context(prepared(settings, asker(args), say))
+        results = results_file(args, settings, args.benchmark)
+
+        async def play_all() -> None:
+            async with open_player(settings, args.baseline, suite.uses_open_web) as (player, meter):
+                await run_episodes(suite, tasks, args.seeds, player, meter, results, skipped)
+
+        asyncio.run(play_all())

@@ -1,0 +1,99 @@
+"""The agents that can play an episode: kitfox, and the baseline that it is compared with."""
+
+import os
+import socket
+import tempfile
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from typing import Protocol
+
+from bench.runner.counting_user import CountingUser
+from bench.runner.meter import Meter
+from bench.runner.results import Episode
+from kitfox.conversation.events import StepFinished
+from kitfox.conversation.history import Conversation
+from kitfox.conversation.records import Answer
+from kitfox.loop.ranking import Ranker
+from kitfox.session import Session
+from kitfox.tools.toolbox import open_toolbox
+from kitfox_core.model import Model, connect
+from kitfox_core.settings import Settings
+
+
+class Player(Protocol):
+    async def reset(self) -> None:
+        """Forget all cookies."""
+
+    async def visit(self, url: str) -> None:
+        """Load a page and leave it."""
+
+    async def play(self, episode: Episode, tasks: Sequence[str], url: str, over: Callable[[], bool]) -> None:
+        """Do the tasks as one conversation, until they end or `over` says that the page has."""
+
+
+class Kitfox:
+    """The product's own loop and servers."""
+
+    def __init__(self, settings: Settings, model: Model, meter: Meter) -> None:
+        self._settings, self._model, self._meter = settings, model, meter
+        self.servers, self._ranker = AsyncExitStack(), Ranker(settings.agent.ranking_model)
+        self.conversations: dict[str, Conversation] = {}
+
+    async def reset(self) -> None:
+        await self.servers.aclose()
+        toolbox = await self.servers.enter_async_context(open_toolbox(self._settings))
+        self._user = CountingUser()
+        self.session = Session(self._settings, self._model, toolbox, self._user)
+        self.session.ranker = self._ranker
+
+    async def visit(self, url: str) -> None:
+        await self.session.toolbox.call("fetch_snippet", {"url": url})
+
+    async def play(self, episode: Episode, tasks: Sequence[str], url: str, over: Callable[[], bool]) -> None:
+        self.conversations[episode.name] = Conversation.new(self._settings.agent.history_dir)
+        agent = await self.session.agent(self.conversations[episode.name])
+        self._user.questions = 0
+        for task in tasks:
+            mark: int | None = None
+            async with aclosing(agent.turn(task, url)) as events:
+                async for event in events:
+                    if isinstance(event, StepFinished | Answer) and mark is not None and self._meter.computed > mark:
+                        episode.same_page.append(self._meter.computed - mark)
+                    if isinstance(event, Answer):
+                        episode.answer, episode.outcome = event.text, event.outcome
+                    elif isinstance(event, StepFinished):
+                        episode.steps += [] if url else [f"{event.label} → {event.outcome}"]
+                        stays = "tab_id" in event.meta and not event.meta.get("navigated")
+                        url, mark = "", self._meter.computed if stays else None
+                        if over():
+                            break
+        episode.questions = self._user.questions
+        await self.session.toolbox.call("close_all_tabs", {})
+
+
+@asynccontextmanager
+async def open_player(
+    settings: Settings, baseline: bool, open_web: bool = False
+) -> AsyncIterator[tuple[Player, Meter]]:
+    """Without `open_web`, pages reach nothing but loopback: everything else goes to a proxy that does not listen."""
+    settings.model.seed = settings.model.seed or 1
+    model = connect(settings.model)
+    meter = Meter(model)
+    await model.load()
+    with socket.socket() as nowhere, tempfile.TemporaryDirectory() as folder:
+        nowhere.bind(("127.0.0.1", 0))
+        settings.browser.profile = ""
+        if not open_web:
+            settings.browser.proxy = f"http://127.0.0.1:{nowhere.getsockname()[1]}"
+            settings.search.provider, settings.search.fallback = "searxng", False
+        settings.agent.history_dir = os.environ.get("KITFOX_AGENT__HISTORY_DIR", folder)
+        if baseline:
+            from bench.runner.baseline import open_baseline
+
+            async with open_baseline(settings, model) as plain:
+                yield plain, meter
+        else:
+            player = Kitfox(settings, model, meter)
+            async with player.servers:
+                await player.reset()
+                yield player, meter
