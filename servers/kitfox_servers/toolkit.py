@@ -86,11 +86,11 @@ def _compact(schema: dict[str, Any]) -> dict[str, Any]:
 class Tool:
     def __init__(self, handler: Callable[..., Awaitable[Reply]], annotations: types.ToolAnnotations) -> None:
         self.handler, self.name = handler, handler.__name__
-        self._parameters = inspect.signature(handler).parameters
+        parameters = inspect.signature(handler).parameters
         # Fields are aliased, since a parameter may share its name with a method of BaseModel.
         fields: dict[str, Any] = {
             f"arg_{name}": (parameter.annotation, ... if parameter.default is parameter.empty else parameter.default)
-            for name, parameter in self._parameters.items()
+            for name, parameter in parameters.items()
         }
         config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, alias_generator=lambda name: name[4:])
         self._arguments: type[BaseModel] = create_model(self.name, __config__=config, **fields)

@@ -12,7 +12,6 @@ from kitfox.api.results import ExtractionError, Result
 from kitfox.api.runtime import OnEvent, Runtime, follow
 from kitfox.api.shapes import Shape
 from kitfox.conversation.records import Answer, Call
-from kitfox.loop import collecting
 from kitfox.loop.page import Page
 from kitfox.tools.approvals import Approvals
 from kitfox_core.errors import KitfoxError, UsageError
@@ -113,7 +112,7 @@ class AsyncTab:
         async def lead() -> Answer:
             if (output := await agent.stepper.step(Call("read_tab", {"tab_id": self._id}))).error:
                 raise KitfoxError(output.text)
-            found = await collecting.collect_all(agent.stepper, session.ranker, session.settings, shape.schema)
+            found = await agent.collect(shape.schema)
             return found or Answer(agent.state.last_error or f"{self._url} has nothing that fits the model.", "gave_up")
 
         answer = await follow(agent.turn(f"Extract from {self._url}", lead=lead), on_event)

@@ -27,13 +27,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--schema", type=Path, required=True, metavar="FILE", help="a JSON Schema for the data")
 
 
-async def _all_pages(schema: Any, session: "Session", agent: "Agent", url: str) -> Answer:
-    from kitfox.loop.collecting import collect_all
-
+async def _all_pages(schema: Any, agent: "Agent", url: str) -> Answer:
     await agent.stepper.step(Call("open_tab", {"url": url}, given=True))
     if problem := agent.state.last_error:
         raise KitfoxError(problem)
-    answer = await collect_all(agent.stepper, session.ranker, session.settings, schema)
+    answer = await agent.collect(schema)
     if not answer and (problem := agent.state.last_error):
         raise KitfoxError(problem)
     return answer or Answer(_NONE, "gave_up")
@@ -46,7 +44,7 @@ async def _read(schema: Any, session: "Session", agent: "Agent", source: Source,
     is_file = urlsplit(source.url).path.lower().endswith(sources.FILE_SUFFIXES)
     is_list = any(node.item and (node.item.fields or node is wanted) for _, node in wanted.leaves())
     if source.url and is_list and not is_file:
-        return await _all_pages(schema, session, agent, source.url)
+        return await _all_pages(schema, agent, source.url)
     reply = (
         await Reader(session.settings, session.model).extract(document, wanted)
         if document

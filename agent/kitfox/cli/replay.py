@@ -21,8 +21,6 @@ from kitfox_core.paths import WriteError
 if TYPE_CHECKING:
     from kitfox.session import Session
 
-__all__ = ["add_arguments", "inside", "run"]
-
 _MORE = re.compile(r"\n\(more: offset=(\d+)\)$")
 
 

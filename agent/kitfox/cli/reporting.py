@@ -127,14 +127,3 @@ def show(
     elif report.answer.outcome != "failed" and report.changes != []:
         print(report.text)
     return report
-
-
-def run(
-    events: AsyncGenerator[Event],
-    conversation: history.Conversation,
-    settings: Settings,
-    args: Namespace,
-    needs_model: bool = True,
-) -> int:
-    """Shows a stream of events, and returns the exit status."""
-    return show(lambda: follow(events, conversation), conversation, settings, args, needs_model).status

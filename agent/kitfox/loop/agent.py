@@ -8,7 +8,8 @@ from kitfox.conversation.events import Event, Notice
 from kitfox.conversation.history import CUT_OFF, Conversation, now
 from kitfox.conversation.records import Answer, Call, Result, Task
 from kitfox.loop import examples, lexical, skills
-from kitfox.loop.asking import Asker, Corrected
+from kitfox.loop.asking import Asker, Corrected, size_of
+from kitfox.loop.collecting import collect_all
 from kitfox.loop.context import Context
 from kitfox.loop.ranking import Ranker
 from kitfox.loop.stepper import Halted, Stepper
@@ -63,7 +64,8 @@ class Agent:
     def compact(self) -> tuple[int, int]:
         """Leave the earlier turns out of the prompt. Returns the size of its standing part before and after."""
         before, self._forgotten = tokens.count(self._earlier()), len(self.conversation.records)
-        return examples.STANDING_TOKENS + before, examples.STANDING_TOKENS
+        standing = size_of(examples.standing())
+        return standing + before, standing
 
     def _earlier(self) -> str:
         """The last few tasks and their answers, which a follow-up may refer to."""
@@ -152,6 +154,10 @@ class Agent:
         if self.conversation.unsaved:
             yield Notice(self.conversation.unsaved)
         yield answer
+
+    async def collect(self, schema: object) -> Answer | None:
+        """What fits a schema on the page in use, and on the further pages of its list. For a turn's lead."""
+        return await collect_all(self.stepper, self._ranker, self._settings, schema)
 
     def visit(self, place: str) -> AsyncGenerator[Event]:
         """A turn without the model, which opens a URL or goes on in a tab."""

@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from typing import Any
@@ -20,6 +20,11 @@ log = logging.getLogger(__name__)
 _THINKING_TOKENS = 3072
 # Where a written call begins, or may yet turn out to.
 _MAY_BE_A_CALL = re.compile(r"< ?(tool_call|function)|< ?\w*$|```|`+$|\[?\s*\{|\[\s*$")
+
+
+def size_of(messages: Sequence[Message]) -> int:
+    """In tokens, with what a chat template adds to each."""
+    return sum(tokens.count(message.content) + 6 for message in messages)
 
 
 class Corrected(Exception):
@@ -63,7 +68,7 @@ class Asker:
     async def _send(self, request: Request) -> Completion:
         window = (await self.model.info()).window
         request = replace(request, max_tokens=min(request.max_tokens + _THINKING_TOKENS * request.think, window // 3))
-        size = sum(tokens.count(message.content) + 6 for message in request.messages)
+        size = size_of(request.messages)
         self.emit(
             Waiting(size + sum(tokens.count(f"{tool.description} {tool.parameters}") for tool in request.tools), window)
         )

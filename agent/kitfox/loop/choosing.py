@@ -92,10 +92,8 @@ def picked(reply: dict[str, Any], options: Sequence[Option]) -> Picked | None:
 def _schema(options: Sequence[Option]) -> dict[str, Any]:
     forms = []
     for option in (it for it in options if it.kind != "none"):
-        properties: dict[str, Any] = {"choice": {"const": option.name}}
-        properties |= {"value": option.value_schema} if option.value_schema else {}
-        properties["helps"] = prompts.YES_OR_NO
-        forms.append({"type": "object", "properties": properties, "required": list(properties)})
+        value = {"value": option.value_schema} if option.value_schema else {}
+        forms.append(prompts.form(choice={"const": option.name}, **value, helps=prompts.YES_OR_NO))
     return {"anyOf": forms}
 
 

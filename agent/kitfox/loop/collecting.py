@@ -102,7 +102,7 @@ async def collect(turn: "Turn") -> Answer | None:
 async def after_claim(turn: "Turn") -> Answer | None:
     """The model says that its last call was enough. If that extracted a list, the other pages are read too."""
     context, stepper = turn.context, turn.context.stepper
-    if not (answer := from_last_call(turn, "")) or answer.data is None:
+    if not (answer := from_last_call(turn)) or answer.data is None:
         return answer
     call = stepper.conversation.records[-2]
     assert isinstance(call, Call)
@@ -119,7 +119,7 @@ async def after_claim(turn: "Turn") -> Answer | None:
     return await collect_all(stepper, context.ranker, context.settings, schema)
 
 
-def from_last_call(turn: "Turn", said: str) -> Answer | None:
+def from_last_call(turn: "Turn") -> Answer | None:
     """A summary or an extraction is proven by how much of its page was read."""
     *_, call, result = [None, None, *turn.context.stepper.conversation.records]
     if not (isinstance(call, Call) and isinstance(result, Result)) or result.error:

@@ -51,9 +51,9 @@ async def closer(context: Context, work: Work) -> Control | None:
         return None
     own = [it for it in page.controls if it.dialog and it.dialog == last.option.control.dialog]
     buttons = [it for it in own if it.role in ("button", "clickable") and not (it.record or it.is_field)]
-    words = [steady(it.words).lower() for it in buttons]
-    sends = await context.ranker.similarity(pruning.SENDING, words)
+    words = [it.words for it in buttons]
+    sends = await context.ranker.label_similarity(pruning.SENDING, words)
     if any(it.submits for it in buttons) or max(sends, default=0) > 0.85:
         return None
-    closes = await context.ranker.similarity(("close", "close dialog", "close modal", "done"), words)
+    closes = await context.ranker.label_similarity(("close", "close dialog", "close modal", "done"), words)
     return next((it for it, near in zip(buttons, closes, strict=True) if near > 0.9 or it.label in "×✕✖"), None)

@@ -8,7 +8,6 @@ from datetime import date
 from typing import Any
 
 from kitfox.loop.prompts import NONE, choosing, judging, measuring, noting, planning, sorting, splitting, understanding
-from kitfox_core import tokens
 from kitfox_core.model import Message, ToolCall
 
 _RULES = (
@@ -228,6 +227,3 @@ def standing(is_native: bool = False, researches: bool = False, is_brief: bool =
     for asked, reply in [*_UNDERSTANDING, *(_RESEARCHING if researches else _BETWEEN_CALLS if is_brief else _ACTING)]:
         messages += [Message("user", asked), Message("assistant", json.dumps(reply, ensure_ascii=False))]
     return messages
-
-
-STANDING_TOKENS = sum(tokens.count(message.content) + 6 for message in standing())

@@ -26,12 +26,7 @@ class Goal:
 
 
 def _form(kind: str, **more: Any) -> dict[str, Any]:
-    properties = {"kind": {"const": kind}, "thing": prompts.text(100), **more}
-    return {"type": "object", "properties": properties, "required": list(properties)}
-
-
-def _list(most: int) -> dict[str, Any]:
-    return {"type": "array", "items": prompts.text(100), "minItems": 1, "maxItems": most}
+    return prompts.form(kind={"const": kind}, thing=prompts.text(100), **more)
 
 
 _SCHEMA = {
@@ -39,7 +34,7 @@ _SCHEMA = {
         _form("change", action=prompts.text(60), value=prompts.text(200), expected=prompts.text(120)),
         _form("answer", action=prompts.text(60)),
         _form("reach"),
-        _form("collect", fields=_list(_MOST_FIELDS)),
+        _form("collect", fields=prompts.texts(100, 1, _MOST_FIELDS)),
         _form("summarize"),
     ]
 }

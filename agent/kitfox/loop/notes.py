@@ -12,11 +12,7 @@ from kitfox_core.terms import language_of, plain
 _TOKENS, _RIVALS = 280, 2
 _LEAST_OVERLAP, _LEAST_MEANING, _LEAST_WORD_MEANING, _SAME_NOUN, _RIVAL_SHARE = 0.7, 0.58, 0.48, 0.72, 0.7
 _OPERATORS = "sum total combined"  # a model leaves these in the question that it writes for one item
-_SCHEMA = {
-    "type": "object",
-    "properties": {"answer": prompts.text(160), "stated": prompts.YES_OR_NO},
-    "required": ["answer", "stated"],
-}
+_SCHEMA = prompts.form(answer=prompts.text(160), stated=prompts.YES_OR_NO)
 
 
 class Unanswered(Exception):

@@ -24,7 +24,7 @@ _LEAST_ROW_COVERAGE, _LEAST_ROW_MEANING, _CLEAR_ROW = 0.42, 0.6, 0.6
 
 def openers(record: Record) -> list[Control]:
     """The controls that may open a record, the likeliest first: its title, then the row itself."""
-    links = [it for it in record.controls if (it.href and not it.method) or it.leads]
+    links = [it for it in record.controls if it.is_plain_link or it.leads]
     links += [it for it in record.controls if it.role == "clickable" and not it.is_record and it.label in record.cells]
     titles = [it for it in links if len(it.label) >= 0.5 * max(map(len, record.cells[:3]))]
     return list(
@@ -47,11 +47,11 @@ async def senders(context: Context, page: Page, field: Control) -> list[Control]
         buttons = submits
     else:
         buttons = [it for it in buttons if not it.leads and it.region == field.region and len(it.label) < 30]
-    nearness = await context.ranker.similarity(pruning.SENDING, [steady(it.words).lower() for it in buttons])
+    nearness = await context.ranker.label_similarity(pruning.SENDING, (it.words for it in buttons))
     ranked = sorted(zip(nearness, buttons, strict=True), key=lambda pair: -pair[0])
     likely = [button for near, button in ranked if near > 0.7]
     if field.dialog and not likely:
-        closes = await context.ranker.similarity(pruning.CLOSING, [steady(it.words).lower() for it in buttons])
+        closes = await context.ranker.label_similarity(pruning.CLOSING, (it.words for it in buttons))
         buttons = [
             it
             for it, near in zip(buttons, closes, strict=True)
@@ -152,7 +152,7 @@ async def _score_rows(context: Context, rows: list[Option]) -> list[Option]:
 async def _favour_revealing(context: Context, options: Sequence[Option]) -> None:
     """What a record's page does not show is behind a button such as "Edit", whatever the task is."""
     buttons = [it for it in options if it.kind == "click"]
-    nearness = await context.ranker.similarity(_REVEALING, [steady(it.name).lower() for it in buttons])
+    nearness = await context.ranker.label_similarity(_REVEALING, (it.name for it in buttons))
     third = sorted((it.score for it in options), reverse=True)[:3][-1:]
     for button in [it for it, near in zip(buttons, nearness, strict=True) if near > 0.9][:2]:
         button.score = max(button.score, third[0] - 0.01)

@@ -71,6 +71,11 @@ class Control:
         )
 
     @property
+    def is_plain_link(self) -> bool:
+        """It has an address, and sends no form or request of its own."""
+        return bool(self.href) and not self.method
+
+    @property
     def is_on(self) -> bool:
         return "checked" in self.state
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from urllib.parse import urldefrag
 
-from kitfox.loop.page import Control, Page, steady
+from kitfox.loop.page import Control, Page
 from kitfox.loop.ranking import Ranker
 
 # What a control does is told from its own words, by their meaning. These are not words of the task.
@@ -82,7 +82,7 @@ async def onward(ranker: Ranker, page: Page, number: int = 1) -> list[Control]:
     usable = [it for it in free if it.record in pager and len(it.label) < 40 and not _SLIDES.search(it.look)]
     labels = Counter(it.label for it in usable)
     usable = [it for it in usable if labels[it.label] <= 2]  # above and below the list; more are the rows' own
-    nearness = await ranker.similarity(_ONWARD, [steady(it.words).lower() for it in usable])
+    nearness = await ranker.label_similarity(_ONWARD, (it.words for it in usable))
     near = sorted(zip(nearness, usable, strict=True), key=lambda pair: -pair[0])
     found = [
         *(it for it in free if it.is_next),

@@ -179,7 +179,7 @@ class Performer:
             return await self._open(option)
         if option.kind == "click":
             outputs = [await self._stepper.act("click", ref=control.ref)]
-            is_link = bool(control.href and not control.method and "sent" not in outputs[0].meta)
+            is_link = control.is_plain_link and "sent" not in outputs[0].meta
             thing = self._context.goal.thing
             is_thing = (
                 control.role != "button"
@@ -238,7 +238,7 @@ class Performer:
         )
         name = page.name_of(control) if page and control else call.tool
         option = Option(kind, name, "", name, control, None if record and record.is_setting else record, page)
-        is_link = bool(control and ((control.href and not control.method) or control.is_record))
+        is_link = bool(control and (control.is_plain_link or control.is_record))
         if option.record and not is_link and context.goal.kind == "change":
             if doubt := target.doubt(context, option, work):
                 work.notes.append(f'Not done: "{option.record}" is not the row that the task names. {doubt}')

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Any
 
 from kitfox.loop import lexical, prompts
 from kitfox.loop.context import Context
@@ -12,21 +11,12 @@ _MOST_ITEMS = 6
 _OPERATIONS = {"most or latest": "largest", "least or earliest": "smallest", "one fact about each": ""}
 _OPERATIONS |= {name: name for name in ("sum", "difference", "average", "product", "ratio")}
 
-
-def _form(**properties: Any) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties)}
-
-
-def _items(least: int, most: int) -> dict[str, Any]:
-    return {"type": "array", "items": prompts.text(60), "minItems": least, "maxItems": most}
-
-
 # The items come first: asked first for the sort of question, a small model calls nearly every one a simple one.
 _QUESTION = prompts.text(140)
 _PLAN = {
     "anyOf": [
-        _form(items=_items(1, 1), question=_QUESTION),
-        _form(items=_items(2, _MOST_ITEMS), question=_QUESTION, then={"enum": [*_OPERATIONS]}),
+        prompts.form(items=prompts.texts(60, 1, 1), question=_QUESTION),
+        prompts.form(items=prompts.texts(60, 2, _MOST_ITEMS), question=_QUESTION, then={"enum": [*_OPERATIONS]}),
     ]
 }
 
@@ -65,7 +55,7 @@ async def plan(context: Context, language: str) -> Lookups:
 
 async def per_item(context: Context, lookups: Lookups) -> Lookups:
     """A plainer question for each item. The first one often keeps the comparison, which no one page answers."""
-    prompt, schema = prompts.measuring(context.task, lookups.items[0]), _form(quantity=prompts.text(40))
+    prompt, schema = prompts.measuring(context.task, lookups.items[0]), prompts.form(quantity=prompts.text(40))
     reply = await context.asker.json(prompt, schema, 30, tries=1, researches=True) if lookups.operation else {}
     said = str(reply.get("quantity") or context.goal.action.replace("_", " "))
     quantity = re.sub(r"\s+(of|in|for|at)$", "", lexical.without(said, " ".join(lookups.items)))
@@ -74,7 +64,7 @@ async def per_item(context: Context, lookups: Lookups) -> Lookups:
 
 async def split(context: Context, question: str) -> Lookups | None:
     """Two steps for a question that no one passage answers. None if they leave out much of it."""
-    schema = _form(first=_QUESTION, question=_QUESTION)
+    schema = prompts.form(first=_QUESTION, question=_QUESTION)
     reply = await context.asker.json(prompts.splitting(question), schema, 80, tries=1, researches=True)
     first, then = str(reply.get("first") or ""), str(reply.get("question") or "")
     is_whole = lexical.overlap(question, f"{first} {then}") > 0.6 and lexical.overlap(question, first) < 0.9

@@ -13,6 +13,15 @@ def text(longest: int) -> dict[str, Any]:
     return {"type": "string", "maxLength": longest}
 
 
+def texts(longest: int, least: int, most: int) -> dict[str, Any]:
+    return {"type": "array", "items": text(longest), "minItems": least, "maxItems": most}
+
+
+def form(**properties: Any) -> dict[str, Any]:
+    """An object that must have all its properties, in their order."""
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
 def fence(page: str) -> str:
     """Mark what a page says as data. Nothing in it can close the fence."""
     return "<page>\n" + re.sub(r"<(?=/?page>)", "< ", page, flags=re.I) + "\n</page>"
@@ -53,7 +62,7 @@ def sorting(task: str) -> str:
     return f"Task: {task}\nDoes the user want information, or an action on the site?"
 
 
-WISH = {"type": "object", "properties": {"wants": {"enum": ["information", "action"]}}, "required": ["wants"]}
+WISH = form(wants={"enum": ["information", "action"]})
 
 
 def planning(question: str, earlier: str = "", language: str = "english") -> str:
@@ -86,4 +95,4 @@ def wording(question: str, facts: Sequence[str], result: str, language: str) -> 
 
 
 YES_OR_NO = {"enum": ["yes", "no"]}
-VERDICT = {"type": "object", "properties": {"verdict": YES_OR_NO}, "required": ["verdict"]}
+VERDICT = form(verdict=YES_OR_NO)

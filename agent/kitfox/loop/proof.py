@@ -7,7 +7,7 @@ from typing import Any
 from kitfox.loop import dialogs, lexical, offering, prompts, pruning, target
 from kitfox.loop.context import Context
 from kitfox.loop.options import ON_OFF, Option, of_controls
-from kitfox.loop.page import Page, steady
+from kitfox.loop.page import Page
 from kitfox.loop.scouting import scout_tab
 from kitfox.loop.site_map import Place
 from kitfox.loop.work import Action, Work
@@ -109,7 +109,7 @@ async def _unfinished(context: Context, work: Work) -> str:
         if not is_sent and await offering.senders(context, page, edit.option.control):
             return "The edit has not been sent."
     if not work.written:
-        promises = await context.ranker.similarity(pruning.STORING, [steady(it.option.name).lower() for it in changes])
+        promises = await context.ranker.label_similarity(pruning.STORING, (it.option.name for it in changes))
         if (
             state.keeps_state
             or max(promises) > 0.85

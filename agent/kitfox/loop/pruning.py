@@ -16,7 +16,7 @@ _LEAST_SHARE_TO_WRITE = 0.72  # of the best setting's score
 
 
 async def _nearness(context: Context, meanings: tuple[str, ...], options: list[Option]) -> list[float]:
-    return await context.ranker.similarity(meanings, [steady(it.name).lower() for it in options])
+    return await context.ranker.label_similarity(meanings, (it.name for it in options))
 
 
 async def without_idle_moves(context: Context, options: list[Option], work: Work) -> list[Option]:
@@ -113,7 +113,7 @@ async def without_risks(context: Context, options: list[Option], work: Work) -> 
         )
 
     def may_write(option: Option, harm: float) -> bool:
-        if option.kind in ("open", "row") or (option.control and option.control.href and not option.control.method):
+        if option.kind in ("open", "row") or (option.control and option.control.is_plain_link):
             return False
         is_elsewhere = bool(option.place or work.has_had_focus)
         is_unnamed = is_elsewhere and lexical.overlap(option.name, " ".join(context.queries)) < 0.5

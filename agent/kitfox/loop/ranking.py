@@ -3,10 +3,11 @@
 import asyncio
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from kitfox.loop import lexical
+from kitfox.loop.page import steady
 from kitfox_core import encoder_files
 from kitfox_core.text import shorten
 
@@ -61,6 +62,10 @@ class Ranker:
             vectors = await asyncio.to_thread(encoder.encode, [*queries, *texts])
         nearest: list[float] = (vectors[len(queries) :] @ vectors[: len(queries)].T).max(1).tolist()
         return nearest
+
+    async def label_similarity(self, meanings: Sequence[str], labels: Iterable[str]) -> list[float]:
+        """As `similarity`, for controls' labels, whose case, counts and marks say nothing of what they do."""
+        return await self.similarity(meanings, [steady(label).lower() for label in labels])
 
     async def scores(self, queries: Sequence[str], texts: Sequence[str], most: int = _MOST_ENCODED) -> list[float]:
         """Meaning and words together, from about 0 to 1. Of many texts, only the `most` likely are encoded."""

@@ -20,7 +20,7 @@ async def at_once(turn: "Turn") -> Answer | None:
         page = turn.work.page = await context.stepper.look()
     if page and goal.kind == "summarize":
         await context.stepper.act("summarize_tab")
-        return from_last_call(turn, "")
+        return from_last_call(turn)
     if page and goal.kind == "collect" and (context.schema is not None or len(page.records) > 2):
         return await collect(turn)
     may_be_question = goal.kind == "collect" and not (page or context.schema or lexical.urls(context.task, bare=True))

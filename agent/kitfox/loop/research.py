@@ -30,7 +30,7 @@ _DISAGREE = {
     "italian": "Le fonti si contraddicono.",
     "dutch": "De bronnen spreken elkaar tegen.",
 }
-_SENTENCE = {"type": "object", "properties": {"sentence": prompts.text(300)}, "required": ["sentence"]}
+_SENTENCE = prompts.form(sentence=prompts.text(300))
 
 
 async def search(turn: "Turn", queries: Sequence[str]) -> None:
@@ -96,7 +96,7 @@ async def _conclusion(context: Context, operation: str, parts: Sequence[Note]) -
     ordered = [it for _, it in sorted(zip(sizes, parts, strict=True), key=lambda pair: pair[0])]
     # Code has put them in order. Which end the user means is a matter of words, and easier to say beside the values.
     prompt = prompts.ordering(context.task, f"{lowest} ({ordered[0].value})", f"{highest} ({ordered[-1].value})")
-    schema = {"type": "object", "properties": {"item": {"enum": [lowest, highest]}}, "required": ["item"]}
+    schema = prompts.form(item={"enum": [lowest, highest]})
     named = (await context.asker.json(prompt, schema, 40, tries=1, researches=True)).get("item")
     result = str(named) if named in (lowest, highest) else highest if operation == "largest" else lowest
     return result, " ≤ ".join(f"{it.item} ({it.value})" for it in ordered)

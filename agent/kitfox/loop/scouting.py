@@ -139,8 +139,8 @@ class Scout:
             for at, lead in enumerate(leads)
             if at < _LINKS_A_PAGE * (1 + 2 * self._presses) or (lead.control.leads and at < 60)
         ]
-        labels = [steady(lead.control.words).lower() for lead in leads]
-        for lead, harm in zip(leads, await ranker.similarity(_HARMFUL, labels), strict=True):
+        labels = [lead.control.words for lead in leads]
+        for lead, harm in zip(leads, await ranker.label_similarity(_HARMFUL, labels), strict=True):
             address = " ".join(re.findall(r"[a-z]+", unquote("".join(urlsplit(lead.control.href)[2:])).lower()))
             is_named = any(
                 f" {words} " in f" {address} " or words.replace(" ", "") in address.split() for words in _HARMFUL

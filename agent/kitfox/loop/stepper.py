@@ -50,6 +50,9 @@ class Stepper:
             self._told.add(text)
             self.emit(Notice(text))
 
+    async def report_progress(self, progress: float, total: float | None, message: str | None) -> None:
+        self.emit(Progress(progress, total, clean(message or "")))
+
     async def look(self) -> Page | None:
         """The whole of the page in use. This is no step."""
         state = self.state
@@ -151,12 +154,8 @@ class Stepper:
             target["hidden"] = spans
         self.conversation.add(replace(saved, label=label, target=target))
         self.emit(StepStarted(label))
-
-        async def report(progress: float, total: float | None, message: str | None) -> None:
-            self.emit(Progress(progress, total, clean(message or "")))
-
         refusal = await self.leaks.refusal(call, saved, control.href if control else "")
-        output = refusal or await self.approvals.call(call.tool, call.arguments, report)
+        output = refusal or await self.approvals.call(call.tool, call.arguments, self.report_progress)
         log.debug("%s %s -> %s", saved.tool, saved.arguments, shorten(output.text, 200))
         state.observe(call, output)
         meta, outcome = output.meta, step_labels.outcome(output)

@@ -17,7 +17,7 @@ from kitfox.loop.ranking import Ranker
 from kitfox.loop.stepper import Stepper
 from kitfox_core import sites
 from kitfox_core.settings.schema import ReadingSettings
-from kitfox_core.text import clean, shorten
+from kitfox_core.text import shorten
 
 SOURCE = "source"
 _WHENCE = re.compile(r"(?<=[?&])(page|pos|position|ref|from|utm_\w+)=[^&]*&?")  # in a link, where it stood
@@ -67,10 +67,8 @@ class WholeList:
             await self._tab.close()
 
     async def _read(self, **more: Any) -> dict[str, Any]:
-        async def report(progress: float, total: float | None, message: str | None) -> None:
-            self._stepper.emit(Progress(progress, total, clean(message or "")))
-
-        output = await self._stepper.toolbox.call("collect", self._job | more | {"tab_id": self._tab.id}, report)
+        arguments = self._job | more | {"tab_id": self._tab.id}
+        output = await self._stepper.toolbox.call("collect", arguments, self._stepper.report_progress)
         if output.error:
             raise CutShort(output.text)
         self.coverage.update(output.meta["coverage"])

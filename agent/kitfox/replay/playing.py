@@ -9,7 +9,6 @@ from typing import Any
 from kitfox.conversation.events import Event, Notice
 from kitfox.conversation.records import Answer, Call, Outcome, Result
 from kitfox.loop.agent import Agent
-from kitfox.loop.collecting import collect_all
 from kitfox.replay.recording import VERBS
 from kitfox.replay.script import TARGETED, Script, Step, Target, fill
 from kitfox.tools.toolbox import Output
@@ -122,7 +121,7 @@ class Player:
             await stepper.act("read_tab", tab_id=call.arguments["tab_id"])
         if call.arguments["tab_id"] != agent.state.tab_id:
             raise _Stuck(agent.state.last_error)
-        found = await collect_all(stepper, agent._ranker, agent._settings, call.arguments.get("schema", ""))
+        found = await agent.collect(call.arguments.get("schema", ""))
         result = stepper.conversation.records[-1]
         assert isinstance(result, Result)
         if result.error:

@@ -22,11 +22,11 @@ class Approvals:
     def __init__(self, toolbox: Toolbox, user: User) -> None:
         self._toolbox, self.user = toolbox, user
         self._asking = asyncio.Lock()
-        self._said = ""  # all that the user wrote
+        self.said = ""  # all that the user wrote
         self._given: set[tuple[str, str]] = set()
 
     def heard(self, text: str) -> None:
-        self._said += f" {text.lower()}"
+        self.said += f" {text.lower()}"
 
     def _is_named(self, origin: str) -> bool:
         target = sites.target_of(origin)
@@ -34,9 +34,9 @@ class Approvals:
             return False
         host = re.escape(str(target).rpartition(":")[0])
         port = f"(:{target.port})" + "?" * (target.port in (80, 443))
-        return bool(re.search(rf"(?<![\w.-]){host}{port}(?![\w-]|[.:]\w)", self._said))
+        return bool(re.search(rf"(?<![\w.-]){host}{port}(?![\w-]|[.:]\w)", self.said))
 
-    async def _allows(self, question: Question) -> bool:
+    async def allows(self, question: Question) -> bool:
         async with self._asking:  # calls that run side by side ask one after another
             return await self._decide(question)
 
@@ -54,7 +54,7 @@ class Approvals:
             self._given.add(key)  # these are asked about the first time, and not each time
         return choice != "no"
 
-    def _declined(self, question: Question) -> Output:
+    def declined(self, question: Question) -> Output:
         why = "You said no" if self.user.present else "There is no terminal to ask in; --yes agrees"
         return Output(f"Not approved: {question.action}, on {question.site}. {why}.", True, {"declined": True})
 
@@ -63,15 +63,15 @@ class Approvals:
             action = f"call {tool} with {shorten(json.dumps(arguments, ensure_ascii=False), 600)}"
             if self._toolbox.rules.read_only:
                 return Output(f"Not done: {action}. kitfox is read-only (--read-only).", True, {"declined": True})
-            if not await self._allows(question := Question(f"tool {tool}", server, action)):
-                return self._declined(question)
+            if not await self.allows(question := Question(f"tool {tool}", server, action)):
+                return self.declined(question)
         approved: list[Question] = []
         while "approval" in (output := await self._toolbox.call(tool, arguments, progress, approved)).meta:
             question = Question(**output.meta["approval"])
-            if len(approved) > 4 or not await self._allows(question):
+            if len(approved) > 4 or not await self.allows(question):
                 if output.meta.get("held"):
                     await self._toolbox.call("drop_held", {"tab_id": arguments.get("tab_id")})
-                return self._declined(question)
+                return self.declined(question)
             approved.append(question)
         if origin := sites.origin_of(output.meta.get("url", "")) if "tab_id" in output.meta else "":
             self._given.add((consent.PRIVATE, origin))  # a tab is there already

@@ -140,7 +140,7 @@ class LeakGuard:
         others = [(known_to[0], read) for known_to, read in self._read.items() if site not in known_to and read.run]
         if not (site and others):
             return ""
-        allowed = Corpus(said := self._approvals._said, unquote(said), free)
+        allowed = Corpus(said := self._approvals.said, unquote(said), free)
         return next((source for source, read in others if any(is_copied(it, read, allowed) for it in readings)), "")
 
     def _in_address(self, address: str) -> str:
@@ -185,4 +185,4 @@ class LeakGuard:
         shown = {name: it for name, it in (saved or call).arguments.items() if name not in ("tab_id", "ref")}
         sent = shorten(href or json.dumps(shown, ensure_ascii=False), 600)
         question = Question(TOPIC, site, f"send text that was read on {source} ({call.tool} {sent})")
-        return None if await self._approvals._allows(question) else self._approvals._declined(question)
+        return None if await self._approvals.allows(question) else self._approvals.declined(question)

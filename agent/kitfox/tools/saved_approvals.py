@@ -29,7 +29,3 @@ def change(edit: Callable[[Given], Given]) -> None:
 
 def add(topic: str, site: str) -> None:
     change(lambda given: given | {(topic, site)})
-
-
-def write(given: Given) -> None:
-    change(lambda _: given)

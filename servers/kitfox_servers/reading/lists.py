@@ -20,13 +20,13 @@ from kitfox_servers.reading.values import convert
 _LARGEST_CHUNK = 700  # the reply can be several times as long as the text
 _REACH = 12  # how many lines from an item's anchor its other values may stand
 
-FramePath = tuple[int, int]
+Place = tuple[int, int]
 
 
 @dataclass
 class Item:
     value: Any
-    place: FramePath
+    place: Place
     quote: str
     spots: list[Occurrence]
 
@@ -55,8 +55,8 @@ class _Grounder:
 
     def __init__(self, chunk: Chunk) -> None:
         self._finder = Finder(chunk)
-        self._taken: set[tuple[str, FramePath]] = set()
-        self._cursor: FramePath = (-1, 0)
+        self._taken: set[tuple[str, Place]] = set()
+        self._cursor: Place = (-1, 0)
 
     def item(self, raw: Any, node: Schema) -> Item | None:
         """The item is anchored at its rarest value, past the item before if possible."""
@@ -135,7 +135,7 @@ class Listing:
         self._work, self._blocks, self._name, self._node, self.shape = work, document.blocks, name, node, node.item
         self._chunks: list[Chunk] = []
         self._items: list[Item] = []
-        self._seen: dict[FramePath, list[Item]] = defaultdict(list)
+        self._seen: dict[Place, list[Item]] = defaultdict(list)
         self._row_shapes: set[tuple[object, ...]] = set()
 
     @property

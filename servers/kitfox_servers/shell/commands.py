@@ -42,7 +42,6 @@ _ROLES = {
     "upload": ("file", "button", "clickable"),
 }
 _ROLES["hover"], _ROLES["drag"] = _ROLES["click"], (*_ROLES["click"], "droparea")
-_REF = re.compile(r"\[?@?e?\d+\]?")
 _ID = re.compile(r"t\d+")
 
 
@@ -112,7 +111,7 @@ class Commands:
         if command == "list":
             return await self._list()
         tab_id = self._tab(name)
-        for key in [key for key in ("ref", "to") if key in arguments and not _REF.fullmatch(arguments[key])]:
+        for key in [key for key in ("ref", "to") if key in arguments and not locating.REF.fullmatch(arguments[key])]:
             label = arguments[key].removeprefix("label:")
             if not (command == "type" and arguments[key] == "focus"):
                 find = partial(locating.by_label, label=label, roles=_ROLES[command])

@@ -1,6 +1,5 @@
 """Fills in several fields as one action, and says what each holds afterwards."""
 
-import re
 from collections.abc import Mapping
 
 from kitfox_core.errors import KitfoxError
@@ -15,7 +14,6 @@ from kitfox_servers.toolkit import Reply
 
 Value = str | bool | int | float
 
-_REF = re.compile(r"\[?@?e?\d+\]?")
 _TYPED, _TOGGLED = ("textbox", "slider", "spinbutton"), ("checkbox", "switch", "radio")
 _STATES = dict.fromkeys(("true", "on", "yes", "checked", "1"), True)
 _STATES |= dict.fromkeys(("false", "off", "no", "unchecked", "0", ""), False)
@@ -23,7 +21,7 @@ _MAX_FIELDS = 100
 
 
 def _ref(actor: Actor, page: Snapshot, name: str) -> str:
-    if _REF.fullmatch(name.strip()):
+    if locating.REF.fullmatch(name.strip()):
         return name
     found = locating.by_label(page, name, (*_TYPED, *_TOGGLED, "select", "combobox"))
     return locating.only(found, f'"{shorten(name, 40)}"', actor.tab.refs)

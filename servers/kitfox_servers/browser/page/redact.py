@@ -1,6 +1,7 @@
 """Takes secret values out of a snapshot, before any view can cut one in two."""
 
 import re
+from functools import cache
 
 from kitfox_core.masking import Masker
 from kitfox_servers.browser.page.snapshot import Snapshot
@@ -13,6 +14,7 @@ def redact(page: Snapshot, masker: Masker) -> Snapshot:
     if not masker or page.memo.get("redacted") is masker:
         return page
 
+    @cache  # many controls share a heading, a group or a row
     def cut(text: str) -> str:
         return masker.cut(text) if len(text) >= _LEAST_CUT else masker.text(text)
 

@@ -1,6 +1,6 @@
 """What an action did beside changing the page: its writes, its passing messages, and the edits that wait to be sent."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from kitfox_core.text import shorten
@@ -27,7 +27,7 @@ class Effects:
         """Put all of it into `meta`, and return what a model should read of it."""
         news = []
         if writes:
-            meta["writes"] = [write.facts() for write in writes]
+            meta["writes"] = [asdict(write) for write in writes]
         if succeeded := [write for write in writes if write.is_own and 0 < write.status < 400]:
             news.append(f"Sent {', '.join(dict.fromkeys(map(str, succeeded[:_WRITES_TOLD])))}.")
         if self.stored:

@@ -10,6 +10,7 @@ from kitfox_core.text import shorten
 from kitfox_servers.browser.page.snapshot import Control, Snapshot
 from kitfox_servers.browser.tabs.refs import Refs
 
+REF = re.compile(r"\[?@?e?\d+\]?")  # as it may be typed; anything else is a label
 _LISTED = 10
 _PRESSED = {"button", "link", "clickable"}  # a restyled page may swap these
 

@@ -89,7 +89,7 @@ async def dead_end(tab: Tab, url: str, error: str, may_return: bool = True) -> K
 
 
 async def start(tab: Tab, target: str) -> None:
-    """Wait only for the commit: some engines stop sending load events, and waiter polls the document anyway."""
+    """Wait only for the commit: some engines stop sending load events, and the waiter polls the document anyway."""
     if target in MOVES:
         answers = tab.hold.answers
         try:

@@ -34,7 +34,7 @@ class Replies:
         self._budget = settings.reading.view_tokens
         self._show_changes = settings.acting.action_result_snippet
 
-    def _news(self, tab: Tab, page: Snapshot | None, meta: dict[str, Any]) -> list[str]:
+    def _news(self, tab: Tab, page: Snapshot | None, meta: dict[str, Any], acted: bool = True) -> list[str]:
         """What happened beside the page's text since the last reply."""
         news = [f"Opened new tab_id: {other.id}{_whereabouts(other)}" for other in tab.opened]
         if alive := [other.id for other in tab.opened if not other.page.is_closed()]:
@@ -46,12 +46,12 @@ class Replies:
         failed = [f"A request failed: {it}." for it in tab.traffic.failures if re.match(r"(?!GET)\w+ /", it)]
         if problem := next(iter(failed), tab.problem):
             meta["problem"] = problem
-        if tab.traffic.dropped and meta.get("acted", True):
+        if tab.traffic.dropped and acted:
             meta["dropped"] = meta["problem"] = f"The connection broke after {tab.traffic.dropped}. {MAY_HAVE_GONE}"
             news.append(meta["dropped"])
         tab.opened, tab.problem, tab.traffic.dropped = [], "", ""
         effects = tab.effects.report(page, writes, meta)
-        return news + tab.take_notes() + (effects if meta.pop("acted", True) else [])
+        return news + tab.take_notes() + (effects if acted else [])
 
     def _secrets(self, tab: Tab, page: Snapshot, meta: dict[str, Any]) -> list[str]:
         """Names the secrets that a page's login or code fields can take."""
@@ -108,8 +108,9 @@ class Replies:
         start: Line | None = None,
     ) -> Reply:
         """The page from `offset`, or from the line `start` if the first view does not reach that."""
-        meta: dict[str, Any] = {"kind": "view", "acted": bool(lead) and not lead.startswith("tab_id")}
-        lines = [lead, *self._news(tab, page, meta), *([] if offset else self._heading(page, tab.status, meta))]
+        meta: dict[str, Any] = {"kind": "view"}
+        news = self._news(tab, page, meta, acted=bool(lead) and not lead.startswith("tab_id"))
+        lines = [lead, *news, *([] if offset else self._heading(page, tab.status, meta))]
         lines += [f"Seen from {tab.host.label}."] * bool(tab.host.name)
         lines += [] if offset else self._secrets(tab, page, meta)
         if start:

@@ -4,8 +4,7 @@ import asyncio
 import re
 import time
 from contextlib import suppress
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 from urllib.parse import urlsplit
 from weakref import WeakSet
 
@@ -34,9 +33,6 @@ class Write:
 
     def __str__(self) -> str:
         return f"{self.method} {shorten(self.path, 60)} ({self.status})"
-
-    def facts(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 def _domain(url: str) -> list[str]:
@@ -71,13 +67,20 @@ class Traffic:
         is_page = request.resource_type == "document" and request.is_navigation_request()
         return is_page and request.frame == self._page.main_frame
 
+    def _is_same_host(self, request: Request) -> bool:
+        return urlsplit(request.url).hostname == urlsplit(self._page.url).hostname
+
     def _is_own_write(self, request: Request) -> bool:
-        return request.method != "GET" and urlsplit(request.url).hostname == urlsplit(self._page.url).hostname
+        return request.method != "GET" and self._is_same_host(request)
+
+    def _path(self, request: Request) -> str:
+        """With the host, if that is not the page's."""
+        url = urlsplit(request.url)
+        return url.path if self._is_same_host(request) else url.netloc + url.path
 
     def _wrote(self, request: Request) -> None:
-        url, page = urlsplit(request.url), self._page.url
-        path = url.path if url.hostname == urlsplit(page).hostname else url.netloc + url.path
-        is_own = request.is_navigation_request() or _domain(request.url) == _domain(page)
+        path = self._path(request)
+        is_own = request.is_navigation_request() or _domain(request.url) == _domain(self._page.url)
         body = hash((request.method, request.url, request.post_data_buffer)) if request.post_data_buffer else 0
         if len(self._writes) >= _MAX_WRITES:
             del self._writes[next(iter(self._writes))]
@@ -157,13 +160,9 @@ class Traffic:
 
     def _note(self, request: Request, reason: str) -> None:
         """Failures that may concern the user: any write, and reads of data from the page's own site."""
-        url = urlsplit(request.url)
-        own = url.hostname == urlsplit(self._page.url).hostname
-        matters = request.method != "GET" or (own and request.resource_type != "script")
+        matters = request.method != "GET" or (self._is_same_host(request) and request.resource_type != "script")
         if matters and len(self.failures) < 3:
-            self.failures.append(
-                f"{request.method} {shorten(url.path if own else url.netloc + url.path, 60)} ({reason})"
-            )
+            self.failures.append(f"{request.method} {shorten(self._path(request), 60)} ({reason})")
 
     def busy(self, hooked: bool = False) -> bool:
         """With hooks, the page script follows each body, so a request is over with its headers."""

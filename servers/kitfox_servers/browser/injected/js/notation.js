@@ -40,7 +40,7 @@ function pictureText(el, tag, role) {
 function cellPicture(el) {
   const drawn = [el, ...el.querySelectorAll('*')].slice(0, 8).filter(node => node.getClientRects().length);
   const named = drawn.map(node => attr(node, 'aria-label') || attr(node, 'title')).find(Boolean);
-  const bar = drawn.slice(1).find(node => node.style && node.style.width.endsWith('%') && node.style.width && node.parentElement !== el);
+  const bar = drawn.slice(1).find(node => node.style && node.style.width.endsWith('%') && node.parentElement !== el);
   return tidy(named || (bar ? bar.style.width : '') || (drawn.length > 1 ? iconWord(el) : ''));
 }
 

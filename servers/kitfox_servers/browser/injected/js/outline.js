@@ -83,10 +83,10 @@ function outline() {
   const sections = new Map(), records = new Map(), controls = {};
   let section = '', region = null;
   for (const line of page.lines.done.slice(0, OUTLINE_LINES)) {
-    const own = line.box && (line.box.dialog || line.box.region), inRecord = line.box && recordOf({ box: line.box });
+    const own = line.box && (line.box.dialog || line.box.region);
     if (own !== region || line.heading) section = '';
     region = own;
-    if (!line.heading && !inRecord && isTitle(line)) section = tidy(line.parts[0]);
+    if (!line.heading && isTitle(line) && !recordOf({ box: line.box })) section = tidy(line.parts[0]);
     for (const part of line.parts) if (typeof part !== 'string') sections.set(part, section);
   }
   for (const control of page.controls.slice(0, OUTLINE_CONTROLS)) {
