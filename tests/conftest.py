@@ -3,6 +3,8 @@ import signal
 
 import pytest
 
+from kitfox_core.settings.schema import BrowserSettings
+from kitfox_servers.browser.launch.discover import NoBrowser, find_browser
 from support.model import ScriptedModel
 from support.site import Site
 
@@ -36,6 +38,14 @@ def site():
 def model():
     with ScriptedModel() as scripted:
         yield scripted
+
+
+@pytest.fixture
+def chromium():
+    try:
+        return find_browser(BrowserSettings(engine="chromium")).executable
+    except NoBrowser:
+        pytest.skip("needs Chromium")
 
 
 # A test that uses one of these starts a browser, or runs programs.

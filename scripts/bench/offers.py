@@ -19,7 +19,7 @@ from typing import Any
 
 from bench.runner.counting_user import CountingUser
 from bench.suites.webarena import Application
-from kitfox.cli.replay import inside
+from kitfox.cli.shared import inside
 from kitfox.conversation.history import Conversation
 from kitfox.conversation.records import Answer
 from kitfox.loop import prompts

@@ -56,10 +56,10 @@ def results(searxng):
 async def agent(model, toolbox, tmp_path):
     """Makes an agent on the scripted model: `await agent("native")`."""
 
-    async def make(mode, conversation=None, max_steps=20, user=None, **model_settings):
+    async def make(mode, conversation=None, max_steps=20, user=None, reading=None, **model_settings):
         model.capabilities += ["tools"] * (mode == "native")
         limits = {"max_steps": max_steps, "ranking_model": ""}
-        settings = Settings(model=model.settings.model_copy(update=model_settings), agent=limits)
+        settings = Settings(model=model.settings.model_copy(update=model_settings), agent=limits, reading=reading or {})
         session = Session(settings, connect(settings.model), toolbox, user or User(agrees=True))
         return await session.agent(conversation or Conversation.new(tmp_path / "history"))
 

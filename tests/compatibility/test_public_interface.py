@@ -92,7 +92,9 @@ def test_exit_status_and_json_keys(outcome, status, tmp_path, capsys):
 
     settings = Settings(mcp_servers={"browser": {"command": "unused"}})  # so that setup looks for no browser
     args = argparse.Namespace(json=True, yes=False)
-    assert reporting.run(events(), Conversation.new(tmp_path), settings, args, needs_model=False) == status
+    conversation = Conversation.new(tmp_path)
+    report = reporting.show(lambda: reporting.follow(events(), conversation), conversation, settings, args, False)
+    assert report.status == status
     assert set(json.loads(capsys.readouterr().out)) >= {
         "answer", "outcome", "quote", "sources", "warnings", "steps", "prompt_tokens", "reply_tokens", "seconds",
         "conversation",

@@ -17,9 +17,10 @@ import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
+from bench import apps
 from kitfox.conversation import history
 from kitfox.conversation.records import Answer, Call, Record, Result, Task
 from kitfox_core.errors import KitfoxError
@@ -72,12 +73,12 @@ def _drawn(terminal: int) -> bool:
     return _MARK in screen
 
 
-def _seconds(text: str, port: int, *arguments: str) -> float:
+def _seconds(text: str, host: str, *arguments: str) -> float:
     with tempfile.TemporaryDirectory() as home:
         Path(home, "history").mkdir()
         Path(home, "history", "20260101-000000-aaaa.jsonl").write_text(text, "utf-8")
-        model = {"KITFOX_MODEL__NAME": "stand-in", "KITFOX_MODEL__HOST": f"http://127.0.0.1:{port}"}
-        environment = os.environ | model | {"KITFOX_HOME": home, "KITFOX_AGENT__RANKING_MODEL": ""}
+        model = {"KITFOX_MODEL__NAME": "stand-in", "KITFOX_MODEL__HOST": host}
+        environment = os.environ | model | {"KITFOX_HOME": home}
         terminal, inside = pty.openpty()
         _asked.clear()
         command, started = [sys.executable, "-m", "kitfox", *arguments, "--resume"], time.perf_counter()
@@ -96,13 +97,11 @@ def _seconds(text: str, port: int, *arguments: str) -> float:
 
 
 def run(args: Namespace) -> None:
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Model) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with apps.serve(_Model) as host:
         for turns in args.turns:
             text = "".join(json.dumps(history.as_data(record)) + "\n" for record in _records(turns))
             command, ui = (
-                statistics.median(_seconds(text, server.server_port, *arguments) for _ in range(args.rounds))
+                statistics.median(_seconds(text, host, *arguments) for _ in range(args.rounds))
                 for arguments in (("run", "When?"), ())
             )
             print(f"{turns} turns ({len(text) / 1e6:.0f} MB): run {command:.2f} s, UI {ui:.2f} s", flush=True)
-        server.shutdown()

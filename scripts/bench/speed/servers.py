@@ -2,15 +2,12 @@
 
 import asyncio
 import os
-import socket
 import subprocess
 import sys
-import tempfile
 import time
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import psutil
 
@@ -26,8 +23,7 @@ SECONDS, AT_ONCE = 8, 4
 
 @contextmanager
 def _server() -> Iterator[str]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = apps.free_port()
     command = [sys.executable, "-m", "playwright", "run-server", "--host", "127.0.0.1", "--port", str(port), "--unsafe"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         try:
@@ -61,9 +57,7 @@ async def measure(url: str, endpoints: list[str]) -> float:
 def run(args: Namespace) -> None:
     print(f"{AT_ONCE} tabs at once, {os.cpu_count()} cores, load {psutil.getloadavg()[0]:.1f} at the start\n")
     print("| Servers | Pages a second |\n|---|---|")
-    with tempfile.TemporaryDirectory() as folder, _server() as first, _server() as second:
-        rows = "".join(f'<li><a href="#{number}">Record {number}</a>' for number in range(100))
-        (Path(folder) / "list.html").write_text(f"<!doctype html><title>Records</title><ul>{rows}")
-        with apps.folder(Path(folder)) as base:
-            for endpoints in ([first], [first, second]):
-                print(f"| {len(endpoints)} | {asyncio.run(measure(f'{base}/list.html', endpoints)):.1f} |")
+    rows = "".join(f'<li><a href="#{number}">Record {number}</a>' for number in range(100))
+    with apps.one_page(f"<title>Records</title><ul>{rows}") as url, _server() as first, _server() as second:
+        for endpoints in ([first], [first, second]):
+            print(f"| {len(endpoints)} | {asyncio.run(measure(url, endpoints)):.1f} |")

@@ -8,7 +8,7 @@ from contextlib import aclosing
 from bench import apps
 from bench.runner.players import Kitfox
 from bench.runner.results import Episode
-from kitfox.cli.replay import inside
+from kitfox.cli.shared import inside
 from kitfox.conversation.history import Conversation
 from kitfox.conversation.records import Answer
 from kitfox.replay.playing import Player

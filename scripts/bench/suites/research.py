@@ -39,7 +39,7 @@ class Research(Suite):
     resets_player = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--aside", action="store_true", help="the half that was not tuned on")
+        parser.add_argument("--aside", action="store_true", help="the half that was kept aside at first")
         parser.add_argument("--simpleqa", type=Path, metavar="FILE", help="simple_qa_test_set.csv")
         parser.add_argument("--count", type=int, default=50, help="how many of SimpleQA's questions to draw")
 

@@ -21,7 +21,7 @@ from bench.runner.suite import Goal, Suite
 from kitfox_core.errors import UsageError
 from kitfox_core.settings import Settings
 
-TUNED = ("gmail", "gitlab-plan-and-track", "linear-account-settings", "xero-invoicing")
+DEFAULT_APPS = ("gmail", "gitlab-plan-and-track", "linear-account-settings", "xero-invoicing")
 
 
 def _load(path: Path) -> ModuleType:
@@ -82,7 +82,13 @@ class WebArena(Suite):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("checkout", type=Path)
-        parser.add_argument("--apps", nargs="+", default=TUNED, metavar="NAME", help="default: those tuned on")
+        parser.add_argument(
+            "--apps",
+            nargs="+",
+            default=DEFAULT_APPS,
+            metavar="NAME",
+            help="default: four of the six that were tuned on",
+        )
         parser.add_argument("--difficulty", default="easy", choices=["easy", "medium", "hard"])
 
     def start(self, args: Namespace, settings: Settings, stack: ExitStack) -> Sequence[str]:

@@ -12,6 +12,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from kitfox import mcp_server
 from kitfox_core.settings import load
+from support.driver import until
 from support.guided import change, claim, pick, question
 from support.model import Say
 
@@ -20,12 +21,6 @@ pytestmark = pytest.mark.slow
 
 async def told(client, tool, progress=None, **arguments):
     return json.loads((await client.call_tool(tool, arguments, progress_callback=progress)).content[0].text)
-
-
-async def until(done):
-    async with asyncio.timeout(60):
-        while not done():
-            await asyncio.sleep(0.05)
 
 
 async def test_on_stdio_it_answers_with_progress_and_approves_nothing(model, site):
@@ -57,7 +52,7 @@ async def test_a_task_outlasts_its_call_and_is_joined_or_cancelled(model, monkey
     monkeypatch.setattr(mcp_server, "WAIT_SECONDS", 0.2)
     async with mcp_server.open_tools(settings) as tools, Client(tools.server()) as client:
         first = await told(client, "browse", task="One?")
-        await until(lambda: model.chats)
+        await until(lambda: model.chats, 60)
         again = await told(client, "browse", task="One? ")
         assert (again["outcome"], again["task_id"], len(model.chats)) == ("running", first["task_id"], 1)
         queued = await told(client, "browse", task="Two?", url="not an address")
@@ -65,7 +60,7 @@ async def test_a_task_outlasts_its_call_and_is_joined_or_cancelled(model, monkey
 
         monkeypatch.setattr(mcp_server, "WAIT_SECONDS", 50)
         assert (await told(client, "cancel_task", task_id=first["task_id"]))["outcome"] == "stopped"
-        await until(lambda: model.hung_up == 1)
+        await until(lambda: model.hung_up == 1, 60)
         failed = await told(client, "browse", task="Two?", url="not an address")  # running or ended, it is the same
         assert (failed["outcome"], failed["task_id"]) == ("failed", queued["task_id"])
         assert await told(client, "wait_for_task", task_id=queued["task_id"]) == failed
@@ -82,8 +77,8 @@ async def test_over_http_cancelling_the_call_stops_the_model(kitfox, model):
         assert (await http.post(url, headers={"Authorization": "Bearer guest"})).status_code == 401
         async with Client(streamable_http_client(url, http_client=http)) as client:
             calling = asyncio.create_task(told(client, "browse", task="One?"))
-            await until(lambda: model.chats)
+            await until(lambda: model.chats, 60)
             calling.cancel()
-            await until(lambda: model.hung_up == 1)
+            await until(lambda: model.hung_up == 1, 60)
     server.terminate()
     assert server.wait(30) == 0

@@ -9,6 +9,7 @@ import pytest
 
 from kitfox.cli import main
 from support.office import docx, xlsx
+from support.processes import finish
 from support.site import Page
 
 ITEM = {"type": "object", "properties": {"name": {"type": "string"}, "price": {"type": "number"}}}
@@ -18,12 +19,6 @@ REPLAY = '[parameters]\nwho = "Al"\n[[steps]]\ndo = "open"\nvalue = "%s/p?who={{
 @pytest.fixture(autouse=True)
 def schema(home):
     Path("schema.json").write_text(json.dumps({"type": "array", "items": ITEM}))
-
-
-def finish(process):
-    out, err = process.communicate(timeout=120)
-    assert "Traceback" not in err
-    return process.returncode, out, err
 
 
 def table(name):

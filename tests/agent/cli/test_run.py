@@ -10,13 +10,8 @@ import pytest
 from kitfox.cli import main
 from support.guided import NONE, pick, question
 from support.model import call
+from support.processes import finish
 from support.site import Page, closed_port_url
-
-
-def finish(process):
-    out, err = process.communicate(timeout=120)
-    assert "Traceback" not in err
-    return process.returncode, out, err
 
 
 def until(done):

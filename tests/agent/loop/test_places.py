@@ -10,17 +10,11 @@ from contextlib import ExitStack, suppress
 import psutil
 import pytest
 
-from kitfox.conversation.history import Conversation
 from kitfox.replay.recording import record
-from kitfox.session import Session
 from kitfox.tools.toolbox import open_toolbox
-from kitfox.tools.user import User
 from kitfox_core.errors import UsageError
-from kitfox_core.model import connect
 from kitfox_core.settings import Settings, load
-from kitfox_core.settings.schema import BrowserSettings
 from kitfox_servers.browser.launch import remote
-from kitfox_servers.browser.launch.discover import NoBrowser, find_browser
 from kitfox_servers.browser.tools import open_tools
 from support.guided import claim, labels, offered, pick, question
 from support.model import call
@@ -47,8 +41,13 @@ async def abroad(tmp_path_factory):
         await opening.__aexit__(None, None, None)
 
 
-async def test_a_tab_goes_through_its_browser_and_says_where_it_is(abroad):
-    toolbox, proxy = abroad
+@pytest.fixture
+def toolbox(abroad):
+    return abroad[0]
+
+
+async def test_a_tab_goes_through_its_browser_and_says_where_it_is(abroad, toolbox):
+    proxy = abroad[1]
     assert toolbox.tools["open_tab"].parameters["properties"]["browser"]["enum"] == ["de", "us"]
     opened = await toolbox.call("open_tab", {"url": SHOP, "browser": "DE"})
     assert all(words in opened.text for words in ("19 EUR", "Europe/Berlin", "Seen from de (Berlin)."))
@@ -58,11 +57,8 @@ async def test_a_tab_goes_through_its_browser_and_says_where_it_is(abroad):
     assert "The browsers are de, us" in (await toolbox.call("open_tab", {"url": SHOP, "browser": "fr"})).text
 
 
-async def test_one_task_compares_two_places_and_cites_both(abroad, model, mode, turn, tmp_path):
-    model.capabilities += ["tools"] * (mode == "native")
-    settings = Settings(model=model.settings, agent={"ranking_model": ""})
-    session = Session(settings, connect(settings.model), abroad[0], User(agrees=True))
-    agent = await session.agent(Conversation.new(tmp_path / "history"))
+async def test_one_task_compares_two_places_and_cites_both(agent, model, mode, turn):
+    agent = await agent(mode)
     second = call("open_tab", url=SHOP, browser="us") if mode == "native" else pick("from us")
     swapped = [claim("The price is 25 USD from de and 19 EUR from us.")] * (mode == "native")
     right = "The price is 19 EUR from de and 25 USD from us."
@@ -82,12 +78,8 @@ def kill(process):
 
 
 @pytest.fixture
-def farm():
+def farm(chromium):
     """The settings of a name with two real servers, and their processes."""
-    try:
-        executable = find_browser(BrowserSettings(engine="chromium")).executable
-    except NoBrowser:
-        pytest.skip("needs Chromium")
     command = [sys.executable, "-m", "playwright", "run-server", "--host", "127.0.0.1", "--unsafe", "--port"]
     with ExitStack() as stack:
         servers, endpoints = [], []
@@ -97,7 +89,7 @@ def farm():
             stack.callback(kill, servers[-1])
             assert servers[-1].stdout.readline()
             endpoints.append(f"ws://127.0.0.1:{port}/")
-        yield {"endpoint": endpoints, "executable": executable}, servers
+        yield {"endpoint": endpoints, "executable": chromium}, servers
 
 
 async def test_tabs_spread_and_a_dead_server_loses_only_its_own(farm, site, monkeypatch):

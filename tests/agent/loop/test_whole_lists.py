@@ -6,14 +6,9 @@ import pytest
 
 from kitfox.conversation import tables
 from kitfox.conversation.events import Progress
-from kitfox.conversation.history import Conversation
 from kitfox.replay.playing import Player
 from kitfox.replay.recording import record
-from kitfox.session import Session
-from kitfox.tools.user import User
 from kitfox_core import tokens
-from kitfox_core.model import connect
-from kitfox_core.settings import Settings
 from support.guided import prompt
 from support.model import call
 from support.site import Page
@@ -71,20 +66,16 @@ def read(body):
 
 
 @pytest.fixture
-async def collector(model, reader_model, toolbox, tmp_path):
+async def collector(model, reader_model, agent):
     """Makes an agent that takes each task as one to collect."""
     model.goal = {"kind": "collect", "thing": "products", "fields": ["name", "price"]}
     before, reader_model.fallback = reader_model.fallback, read
 
     async def make(mode="guided", **reading):
-        model.capabilities += ["tools"] * (mode == "native")
-        settings = Settings(model=model.settings, agent={"ranking_model": ""}, reading={"pace_seconds": 0} | reading)
-        session = Session(settings, connect(settings.model), toolbox, User(agrees=True))
-        return await session.agent(Conversation.new(tmp_path / "history"))
+        return await agent(mode, reading={"pace_seconds": 0} | reading)
 
     yield make
     reader_model.fallback = before
-    await toolbox.call("close_all_tabs", {})
 
 
 async def collect(agent, url, schema=LIST):

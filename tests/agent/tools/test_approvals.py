@@ -9,23 +9,12 @@ from kitfox_core.secret_store import Vault
 from kitfox_core.settings import Settings
 from support.guided import NONE, change, pick
 from support.model import call
+from support.person import Person
 from support.site import Site
 
 VALUE = "Zq9-hunter-Kx"
 DO = "fetch('/done', {method: 'POST'})"
 WATCH = "oninput=\"fetch('/done?' + this.value)\""
-
-
-class Person(User):
-    present = True
-
-    def __init__(self, *choices):
-        super().__init__()
-        self.choices, self.asked = list(choices), []
-
-    async def approve(self, question):
-        self.asked.append(question)
-        return self.choices.pop(0)
 
 
 @pytest.fixture(scope="module")

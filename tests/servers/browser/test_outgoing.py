@@ -1,6 +1,5 @@
 """What an action sends is judged by its structure and by the request, and nothing is sent twice."""
 
-import asyncio
 from types import SimpleNamespace
 
 import pytest
@@ -11,6 +10,7 @@ from kitfox.tools.toolbox import Toolbox
 from kitfox.tools.user import User
 from kitfox_core.settings.schema import ApprovalsSettings
 from kitfox_servers.browser.tabs import tab as tab_module
+from support.person import Person
 
 CLICK, ACCEPT = ("click", {"ref": "e1"}), ("answer_dialog", {"accept": True})
 ENTER = ("type_into", {"ref": "e1", "text": "demo", "submit": True})
@@ -18,19 +18,6 @@ POST, DELETE = "fetch('/do', {method: 'POST'})", "fetch('/do', {method: 'DELETE'
 FORM = "<form method=post action=/do>{}</form>".format
 LIST = FORM("<select name=a onchange=this.form.submit()><option>Eins<option>Zwei</select>")
 CHOOSE = ("select_option", {"ref": "e1", "value": "Zwei"})
-
-
-class Person(User):
-    present = True
-
-    def __init__(self, *choices, thinks=0):
-        super().__init__()
-        self.choices, self.asked, self.thinks = list(choices), [], thinks
-
-    async def approve(self, question):
-        self.asked.append(question)
-        await asyncio.sleep(self.thinks)
-        return self.choices.pop(0)
 
 
 @pytest.fixture

@@ -7,23 +7,12 @@ from contextlib import asynccontextmanager, contextmanager
 
 import httpx
 import psutil
-import pytest
 
 from kitfox_core.settings import Settings
-from kitfox_core.settings.schema import BrowserSettings
 from kitfox_servers.browser.launch import remote
-from kitfox_servers.browser.launch.discover import NoBrowser, find_browser
 from kitfox_servers.browser.tools import open_tools
 from support.driver import Driver, until
 from support.site import Page, closed_port_url
-
-
-@pytest.fixture
-def chromium():
-    try:
-        return find_browser(BrowserSettings(engine="chromium")).executable
-    except NoBrowser:
-        pytest.skip("needs Chromium")
 
 
 @contextmanager
