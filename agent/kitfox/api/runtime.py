@@ -87,7 +87,8 @@ class Runtime:
         async def stream() -> AsyncGenerator[events.Event]:
             async with session.warming(agent, bool(url)), aclosing(agent.turn(task.strip(), url)) as turn:
                 async for event in turn:
-                    tabs.add(event.meta.get("tab_id", "") if isinstance(event, events.StepFinished) else "")
+                    if isinstance(event, events.StepFinished):
+                        tabs.update([event.meta.get("tab_id", ""), *event.meta.get("opened", [])])
                     yield event
 
         try:

@@ -91,6 +91,20 @@ async def test_approving_and_cancelling(scripted, site):
     assert running.cancelled() and scripted.hung_up == 1
 
 
+@pytest.mark.slow
+async def test_a_task_closes_every_tab_that_its_page_opened(scripted, site):
+    site.add("/offer", "<p>An offer")
+    url = site.add(
+        "/", """<h1>Kettle</h1><button onclick="window.open('/offer'); window.open('/offer')">Buy</button>"""
+    )
+    scripted.goal, scripted.replies = change("kettle", "buy"), [pick("Buy")]
+    async with kitfox.AsyncClient(approve=True) as fox:
+        await fox.run("Buy the kettle", url)
+        session = await fox._runtime.session(needs_model=False)
+        assert len(site.requests("/offer")) == 2
+        assert (await session.toolbox.call("list_tabs", {})).meta["tabs"] == []
+
+
 def test_what_the_page_does_not_say():
     class Row(BaseModel):
         name: str
