@@ -5,8 +5,11 @@ import re
 import socket
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from typing import Literal, NamedTuple
 from urllib.parse import unquote, urlsplit
+
+from publicsuffixlist import PublicSuffixList
 
 Reach = Literal["public", "private", "forbidden"]
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
@@ -62,6 +65,21 @@ def origin_of(url: str) -> str:
         return ""
     scheme = urlsplit(url).scheme
     return f"{scheme}://{str(target).removesuffix(f':{_PORTS[scheme]}')}"
+
+
+@cache
+def _public_suffixes() -> PublicSuffixList:
+    return PublicSuffixList()
+
+
+def _registered_domain(host: str) -> str:
+    return host if literal(host) else _public_suffixes().privatesuffix(host) or host
+
+
+def is_same_site(url: str, other: str) -> bool:
+    """Whether two URLs share a registered domain, as api.shop.co.uk and shop.co.uk do, and ads.co.uk does not."""
+    one, two = (target.host if (target := target_of(it)) else "" for it in (url, other))
+    return one == two or _registered_domain(one) == _registered_domain(two)
 
 
 def is_loopback(url: str) -> bool:

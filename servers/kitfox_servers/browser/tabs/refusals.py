@@ -7,8 +7,8 @@ from typing import Any
 
 from playwright.async_api import Request, Response
 
+from kitfox_core import sites
 from kitfox_servers.browser.tabs.tab import Tab
-from kitfox_servers.browser.tabs.traffic import _domain
 
 
 def _seconds(retry_after: str) -> float | None:
@@ -26,7 +26,7 @@ class Refusals:
     def watch(self, tab: Tab) -> None:
         def note(request: Request, status: int, retry_after: str = "") -> None:
             is_page = request.is_navigation_request() and request.frame == tab.page.main_frame
-            is_data = request.resource_type in ("fetch", "xhr") and _domain(request.url) == _domain(tab.page.url)
+            is_data = request.resource_type in ("fetch", "xhr") and sites.is_same_site(request.url, tab.page.url)
             if (is_data or (is_page and status)) and not self.last.get(tab.id, {}).get("is_page"):
                 self.last[tab.id] = {"status": status, "retry_after": _seconds(retry_after), "is_page": is_page}
 

@@ -10,6 +10,7 @@ from weakref import WeakSet
 
 from playwright.async_api import Page, Request, Response
 
+from kitfox_core import sites
 from kitfox_core.text import shorten
 from kitfox_servers.browser.launch.scout_context import READING_METHODS
 
@@ -33,10 +34,6 @@ class Write:
 
     def __str__(self) -> str:
         return f"{self.method} {shorten(self.path, 60)} ({self.status})"
-
-
-def _domain(url: str) -> list[str]:
-    return (urlsplit(url).hostname or "").split(".")[-2:]
 
 
 class Traffic:
@@ -80,7 +77,7 @@ class Traffic:
 
     def _wrote(self, request: Request) -> None:
         path = self._path(request)
-        is_own = request.is_navigation_request() or _domain(request.url) == _domain(self._page.url)
+        is_own = request.is_navigation_request() or sites.is_same_site(request.url, self._page.url)
         body = hash((request.method, request.url, request.post_data_buffer)) if request.post_data_buffer else 0
         if len(self._writes) >= _MAX_WRITES:
             del self._writes[next(iter(self._writes))]
