@@ -28,14 +28,19 @@ def _ref(actor: Actor, page: Snapshot, name: str) -> str:
 
 
 async def _fill(actor: Actor, page: Snapshot, ref: str, control: Control, value: Value) -> None:
-    state = _STATES.get(str(value).strip().lower())
+    word = str(value).strip().lower()
+    state, is_radio = _STATES.get(word), control.role == "radio"
+    if is_radio and any(word == it.label.lower() for it in control.alternatives(page.controls)):
+        state = None  # "No" or "1" is one of the choices
     if control.role in _TYPED:
         await type_into(actor, ref, str(value), submit=False)
-    elif control.role not in _TOGGLED or (control.role == "radio" and state is None):
+    elif control.role not in _TOGGLED or (is_radio and state is None):
         await select_option(actor, ref, str(value))
     elif state is None:
         raise KitfoxError("It takes true or false.")
     elif state != ("checked" in page.live.get(control.key, control).state):
+        if is_radio and not state:
+            raise KitfoxError("A radio button cannot be turned off. Give the label of another choice.")
         await actor.click(ref)
 
 
@@ -61,8 +66,8 @@ async def fill_form(actor: Actor, fields: Mapping[str, Value]) -> Reply:
             await _fill(actor, page, ref, control, value)
             results[name], page = control, actor.page or page
             if control.role == "radio":
-                peers = [it for it in page.controls if it.role == "radio" and it.label.lower() == str(value).lower()]
-                results[name] = next(iter(peers), control)
+                chosen = [it for it in control.alternatives(page.controls) if "checked" in it.state]
+                results[name] = chosen[0] if len(chosen) == 1 else control
         except (KitfoxError, Refused) as error:
             results[name] = error.reply.text.partition("\n")[0] if isinstance(error, Refused) else str(error)
     actor.is_part, lines, values = False, [], {}

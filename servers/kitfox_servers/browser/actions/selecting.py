@@ -43,8 +43,7 @@ async def _select_scripted(actor: Actor, ref: str, control: Control, value: str)
 
     def options() -> list[Control]:
         if control.role in ("option", "radio"):  # one of the choices stands for its list
-            peers = (control.document, control.role, control.form)
-            return [other for other in page.controls if (other.document, other.role, other.form) == peers]
+            return control.alternatives(page.controls)
         new = [other for other in page.controls if other.key not in before.live and other.role != "textbox"]
         listed = [other for other in new or page.controls if other.role in ("option", "menuitem")]
         return listed or new

@@ -39,6 +39,7 @@ class Control:
     method: str = ""
     action: str = ""  # where its form goes
     submits: bool = False
+    radio_group: str = ""
     context: Iterable[str] = ()  # the text of its row
     twin: bool = False  # another control has the same label
     place: Sequence[str] = ("", "", "")  # the heading above it, its group and its dialog
@@ -46,6 +47,11 @@ class Control:
     @property
     def key(self) -> tuple[str, int]:
         return self.document, self.id
+
+    def alternatives(self, controls: Iterable["Control"]) -> list["Control"]:
+        """The options or radio buttons of the same list, itself included."""
+        own = (self.document, self.role, self.form, self.radio_group)
+        return [it for it in controls if (it.document, it.role, it.form, it.radio_group) == own]
 
     def caption(self) -> str:
         """What follows the ref in a view."""

@@ -103,6 +103,27 @@ async def test_a_form_is_filled_in_one_call_and_tells_what_stuck(web):
     assert "unsent" not in sent.meta
 
 
+@pytest.mark.parametrize(
+    "group",
+    [
+        "<label><input type=radio name={0}> Yes</label> <label><input type=radio name={0}> No</label>",
+        "<div role=radiogroup><p role=radio aria-checked=false>Yes</p><p role=radio aria-checked=false>No</p></div>",
+    ],
+)
+async def test_a_radio_button_stands_for_its_own_group(web, group):
+    await web.open(
+        f"""<form><p>Smoker?</p>{group.format("a")}<p>Driver?</p>{group.format("b")}</form><script>
+        addEventListener('click', ({{target}}) => target.role == 'radio' &&
+            [...target.parentNode.children].forEach(it => it.ariaChecked = it == target))</script>"""
+    )
+    reply = await web.do("fill_form", fields={"e1": "No", "e3": "Yes"})
+    assert "[e2] No: on\n[e3] Yes: on" in reply.text
+    assert "cannot be turned off" in (await web.do("fill_form", True, fields={"e3": False})).text
+    await web.do("select_option", ref="e3", value="No")
+    controls = (await web.do("read_tab")).meta["controls"]
+    assert [it["ref"] for it in controls if "checked" in it.get("state", ())] == ["e2", "e4"]
+
+
 async def test_storage_and_a_passing_message_are_reported(web):
     web.add("/slow", Page(delay=1))
     await web.open(

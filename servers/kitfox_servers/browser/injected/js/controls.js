@@ -232,6 +232,10 @@ function describe(control) {
   } else if (role === 'file') {
     control.value = [...el.files].map(file => file.name).join(', ');
   }
+  if (role === 'radio') {
+    const group = el.closest('[role=radiogroup]');
+    control.radio_group = (el.localName === 'input' && el.name) || (group ? `#${serial(group)}` : '');
+  }
   if (el.form) {
     control.form = serial(el.form);
     control.method = (attr(el, 'formmethod') || attr(el.form, 'method')).toLowerCase() || 'get';

@@ -95,8 +95,8 @@ function wire(lines, controls) {
   const placeNumber = place => (places.has(place) ? places : places.set(place, places.size)).get(place);
   return {
     lines: lines.map(wireLine),
-    controls: controls.map(({ id, role, label, href, state, value, type, options, range, form, method, action, submits, context, twin, place }) =>
-      ({ id, role, label, href, state, value, type, options, range, form, method, action, submits, context, twin, place: placeNumber(place || ['', '', '']) })),
+    controls: controls.map(({ id, role, label, href, state, value, type, options, range, form, method, action, submits, radio_group, context, twin, place }) =>
+      ({ id, role, label, href, state, value, type, options, range, form, method, action, submits, radio_group, context, twin, place: placeNumber(place || ['', '', '']) })),
     places: [...places.keys()],
   };
 }
