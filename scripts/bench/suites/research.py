@@ -1,4 +1,4 @@
-"""Questions that need searches: 30 on the Python documentation and a wiki, behind a search engine on loopback.
+"""Questions that need searches: 45 on the Python documentation and a wiki, behind a search engine on loopback.
 
 They need Debian's python3-doc, dokuwiki and php-cli. With --simpleqa, the questions come from that benchmark's CSV file
 (OpenAI, MIT), and are answered from the open web with your own search settings.
@@ -39,7 +39,7 @@ class Research(Suite):
     resets_player = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--aside", action="store_true", help="the half that was kept aside at first")
+        parser.add_argument("--aside", action="store_true", help="the 15 questions that kitfox is not tuned on")
         parser.add_argument("--simpleqa", type=Path, metavar="FILE", help="simple_qa_test_set.csv")
         parser.add_argument("--count", type=int, default=50, help="how many of SimpleQA's questions to draw")
 
