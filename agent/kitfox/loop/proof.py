@@ -109,6 +109,8 @@ async def _unfinished(context: Context, work: Work) -> str:
         if not is_sent and await offering.senders(context, page, edit.option.control):
             return "The edit has not been sent."
     if not work.written:
+        if not any(it.is_edit for it in changes) and any(it.is_field and it.ref in work.fresh for it in page.controls):
+            return "The fields that came up are as they were."
         promises = await context.ranker.label_similarity(pruning.STORING, (it.option.name for it in changes))
         if (
             state.keeps_state
@@ -129,6 +131,8 @@ async def _off_target(context: Context, work: Work, told: list[str]) -> str:
     around = " ".join([done, *(target.surroundings(action.option, work) for action in work.changes)])
     if names := target.missing_names(context, around):
         return f"Nothing that was done mentions {', '.join(names)}."
+    if named := target.passed_over(context, work):
+        return f'"{shorten(named, 60)}" is as it was.'
     shown = " ".join([around, *(work.place.names if work.place else []), *_difference(work.changes[0].before, page)[0]])
     said = [
         *lexical.quotes(context.task),

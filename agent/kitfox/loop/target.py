@@ -3,7 +3,7 @@
 from kitfox.loop import lexical
 from kitfox.loop.context import Context
 from kitfox.loop.options import ON_OFF, Option
-from kitfox.loop.page import Page
+from kitfox.loop.page import TOGGLES, Page
 from kitfox.loop.work import Work
 from kitfox_core.terms import language_of
 
@@ -39,6 +39,21 @@ def _missing_for_switch(context: Context, around: str) -> list[str]:
     if context.goal.value.lower() not in ON_OFF or language == "german" or language != language_of(around.split()):
         return []  # German capitalizes every noun
     return [it for it in lexical.names(context.task) if lexical.terms(it) and lexical.overlap(it, around) < 0.5]
+
+
+def passed_over(context: Context, work: Work) -> str:
+    """The label of a switch that the user named, if it was left alone and one that they did not mention was set."""
+    done = " ".join(f"{it.option.name} {it.value}" for it in work.changes)
+    names = lexical.without(" ".join(lexical.names(context.task) + lexical.quotes(context.task)), done)
+    for action in work.changes:
+        option, own = action.option, action.option.control
+        if option.kind != "toggle" or not (own and action.before) or lexical.shared_terms(option.name, context.task):
+            continue
+        for other in action.before.controls:
+            is_beside = other.role in TOGGLES and (other.dialog, other.group) == (own.dialog, own.group)
+            if is_beside and lexical.overlap(other.label, names) >= 0.5:
+                return other.label
+    return ""
 
 
 def doubt(context: Context, option: Option, work: Work) -> str:

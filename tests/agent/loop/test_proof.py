@@ -110,6 +110,23 @@ async def test_the_wrong_row_is_neither_changed_nor_done(agent, turn, model, sit
     assert answer.outcome != "done" and not site.requests("/remove")
 
 
+@pytest.mark.parametrize(
+    ("ticked", "outcome"), [(["Ida Berg"], "done"), (["Guest"], "unfinished"), ([], "unfinished")], ids=str
+)
+async def test_only_the_named_switch_of_a_list_is_proof(agent, turn, model, site, ticked, outcome):
+    def page(_):
+        box = f'<p><label><input type=checkbox {"checked" * bool(site.requests("/save"))} onchange="{POST}">'
+        boxes = "".join(f"{box} {name}</label>" for name in ["Ida Berg", *(f"Guest {it}" for it in "BCDEFGHJKLMN")])
+        return f"""<button onclick="staff.hidden = false">Edit night shift</button>
+            <div id=staff hidden><h2>Night shift</h2>{boxes}</div>"""
+
+    site.add("/save", "")
+    model.goal = change("night shift", "put on", "Ida Berg")
+    model.replies = [pick("Edit"), *(pick(name, "on") for name in ticked)]
+    answer = (await turn(await agent("guided"), "Put Ida Berg on the night shift.", site.add("/", page)))[-1]
+    assert (answer.outcome, len(site.requests("/save"))) == (outcome, len(ticked)), answer
+
+
 async def test_a_missing_row_is_not_replaced_by_the_nearest(agent, turn, model, site, mode):
     model.goal, model.fallback = change("Bo Lund", "remove"), pick("")
     answer = (await turn(await agent(mode), "Remove Bo Lund.", members(site, "Al Roy", "Bo Berg", "Cy Orr")))[-1]
