@@ -20,6 +20,8 @@ def home(request, tmp_path, monkeypatch):
     for name in list(os.environ):
         if name == "OLLAMA_HOST" or (name.startswith("KITFOX_") and not name.startswith("KITFOX_TEST_")):
             monkeypatch.delenv(name)
+    if "world" not in request.fixturenames:  # the isolated world sets it, and lasts beyond the tests that ask for it
+        monkeypatch.delenv("NODE_OPTIONS", raising=False)
     monkeypatch.setenv("KITFOX_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("KITFOX_SEARCH__FALLBACK", "false")
     monkeypatch.setenv("KITFOX_AGENT__RANKING_MODEL", "absent")  # an empty one would mean the default, a download

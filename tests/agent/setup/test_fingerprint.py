@@ -5,7 +5,6 @@ from kitfox.setup.fingerprint_check import observe
 from kitfox.setup.fingerprint_findings import findings
 from kitfox_core.settings import Settings
 from kitfox_core.settings.schema import BrowserSettings
-from kitfox_servers.browser.injected import script
 from kitfox_servers.browser.launch import stealth
 from kitfox_servers.browser.launch.discover import installed_browsers
 
@@ -27,15 +26,6 @@ async def test_a_page_finds_little_behind_a_proxy(engine, site):
     assert set(seen["traces"]) <= {"the global __pw_bidiInsertText"}  # Playwright types with it
     assert "timer" in found["page script"]
     assert found.keys() <= {"page script", "client hints"}, found
-
-
-@pytest.mark.slow
-async def test_firefox_is_disguised_when_it_admits_to_automation_only_later(monkeypatch):
-    need("firefox")
-    late = "Object.defineProperty(Navigator.prototype, 'webdriver', {get: () => !!document.body});"
-    source = script.source
-    monkeypatch.setattr(script, "source", lambda preloaded: late * preloaded + source(preloaded))
-    assert not (await observe(Settings(browser={"engine": "firefox"})))["webdriver"]
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ from bench.apps import PYTHON_DOCS, python_docs
 
 from kitfox_core.settings import Settings
 from kitfox_servers.browser.static_page import NeedsBrowser, simple_html
+from kitfox_servers.browser.tabs.tab import STILL_BUSY
 from kitfox_servers.browser.tools import open_tools
 from kitfox_servers.reading import formats
 from support.driver import Driver, pdf
@@ -93,6 +94,7 @@ async def test_both_ways_agree_on_a_real_page(web):
     with python_docs() as docs:
         await web.visit(url := f"{docs}/library/tomllib.html")
         fetched = await whole(lambda offset: web.call("fetch_snippet", url=url, offset=offset))
+    fetched = fetched.replace(f"{STILL_BUSY}\n", "")  # a notice on a slow machine, and no part of the page
     assert fetched == await whole(lambda offset: web.do("read_tab", mode="text", offset=offset))
 
 

@@ -54,8 +54,7 @@ function hideTraces() {
     const real = apply(originalOf, disguised, [self]);
     return real ? apply(toString, real, []) : call();
   });
-  // Chromium has a switch for it. Firefox has none, and may tell a new content process only after this has run.
-  if (!navigator.webdriver && !('mozInnerScreenX' in view)) return;
+  if (!navigator.webdriver) return; // Chromium has a switch for it, and Firefox has none
   const { get } = Object.getOwnPropertyDescriptor(Navigator.prototype, 'webdriver');
   Object.defineProperty(Navigator.prototype, 'webdriver', { get: disguise(get, call => (call(), false)) });
 }
