@@ -6,10 +6,11 @@ import socket
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from publicsuffixlist import PublicSuffixList
+if TYPE_CHECKING:
+    from publicsuffixlist import PublicSuffixList
 
 Reach = Literal["public", "private", "forbidden"]
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
@@ -68,7 +69,9 @@ def origin_of(url: str) -> str:
 
 
 @cache
-def _public_suffixes() -> PublicSuffixList:
+def _public_suffixes() -> "PublicSuffixList":
+    from publicsuffixlist import PublicSuffixList  # only the browser server needs it
+
     return PublicSuffixList()
 
 
