@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from kitfox.conversation.history import Conversation
+from kitfox.loop import site_map
 from kitfox.loop.agent import Agent
 from kitfox.loop.ranking import Ranker
 from kitfox.tools.connections import InProcess
@@ -66,6 +67,7 @@ async def open_session(
     settings: Settings, user: User, thinks: bool = True, inside: Mapping[str, InProcess] | None = None
 ) -> AsyncIterator[Session]:
     """The model loads while the servers start. A failure to load shows again, and is reported, when it is asked."""
+    site_map.migrate()
     model = connect(settings.model)
     if thinks:
         await model.info()

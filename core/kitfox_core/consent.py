@@ -1,16 +1,57 @@
-"""The question that a server sends back in place of doing something that needs the user's yes."""
+"""The question that a server sends back in place of doing something that needs the user's yes, and standing answers."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 
-PRIVATE, SUBMIT, UPLOAD = "private address", "submit", "upload"
-RESEND, SCRIPT = "send again", "JavaScript"
+PRIVATE, UPLOAD, RESEND, SCRIPT = "private address", "upload", "send again", "JavaScript"
+ANY_WRITE = "submit"  # as a saved approval, it covers every button and request of its site
+_WRITE = re.compile(r"[A-Z]+ |press |accept ")
+
+
+def is_write(topic: str) -> bool:
+    """Whether a topic names a request, as in `POST /tickets`, or a control, as in `press "Send"`."""
+    return bool(_WRITE.match(topic))
 
 
 @dataclass(frozen=True)
 class Question:
-    topic: str  # what "always" covers on the site: one of the above, or a secret's or a tool's use
+    topic: str  # what "always" covers on the site: an address, a control, a secret, a tool, or one of the above
     site: str
-    action: str  # exactly what would be done
+    action: str  # what would be done, in the page's terms
+    record: str = ""  # the row, dialog or page that it is done to
+    changes: list[str] = field(default_factory=list)  # each field with its old and its new value
+    request: str = ""  # what would be sent
+
+    @property
+    def key(self) -> str:
+        """How a history and a replay keep the yes to it."""
+        return f"{self.topic} on {self.site}"
+
+    @property
+    def summary(self) -> str:
+        """All of it in one line."""
+        deed = f'{self.action} in "{self.record}"' if self.record else self.action
+        details = "; ".join(filter(None, [*self.changes, self.request]))
+        return f"{deed} ({details})" if details else deed
 
     def __str__(self) -> str:
-        return f"On {self.site}: {self.action}"
+        head = f'On {self.site}, in "{self.record}":' if self.record else f"On {self.site}:"
+        details = [*self.changes, f"Sends {self.request}"] if self.request else self.changes
+        return "\n  ".join([f"{head} {self.action}", *details])
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What the user has agreed to in advance. A client sends it with each call."""
+
+    everything: bool = False  # --yes
+    always: list[str] = field(default_factory=list)  # questions' keys
+    recorded: list[str] = field(default_factory=list)  # those of a replay, where * stands for a part of a path
+
+    def has_always(self, question: Question) -> bool:
+        is_covered = is_write(question.topic) and f"{ANY_WRITE} on {question.site}" in self.always
+        return self.everything or is_covered or question.key in self.always
+
+    def allows(self, question: Question) -> bool:
+        patterns = (re.escape(key).replace(r"\*", "[^/ ]*") for key in self.recorded)
+        return self.has_always(question) or any(re.fullmatch(it, question.key) for it in patterns)

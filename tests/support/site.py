@@ -1,5 +1,7 @@
 """A web server on loopback whose pages a test sets."""
 
+import base64
+import hashlib
 import socket
 import threading
 import time
@@ -35,30 +37,51 @@ class Seen:
 class Site:
     """`site.add("/a", page)` returns the URL. A page is HTML, a Page, or a function from the request to either."""
 
-    def __init__(self, host="127.0.0.1"):
+    def __init__(self, host="127.0.0.1", keeps_alive=False):
         self.pages, self.seen = {}, []
         site = self
 
         class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1" if keeps_alive else "HTTP/1.0"
+
             def do_GET(self):
                 path, _, query = self.path.partition("?")
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 seen = Seen(self.command, path, dict(parse_qsl(query)), dict(self.headers), body)
+                if "Sec-WebSocket-Key" in self.headers:
+                    return self.talk(path)
                 site.seen.append(seen)
                 page = site.pages.get(path, Page("No such page", 404))
                 page = page(seen) if callable(page) else page
                 with suppress(OSError):
                     self.send(page if isinstance(page, Page) else Page(page))
+                return None
 
-            do_POST = do_HEAD = do_DELETE = do_GET
+            do_POST = do_HEAD = do_DELETE = do_PUT = do_PATCH = do_GET
+
+            def talk(self, path):
+                """A WebSocket for short messages. Each is seen as a request with the method MESSAGE."""
+                key = f"{self.headers['Sec-WebSocket-Key']}258EAFA5-E914-47DA-95CA-C5AB0DC85B11".encode()
+                accept = base64.b64encode(hashlib.sha1(key).digest())
+                head = (
+                    b"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: %b\r\n\r\n"
+                )
+                self.wfile.write(head % accept)
+                self.close_connection = True
+                with suppress(OSError):
+                    while len(start := self.rfile.read(6)) == 6 and start[0] & 15 != 8:
+                        text = bytes(it ^ start[2 + at % 4] for at, it in enumerate(self.rfile.read(start[1] & 127)))
+                        site.seen.append(Seen("MESSAGE", path, {}, {}, text))
 
             def send(self, page):
                 time.sleep(page.delay)
                 self.send_response(page.status)
                 for header in {"Content-Type": page.type, "Cache-Control": "no-store", **page.headers}.items():
                     self.send_header(*header)
-                self.end_headers()
                 body = page.body.encode() if isinstance(page.body, str) else page.body
+                if keeps_alive:
+                    self.send_header("Content-Length", str(len(body)))
+                self.end_headers()
                 for part in [body] if isinstance(body, bytes) else body:
                     self.wfile.write(part)
 

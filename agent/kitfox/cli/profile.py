@@ -9,6 +9,7 @@ from pathlib import Path
 
 from kitfox.cli import add_shared_flags, profile_firefox
 from kitfox.cli.shared import asker, load_settings
+from kitfox.loop import site_map
 from kitfox_core import paths
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.settings import Settings
@@ -75,8 +76,9 @@ def _delete(args: Namespace, folder: Path) -> None:
     if not asker(args)(f"Delete the profile {folder.name} and all its logins?"):
         raise KitfoxError("Nothing was deleted. Add --yes to delete without being asked.")
     with ExitStack() as stack:
-        for engine in folder.glob("*/"):
-            stack.enter_context(_claimed(folder.name, engine.name))
+        for browser in folder.glob("*/browser/"):
+            stack.enter_context(_claimed(folder.name, browser.parent.name))
+    site_map.migrate()  # older maps may hold what was seen under it
     shutil.rmtree(folder)
     print(f"Deleted {folder}")
 

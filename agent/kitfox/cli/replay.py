@@ -13,7 +13,7 @@ from kitfox.cli.reporting import Report
 from kitfox.cli.shared import asker, inside, load_settings, say
 from kitfox.conversation.history import Conversation
 from kitfox.replay import script
-from kitfox.replay.recording import record
+from kitfox.replay.recording import agreed_writes, record
 from kitfox.tools.user import Terminal
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.paths import WriteError
@@ -28,6 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", help="a saved task, or a .toml file (default: list them)")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a parameter's new value")
     parser.add_argument("--heal", action="store_true", help="let the model take over where a step fails")
+    parser.add_argument("--keep-writes", action="store_true", help="save the writes that you agree to in this run")
     parser.add_argument("--json", action="store_true", help="print one JSON object, as `run` does")
     parser.add_argument("--changed", action="store_true", help="print only what differs from the last result; exit 3")
     data_files.add_output(parser)
@@ -83,6 +84,8 @@ class _Replay:
         player = Player(agent, self.saved, values, args.heal)
         report = await reporting.follow(player.events(), conversation, self.tell)
         self.was_stuck |= player.stuck
+        if report.answer.text.startswith("Not approved") and not session.user.present:
+            self.tell(f"To allow it from now on, run once: kitfox replay {args.name} --keep-writes")
         if not report.status:
             lines = changes.lines_of(report.answer, await self._whole(session, report.answer.text, agent.state.tab_id))
             if args.changed:
@@ -130,6 +133,8 @@ def run(args: Namespace) -> int:
     given = dict(pair.split("=", 1) for pair in args.set)
     data_files.check_output(args.output, args.each)
     replay = _Replay(path := script.path_of(args.name), args)
+    if args.each and args.keep_writes:
+        raise UsageError("--keep-writes takes one run. Do that first, and then use --each.")
     if args.each:
         return _each(replay, given, args)
     values, conversation = replay.saved.values(given), Conversation.new(replay.settings.agent.history_dir)
@@ -143,4 +148,8 @@ def run(args: Namespace) -> int:
     if status != 1 and replay.was_stuck and asker(args)(f"Update {path} with the steps that worked?"):
         script.write(path, record(conversation.records, values))
         say(f"Updated {path}")
+    elif status != 1 and args.keep_writes:
+        replay.saved.agreed = agreed_writes(conversation.records, values.values())
+        script.write(path, replay.saved)
+        say("\n  ".join([f"{path} now needs no yes for:", *(replay.saved.agreed or ["nothing"])]))
     return status or int(replay.is_unsaved)

@@ -20,13 +20,14 @@ def run(args: Namespace) -> int:
         known = [it for it in known if (target := sites.target_of(it[0])) and sites.best_match(target, wanted)]
         if not known:
             raise UsageError(f"Nothing is known of {args.site}. `kitfox sites` lists what is.")
-    for origin, count in known:
+    for origin, profile, count in known:
         if args.action == "forget":
-            site_map.path_of(origin).unlink()
+            site_map.path_of(origin, profile).unlink()
             print(f"Forgot {origin}")
         else:
-            print(f"{origin}  {count} place{'s' * (count != 1)}")
-            for place in site_map.SiteMap.load(origin).places if args.site else []:
+            whose = f"  (profile {profile})" if profile else ""
+            print(f"{origin}  {count} place{'' if count == 1 else 's'}{whose}")
+            for place in site_map.SiteMap.load(origin, profile).places if args.site else []:
                 print(f"  {' > '.join(hop.label for hop in place.way) or place.start}")
     if not known:
         say("No site has been looked round yet.")

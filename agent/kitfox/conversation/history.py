@@ -2,18 +2,19 @@
 
 import json
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, get_args
 
 from kitfox.conversation.markup import inert_answer
-from kitfox.conversation.records import Answer, Call, Record, Result, Task
+from kitfox.conversation.records import HIDDEN, Answer, Call, Record, Result, Task
 from kitfox.conversation.tables import escaped
-from kitfox_core import stored
+from kitfox_core import paths, stored
 from kitfox_core.errors import KitfoxError, UsageError
+from kitfox_core.masking import Masker
 from kitfox_core.paths import WriteError
 from kitfox_core.text import clean, shorten
 
@@ -35,6 +36,7 @@ class Conversation:
     size: int = 0  # of the file, when this process last read or wrote it
     unsaved: str = ""  # why the latest records are not in the file
     _pending: list[Record] = field(default_factory=list)
+    _passwords: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def new(cls, folder: str | Path) -> "Conversation":
@@ -63,14 +65,39 @@ class Conversation:
 
     def add(self, record: Record) -> None:
         """A record that cannot be written does not stop the task. It is tried again with the next."""
+        record = _masked(record, Masker(self._passwords)) if self._passwords else record
         self.records.append(record)
         self._pending.append(record)
-        lines = [json.dumps(as_data(it), ensure_ascii=False) for it in self._pending]
+        lines = list(map(_line, self._pending))
         try:
             self.size = stored.append(self.path, lines, _HEADER)
             self._pending, self.unsaved = [], ""
         except WriteError as error:
             self.unsaved = f"{error} The history lacks the end of this conversation."
+
+    def hide(self, passwords: Iterable[str]) -> None:
+        """Take passwords that the user wrote out of all records, those in the file and those to come."""
+        if not (new := [it for it in passwords if it.strip() and it not in self._passwords]):
+            return
+        self._passwords |= dict.fromkeys(new, HIDDEN)
+        masker = Masker(self._passwords)
+        for records in (self.records, self._pending):
+            records[:] = [_masked(record, masker) for record in records]
+
+        def masked(line: str) -> str:
+            try:
+                record = _record(json.loads(line))
+            except (ValueError, KeyError, TypeError):  # the header, or a damaged line
+                return line if line == _HEADER else masker.text(line)
+            return line if (after := _masked(record, masker)) == record else _line(after)
+
+        try:
+            lines = self.path.read_text("utf-8-sig", "replace").split("\n") if self.size else []
+            if lines:
+                paths.write_private(self.path, "\n".join(map(masked, lines)))
+                self.size = self.path.stat().st_size
+        except OSError as error:
+            self.unsaved = f"{error} The history still holds a password."
 
     def close_turn(self) -> None:
         """End a turn that was cancelled or killed, so that every call has a result and every task an answer."""
@@ -112,6 +139,19 @@ def answer_markdown(answer: Answer) -> str:
 
 def as_data(record: Record) -> dict[str, Any]:
     return {"type": type(record).__name__.lower(), **asdict(record)}
+
+
+def _line(record: Record) -> str:
+    return json.dumps(as_data(record), ensure_ascii=False)
+
+
+def _masked(record: Record, masker: Masker) -> Record:
+    """A password may be a common word, so what names a tool, a control or an address stays as it is."""
+    kept = ("at", "tool", "target", "outcome" if isinstance(record, Answer) else "", "tab", "agreed")
+    texts = {name: masker.data(it) for name, it in asdict(record).items() if name not in kept}
+    if isinstance(record, Call):
+        texts["arguments"] |= {name: it for name, it in record.arguments.items() if name in ("url", "ref", "tab_id")}
+    return replace(record, **texts)
 
 
 def _record(data: dict[str, Any]) -> Record:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Outcome = Literal["done", "gave_up", "unfinished", "failed", "stopped"]
+HIDDEN = "(hidden)"  # in a password's place
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Answer:
     quote: str = ""  # the words of a page that it rests on
     proof: dict[str, Any] | None = None  # what shows that the task is done
     data: Any = None  # what was collected
+    agreed: list[str] = field(default_factory=list)  # the writes that had the user's yes, for a replay
 
 
 Record = Task | Call | Result | Correction | Answer

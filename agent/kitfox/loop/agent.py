@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import AsyncGenerator, Awaitable, Callable
+from dataclasses import replace
 
 from kitfox.conversation.events import Event, Notice
 from kitfox.conversation.history import CUT_OFF, Conversation, now
@@ -123,7 +124,9 @@ class Agent:
 
     async def _finish(self, run: Awaitable[Answer]) -> Answer:
         try:
-            return await run
+            answer = await run
+            await self.stepper.wait_for_writes()
+            return answer
         except Halted as halt:
             return halt.answer
         except KitfoxError as error:
@@ -141,12 +144,15 @@ class Agent:
         with self.conversation.claimed():
             self.conversation.close_turn()
             events = self._events = asyncio.Queue()
+            self.approvals.agreed.clear()
             running = asyncio.create_task(self._finish(self._run(task, url, lead, schema)))
             running.add_done_callback(lambda _: events.put_nowait(None))
             try:
                 while event := await events.get():
                     yield event
-                self.conversation.add(answer := running.result())
+                self.conversation.add(replace(running.result(), agreed=list(self.approvals.agreed)))
+                answer = self.conversation.records[-1]
+                assert isinstance(answer, Answer)
             finally:
                 running.cancel()
                 await asyncio.wait([running])

@@ -40,7 +40,7 @@ class PacedTab:
         await asyncio.sleep(seconds)
 
     async def look(self) -> Page:
-        output = await self._stepper.toolbox.call("outline", {"tab_id": self.id})
+        output = await self._stepper.approvals.call("outline", {"tab_id": self.id})
         if output.error:
             raise CutShort(output.text.partition("\n")[0])
         await self._stepper.leaks.note(Call("outline", {}), output)
@@ -55,8 +55,8 @@ class PacedTab:
             output = await stepper.approvals.call(*wanted)
             self._second = output.meta.get("tab_id", self._second)
             self.id = self._second or self.id
-        else:  # with nothing approved, the browser refuses a click that looks hard to undo
-            output = await stepper.toolbox.call(tool, arguments | {"tab_id": self.id}, approved=[])
+        else:
+            output = await stepper.approvals.call(tool, arguments | {"tab_id": self.id}, is_guess=True)
         self.said = output.text.partition("\n")[0]
         if output.error:
             raise CutShort(self.said)

@@ -47,6 +47,8 @@ class Control:
     region: str = ""
     leads: bool = False  # it looks like a way to another place
     is_next: bool = False
+    acts: bool = False  # it is a link whose words or address say that it does something
+    is_visited: bool = False  # the user or the model has been where it leads
     name: str = ""  # of its group of radio buttons
     hint: str = ""  # a placeholder or tooltip
     look: str = ""  # its classes

@@ -80,6 +80,10 @@ class Performer:
         work.page = after or (before if state.dialog else None)
         return action
 
+    async def record_late_writes(self) -> None:
+        if self._work.changes and (output := await self._stepper.wait_for_writes()):
+            await self.record("The page sent the change.", self._work.changes[-1].option, "", [output])
+
     async def _edit(self, option: Option, value: str, submit: bool = False) -> Output | None:
         """None if the field holds the value already."""
         control, act = option.control, self._stepper.act

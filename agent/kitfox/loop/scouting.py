@@ -1,11 +1,14 @@
-"""Looks round a site in a tab from which no write can leave, so that the model need not spend steps on that."""
+"""Looks round a site in a tab from which no write can leave, so that the model need not spend steps on that.
+
+It keeps to navigation. With the user's cookies the browser gives it only what the user or the model has loaded before.
+"""
 
 import re
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from urllib.parse import unquote, urldefrag, urlsplit
+from urllib.parse import urldefrag, urlsplit
 
 from kitfox.conversation.events import Progress
 from kitfox.conversation.records import Call
@@ -15,10 +18,7 @@ from kitfox.loop.page import Control, Page, steady
 from kitfox.loop.site_map import Hop, Place, SiteMap, fingerprint
 from kitfox_core import sites
 
-# What a control does is told from its own words, by their meaning. These are not words of the task.
-_HARMFUL = ("sign out", "log out", "logout", "delete", "remove", "unsubscribe", "revoke", "reset", "cancel the order")
 _NOT_A_PAGE = re.compile(r"\.(?!html?$|php$|aspx?$|jsp$)[a-z][a-z\d]{1,3}$", re.I)
-_CARRIES_TOKEN = re.compile(r"(?i)[?&][^=]*(csrf|token|nonce|sectok|sesskey)[^=]*=")
 _MOST_PLACES, _MOST_PAGES, _MOST_HOPS, _LINKS_A_PAGE = 50, 5, 3, 12
 
 
@@ -35,11 +35,13 @@ class ScoutTab:
         if not (output.error or output.meta.get("status") or output.meta.get("blocked")):
             output = await self._toolbox.call("outline", {"tab_id": self._id})
         await self._leaks.note(Call("outline", {}), output)
-        self.page = Page.from_meta(output.meta) if "outline" in output.meta else None
+        is_partial = tool == "click" and output.meta.get("withheld")
+        self.page = Page.from_meta(output.meta) if "outline" in output.meta and not is_partial else None
         return self.page
 
     async def click(self, control: Control) -> Page | None:
-        return await (self.load(control.href) if control.href else self._after("click", ref=control.ref))
+        is_loaded = control.href and self.page and pagers.is_link(control, self.page)
+        return await (self.load(control.href) if is_loaded else self._after("click", ref=control.ref))
 
     async def press(self, control: Control) -> Page | None:
         return await self._after("press_offline", ref=control.ref)
@@ -113,8 +115,14 @@ class Scout:
         is_anchor = urldefrag(control.href).url == urldefrag(place.page.url).url and not re.search(
             "#[/!]", control.href
         )
-        is_page = not (_NOT_A_PAGE.search(urlsplit(control.href).path) or _CARRIES_TOKEN.search(control.href))
-        return sites.origin_of(control.href) == self._site.origin and is_page and not is_anchor
+        is_page = sites.origin_of(control.href) == self._site.origin and not _NOT_A_PAGE.search(
+            urlsplit(control.href).path
+        )
+        return is_page and not is_anchor and (control.leads or control.is_next) and self._may_load(control, place.page)
+
+    def _may_load(self, control: Control, page: Page) -> bool:
+        needs_request = pagers.is_link(control, page) and not control.is_visited
+        return not (control.acts or (needs_request and self._site.has_cookies))
 
     async def _note_leads(self, place: Place) -> None:
         if len(place.names) >= _MOST_HOPS:
@@ -134,19 +142,8 @@ class Scout:
             for score, (key, it) in scored
         ]
         leads.sort(key=lambda lead: -lead.worth)
-        leads = [
-            lead
-            for at, lead in enumerate(leads)
-            if at < _LINKS_A_PAGE * (1 + 2 * self._presses) or (lead.control.leads and at < 60)
-        ]
-        labels = [lead.control.words for lead in leads]
-        for lead, harm in zip(leads, await ranker.label_similarity(_HARMFUL, labels), strict=True):
-            address = " ".join(re.findall(r"[a-z]+", unquote("".join(urlsplit(lead.control.href)[2:])).lower()))
-            is_named = any(
-                f" {words} " in f" {address} " or words.replace(" ", "") in address.split() for words in _HARMFUL
-            )
-            if harm < 0.7 and not is_named:
-                self._leads[lead.key] = lead
+        most = _LINKS_A_PAGE * (1 + 2 * self._presses)
+        self._leads |= {it.key: it for at, it in enumerate(leads) if at < most or (it.control.leads and at < 60)}
 
     async def _record(self, place: Place) -> bool:
         """Returns whether the place is a new one."""
@@ -167,7 +164,9 @@ class Scout:
     async def _page_through(self, tab: ScoutTab, place: Place) -> None:
         for _ in range(_MOST_PAGES):
             onward = await next_page(self._context, place.page) if len(place.page.records) > 4 else None
-            if not (onward and (here := await tab.go(place)) and (control := Hop.of(onward).find(here))):
+            if not (onward and self._may_load(onward, place.page)):
+                return
+            if not ((here := await tab.go(place)) and (control := Hop.of(onward).find(here))):
                 return
             self._leads.pop(key := self._key(onward, place), None)
             self._site.followed.add(key)
@@ -179,16 +178,11 @@ class Scout:
     async def run(self, start: Page, most: int = _MOST_PLACES, least_worth: float = -1) -> None:
         """Visit the most promising places first, until the time is up."""
         deadline = time.monotonic() + self._context.settings.agent.scout_seconds
-        is_known = any(it.start == start.url for it in self._site.places)
         await self._record(root := Place(start.url, (), start))
-        for place in self._site.places[:-1]:
-            await self._note_leads(place)
-        if is_known and not self._presses:  # only what this task makes promising is still worth a visit
-            least_worth = max(least_worth, 0.3)
         if not any(lead.worth > least_worth for lead in self._leads.values()):
             return
         async with scout_tab(self._context) as tab:
-            if tab and not (is_known or self._presses):
+            if tab and not self._presses:
                 await self._page_through(tab, root)
             while tab and self._leads and time.monotonic() < deadline and len(self.visited) < most:
                 self._context.asker.heed_corrections()
@@ -199,7 +193,7 @@ class Scout:
                 hop = Hop.of(lead.control)
                 place = Place(lead.place.start, (*lead.place.way, hop), lead.place.page)
                 is_at_hand = hop.region == "navigation" and tab.page and hop.find(tab.page) and not tab.page.is_modal
-                if not self._presses and (hop.href or is_at_hand):
+                if not self._presses and (pagers.is_link(lead.control, lead.place.page) or is_at_hand):
                     page = await place.go(tab.page, tab.click, tab.load)
                 else:
                     control = hop.find(here) if (here := await tab.go(lead.place)) else None

@@ -6,12 +6,13 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from kitfox.loop.page import Control, Page, steady
 from kitfox_core import paths, sites, stored
 from kitfox_core.errors import KitfoxError
 
-_VERSION = 1
+_VERSION = 2
 _KEPT_SECONDS = 7 * 24 * 3600
 _MOST_PLACES, _MOST_CONTROLS = 120, 700
 
@@ -76,63 +77,97 @@ def fingerprint(page: Page) -> int:
     return hash((*labels, *(steady(record.text) for record in page.records.values()), page.url))
 
 
-def folder() -> Path:
-    return paths.data_dir() / "sites"
+def _labels(page: Page) -> list[dict[str, Any]]:
+    """What a map keeps of a page: the labels of its navigation, settings and buttons. No row, and no value."""
+    kept = []
+    for control in page.controls:
+        record = page.records.get(control.record)
+        is_in_row = control.record and not (record and record.is_setting and control.role != "checkbox")
+        is_content = not control.leads and control.role in ("link", "clickable", "option", "treeitem", "radio")
+        if not (is_in_row or is_content or control.dialog):
+            role = "combobox" if control.is_dropdown else control.role
+            facts = {"ref": control.ref, "role": role, "label": page.name_of(control), "type": control.type}
+            facts |= {"region": control.region, "href": control.href, "leads": control.leads}  # type: ignore[dict-item]
+            kept.append({name: it for name, it in facts.items() if it})
+    return [it for it in kept if "label" in it][:_MOST_CONTROLS]
 
 
-def path_of(origin: str) -> Path:
-    return folder() / (re.sub(r"[^\w.-]+", "_", origin) + ".json")
+def _as_stored(places: list[Place]) -> list[dict[str, Any]]:
+    """A place that only a link in a page's content leads to is named by that content, so it is left out."""
+    return [
+        {"start": it.start, "way": list(map(asdict, it.way)), "url": it.page.url, "seen": it.seen}
+        | {"controls": _labels(it.page)}
+        for it in places[-_MOST_PLACES:]
+        if not any(hop.is_paging or (hop.href and hop.region != "navigation") for hop in it.way)
+    ]
 
 
-def listed() -> list[tuple[str, int]]:
-    """Each known site, with the number of its places."""
-    files = (stored.read(path, _VERSION) for path in sorted(folder().glob("*.json")))
-    return [(data["origin"], len(data["places"])) for data in files if data]
+def folder(profile: str) -> Path:
+    """A profile's maps lie in its own folder, and so go with it."""
+    return paths.data_dir() / ("profiles/" + profile if profile else "sites") / "maps"
+
+
+def path_of(origin: str, profile: str) -> Path:
+    return folder(profile) / (re.sub(r"[^\w.-]+", "_", origin) + ".json")
+
+
+def migrate() -> None:
+    """Version 1 kept rows and values, and did not say whose. Its maps become those of no profile, with labels only."""
+    for path in (paths.data_dir() / "sites").glob("*.json"):
+        with suppress(OSError), stored.locked(path):
+            with suppress(KitfoxError, KeyError, TypeError):
+                data = stored.read(path, 1)
+                places = [
+                    Place(it["start"], tuple(Hop(**hop) for hop in it["way"]), Page(**it["page"]), it["seen"])
+                    for it in data["places"]
+                ]
+                kept = {"origin": data["origin"], "places": _as_stored(places)}
+                stored.write(path_of(data["origin"], ""), _VERSION, kept)
+            path.unlink(missing_ok=True)
+
+
+def listed() -> list[tuple[str, str, int]]:
+    """Each known site, with its profile and the number of its places."""
+    migrate()
+    profiles = ["", *sorted(path.name for path in (paths.data_dir() / "profiles").glob("*/"))]
+    files = ((name, stored.read(path, _VERSION)) for name in profiles for path in sorted(folder(name).glob("*.json")))
+    return [(data["origin"], name, len(data["places"])) for name, data in files if data]
 
 
 @dataclass
 class SiteMap:
     origin: str
+    profile: str = ""
+    has_cookies: bool = False
     places: list[Place] = field(default_factory=list)
-    followed: set[str] = field(default_factory=set)  # the links and tabs that have been tried
+    followed: set[str] = field(default_factory=set)  # the links and tabs that have been tried in this run
     is_kept: bool = True  # it is written to disk
     was_stored: bool = False
-    _begun: float = field(default_factory=time.time)
-    _own: set[float] = field(default_factory=set)  # when each place that it has saved was seen
+
+    def _stored(self) -> list[Place]:
+        """A file that cannot be read is scouted anew: it holds nothing that the site does not."""
+        with suppress(KitfoxError, OSError, KeyError, TypeError):
+            return [
+                Place(it["start"], tuple(Hop(**hop) for hop in it["way"]), page, it["seen"])
+                for it in stored.read(path_of(self.origin, self.profile), _VERSION)["places"]
+                if time.time() - it["seen"] < _KEPT_SECONDS
+                for page in [Page(it["url"], "", {"controls": it["controls"]})]
+            ]
+        return []
 
     @classmethod
-    def load(cls, url: str) -> "SiteMap":
-        """A file that cannot be read is scouted anew: it holds nothing that the site does not."""
-        site = cls(sites.origin_of(url))
-        with suppress(KitfoxError, OSError, KeyError, TypeError):
-            data = stored.read(path_of(site.origin), _VERSION)
-            places = [
-                Place(it["start"], tuple(Hop(**hop) for hop in it["way"]), Page(**it["page"]), it["seen"])
-                for it in data["places"]
-            ]
-            if all(time.time() - place.seen < _KEPT_SECONDS for place in places):
-                site.places, site.followed, site.was_stored = places, set(data["followed"]), True
+    def load(cls, url: str, profile: str = "", has_cookies: bool = False) -> "SiteMap":
+        """A login without a profile ends with the run, and so does what was seen under it."""
+        site = cls(sites.origin_of(url), profile, has_cookies, is_kept=bool(profile) or not has_cookies)
+        site.places = site._stored()
+        site.was_stored = bool(site.places)
         return site
 
     def save(self) -> None:
-        """Running text is left out, since an answer must come from a page as it is now."""
-
-        def kept(place: Place) -> dict[str, object]:
-            outline = {name: part for name, part in place.page.outline.items() if name != "lines"}
-            outline["controls"] = outline.get("controls", [])[:_MOST_CONTROLS]
-            page = {"url": place.page.url, "title": place.page.title, "outline": outline}
-            return {"start": place.start, "way": list(map(asdict, place.way)), "page": page, "seen": place.seen}
-
-        if not self.is_kept:
-            return
-        path, places = path_of(self.origin), list(self.places)
-        self._own |= {place.seen for place in places}
-        ways = {(place.start, place.way) for place in places}
-        with suppress(OSError), stored.locked(path):  # a map that cannot be kept is scouted anew
-            meanwhile = [
-                it for it in self.load(self.origin).places if it.seen > self._begun and it.seen not in self._own
-            ]
-            places += [it for it in meanwhile if (it.start, it.way) not in ways]  # what other runs have found
-            followed = sorted(self.followed) if len(places) <= _MOST_PLACES else []
-            data = {"origin": self.origin, "followed": followed, "places": list(map(kept, places[-_MOST_PLACES:]))}
-            paths.write_private(path, stored.as_text(_VERSION, data))
+        path = path_of(self.origin, self.profile)
+        if self.is_kept:
+            with suppress(OSError), stored.locked(path):  # a map that cannot be kept is scouted anew
+                ways = {(place.start, place.way) for place in self.places}
+                others = [it for it in self._stored() if (it.start, it.way) not in ways]  # what other runs have found
+                data = {"origin": self.origin, "places": _as_stored([*others, *self.places])}
+                paths.write_private(path, stored.as_text(_VERSION, data))

@@ -10,7 +10,7 @@ from kitfox.loop.state import REF
 from kitfox.tools.toolbox import Output
 from kitfox_core.text import shorten
 
-HIDDEN, UNCHANGED = "(hidden)", "nothing changed"
+UNCHANGED = "nothing changed"
 
 
 def describe(tool: str, arguments: dict[str, Any], control: Control | None) -> str:

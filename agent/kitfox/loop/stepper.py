@@ -2,14 +2,13 @@
 
 import asyncio
 import logging
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from kitfox.conversation.events import Event, Notice, Progress, StepFinished, StepStarted
 from kitfox.conversation.history import Conversation
-from kitfox.conversation.records import Answer, Call, Result
+from kitfox.conversation.records import HIDDEN, Answer, Call, Result
 from kitfox.loop import step_labels
 from kitfox.loop.page import Control, Page
 from kitfox.loop.state import AgentState
@@ -53,13 +52,29 @@ class Stepper:
     async def report_progress(self, progress: float, total: float | None, message: str | None) -> None:
         self.emit(Progress(progress, total, clean(message or "")))
 
+    async def peek(self, tool: str, **arguments: Any) -> Output:
+        """A call that is no step. It may still bring the question about a write that the page has sent late."""
+        if (output := await self.approvals.call(tool, arguments)).meta.get("declined"):
+            raise Halted(Answer(output.text, "gave_up"))
+        return output
+
+    async def wait_for_writes(self) -> Output | None:
+        """The reply about what the page has sent after the last action's own reply, if it has."""
+        if not self.state.tab_id or self.state.dialog:
+            return None
+        output = await self.peek("wait_for_writes", tab_id=self.state.tab_id)
+        if "writes" not in output.meta:
+            return None
+        self.state.observe(Call("wait_for_writes", {"tab_id": self.state.tab_id}), output)
+        return output
+
     async def look(self) -> Page | None:
         """The whole of the page in use. This is no step."""
         state = self.state
         if not state.tab_id or state.dialog:
             return None
         call = Call("outline", {"tab_id": state.tab_id})
-        output, error = await self.toolbox.call(call.tool, call.arguments), state.last_error
+        output, error = await self.peek(call.tool, **call.arguments), state.last_error
         state.observe(call, output)
         state.last_error = error
         await self.leaks.note(call, output)
@@ -134,7 +149,9 @@ class Stepper:
             if (control and control.type != "password") or not PLACEHOLDER.sub("", str(value)):
                 return value
             hidden.append(str(value))
-            return step_labels.HIDDEN
+            if control and str(value) in self.approvals.written:
+                self.conversation.hide([str(value)])
+            return HIDDEN
 
         arguments, control = dict(call.arguments), self.state.control(call)
         if call.tool in self.toolbox.others:
@@ -149,9 +166,6 @@ class Stepper:
         state, (saved, hidden) = self.state, self._without_passwords(call)
         label = step_labels.describe(saved.tool, saved.arguments, control := state.control(call))
         target = await self._target(call)
-        # Where the task spells a password out, so that a replay can leave it out there too.
-        if spans := [list(found.span()) for text in hidden for found in re.finditer(re.escape(text), self.task)]:
-            target["hidden"] = spans
         self.conversation.add(replace(saved, label=label, target=target))
         self.emit(StepStarted(label))
         refusal = await self.leaks.refusal(call, saved, control.href if control else "")

@@ -103,10 +103,11 @@ class Turn:
         if not (context.settings.agent.scout_seconds and has_ways and context.goal.kind):
             return False
         if not self._site or self._site.origin != sites.origin_of(page.url):
-            self._site = SiteMap.load(page.url)
+            login = (await context.stepper.toolbox.call("login_of", {"tab_id": context.stepper.state.tab_id})).meta
+            self._site = SiteMap.load(page.url, login.get("profile", ""), login.get("has_cookies", True))
         only_reads = context.goal.kind != "change"
         if afresh or only_reads:  # a stored map has no text
-            self._site = SiteMap(self._site.origin, is_kept=not only_reads)
+            self._site = replace(self._site, places=[], followed=set(), was_stored=False)
         scout = Scout(context, self._site, presses)
         await (scout.run(page, most=12, least_worth=0.1) if only_reads else scout.run(page))
         for place in scout.visited[1:] if only_reads else []:
@@ -160,7 +161,7 @@ class Turn:
             is_small = tokens.count(" ".join(line.text for line in page.lines[:200])) < _PAGE_TOKENS
             is_small &= sum(control.region == "navigation" for control in page.controls) < 3
             if is_small or not context.goal.kind:
-                view = (await context.stepper.toolbox.call("read_tab", {"tab_id": state.tab_id})).text
+                view = (await context.stepper.peek("read_tab", tab_id=state.tab_id)).text
                 parts.append(view.partition("\n")[2] if context.goal.kind else view)
         if context.goal.kind == "answer":
             parts += [
@@ -239,6 +240,7 @@ class Turn:
         """The model has given an answer, or says that it has finished."""
         context, work, kind = self.context, self.work, self.context.goal.kind
         missing = "The task is not done yet."
+        await self.performer.record_late_writes()
         if kind in ("answer", "") and text:
             await self._passages()
             done = " ".join(action.told for action in work.actions if action.is_submitted or action is work.actions[-1])
@@ -280,6 +282,7 @@ class Turn:
         if opens:
             return await self._after(await self.performer.perform(opens, None))
         self._refusals += 1
+        await self.performer.record_late_writes()
         if work.written and context.goal.kind == "change":
             return await self._claimed("") or self._stop()
         if search:

@@ -68,7 +68,7 @@ class WholeList:
 
     async def _read(self, **more: Any) -> dict[str, Any]:
         arguments = self._job | more | {"tab_id": self._tab.id}
-        output = await self._stepper.toolbox.call("collect", arguments, self._stepper.report_progress)
+        output = await self._stepper.approvals.call("collect", arguments, self._stepper.report_progress)
         if output.error:
             raise CutShort(output.text)
         self.coverage.update(output.meta["coverage"])

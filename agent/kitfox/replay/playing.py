@@ -40,6 +40,7 @@ class Player:
     def events(self) -> AsyncGenerator[Event]:
         values = [step.value for step in self._script.steps if step.do in ("open", "go", "search", "type")]
         self._agent.approvals.heard(fill(" ".join(values), self._values))  # the user saved these
+        self._agent.approvals.recorded = self._script.agreed
         return self._agent.turn(self.task, lead=self._play)
 
     def _is_other_search(self, step: Step) -> bool:
@@ -51,7 +52,7 @@ class Player:
         if isinstance(step, Step) and self._is_other_search(step):
             wanted |= {"under": step.under, "position": step.position}
         call = Call("locate", wanted | {"tab_id": tab_id})
-        found = await self._agent.stepper.toolbox.call(call.tool, call.arguments)
+        found = await self._agent.stepper.peek(call.tool, **call.arguments)
         if found.error:
             raise _Stuck(found.text)
         self._agent.state.observe(call, found)
@@ -100,6 +101,8 @@ class Player:
         stepper, last = self._agent.stepper, None
         for number, step in enumerate(self._script.steps, 1):
             try:
+                if step.do in ("go", "open") and last:  # the page's timers end with it
+                    await stepper.wait_for_writes()
                 call = await self._call(step)
                 if step.do == "extract" and number == len(self._script.steps):
                     return await self._collect(call)
@@ -112,6 +115,8 @@ class Player:
                 stepper.emit(Notice(f"{told} The model takes over."))
                 return None
         assert last
+        if await stepper.wait_for_writes() and self._agent.state.last_error:
+            raise KitfoxError(self._agent.state.last_error)
         return await self._answer(last)
 
     async def _collect(self, call: Call) -> Answer:
@@ -136,15 +141,15 @@ class Player:
         """The summary or search that came last, else the page."""
         now, text = self._agent.state, last.text
         if "tab_id" in last.meta:
-            toolbox, wanted = self._agent.stepper.toolbox, {"tab_id": last.meta["tab_id"], "mode": "text"}
-            page = await toolbox.call("read_tab", wanted)
+            stepper, wanted = self._agent.stepper, {"tab_id": last.meta["tab_id"], "mode": "text"}
+            page = await stepper.peek("read_tab", **wanted)
             for _ in range(_BUSY_READS if last.meta.get("busy") else 0):  # until it has stopped changing
                 await asyncio.sleep(0.5)
-                before, page = page, await toolbox.call("read_tab", wanted)
+                before, page = page, await stepper.peek("read_tab", **wanted)
                 if page.text == before.text:
                     break
             if page.meta.get("next_offset") and self._script.find:
-                page = await toolbox.call("read_tab", wanted | {"query": fill(self._script.find, self._values)})
+                page = await stepper.peek("read_tab", **wanted, query=fill(self._script.find, self._values))
             text = page.text
         sources = [{"title": now.title, "url": now.url}] if now.url else []
         proof = {"kind": "replay", "steps": len(self._script.steps)}

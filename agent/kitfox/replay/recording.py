@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
+from urllib.parse import unquote
 
-from kitfox.conversation.records import Answer, Call, Record, Result, Task
+from kitfox.conversation.records import HIDDEN, Answer, Call, Record, Result, Task
 from kitfox.loop import lexical, step_labels
 from kitfox.replay.script import TARGETED, Script, Step, Target
 from kitfox_core.errors import KitfoxError
@@ -103,7 +104,7 @@ def _text(value: Any) -> str:
 
 
 def _tasks(records: Sequence[Record]) -> list[str]:
-    """The tasks, without the passwords that were typed from them."""
+    """The tasks. A history of an earlier release holds their passwords, and marks where each stands."""
     tasks: list[str] = []
     passwords: set[str] = set()
     for record in records:
@@ -112,7 +113,7 @@ def _tasks(records: Sequence[Record]) -> list[str]:
         elif isinstance(record, Call) and tasks:
             passwords.update(filter(None, (tasks[-1][start:end] for start, end in record.target.get("hidden", []))))
     for password in sorted(passwords, key=len, reverse=True):
-        tasks = [task.replace(password, step_labels.HIDDEN) for task in tasks]
+        tasks = [task.replace(password, HIDDEN) for task in tasks]
     return tasks
 
 
@@ -139,11 +140,26 @@ def _parameter(script: Script, step: Step, known: dict[str, str]) -> str:
         if name not in (*script.parameters, *script.required):
             break
         name = f"{base}_{number}"
-    if step.value == step_labels.HIDDEN:
+    if step.value == HIDDEN:
         script.required.append(name)
         return name
     script.parameters[same[0] if same else name] = step.value
     return same[0] if same else name
+
+
+def agreed_writes(records: Sequence[Record], values: Iterable[str]) -> list[str]:
+    """What had a yes. An id in a path becomes *, and so does a part that is made from a parameter's value."""
+    words = {word for value in values for word in plain(value).split()}
+
+    def loosened(part: re.Match[str]) -> str:
+        if words & set(plain(unquote(part[0])).split()) or re.fullmatch(r"(?=.*\d)[\da-fA-F-]{8,}", part[0]):
+            return "*"
+        return re.sub(r"\d+", "*", part[0])
+
+    def pattern(key: str) -> str:
+        return re.sub(r"^([A-Z]+ )(\S*?)(/\S*)", lambda it: it[1] + it[2] + re.sub(r"[^/]+", loosened, it[3]), key)
+
+    return list(dict.fromkeys(pattern(key) for it in records if isinstance(it, Answer) for key in it.agreed))
 
 
 def record(records: Sequence[Record], known: dict[str, str] | None = None) -> Script:
@@ -175,10 +191,7 @@ def record(records: Sequence[Record], known: dict[str, str] | None = None) -> Sc
             script.find = step.value if query == name else script.find
         elif step.do != "press" and (step.result_of or step.role != "button"):
             query = ""
-    if script.required:  # the task may spell it out
-        script.task = re.sub(
-            r"(?i)((?:password|pin)\b[ :=]*(?:is )?)(\"[^\"]*\"|“[^”]*”|\S+)", rf"\1{step_labels.HIDDEN}", script.task
-        )
+    script.agreed = agreed_writes(records, script.parameters.values())
     if not script.find and records[-1].quote:  # type: ignore[union-attr]
         script.find = lexical.without_urls(tasks[-1])
     return script

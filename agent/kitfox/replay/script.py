@@ -72,6 +72,7 @@ class Script(BaseModel):
     task: str = ""
     find: str = ""  # what to show of a long last page
     required: list[str] = []  # parameters that have no default
+    agreed: list[str] = []  # the writes that need no yes, such as "POST /tickets/*/close on https://example.com"
     parameters: dict[str, str] = {}
     steps: list[Step] = Field(min_length=1)
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from kitfox_core.settings.schema import BrowserSettings
-from kitfox_servers.browser.launch.stealth import has_proxy
 
 _CAMOUFOX = 'Set browser.engine = "camoufox".'
 _WINDOW = "Set browser.headless = false."
@@ -61,7 +60,6 @@ def findings(seen: dict[str, Any], settings: BrowserSettings) -> Iterator[tuple[
     }
     is_headless = "headless" in f"{page['user agent']} {page['brands']} {sent}".lower()
     lacks_hints = "hints" in seen and not seen["hints"]["fullVersionList"]
-    goes_round = seen["udp"] and has_proxy(settings)
     traces = seen["traces"] + ["a frame in the stack of a timer's callback"] * seen["timerTrace"]
     emulated = [f"browser.{name}" for name in ("device", "locale", "timezone") if getattr(settings, name)]
     emulation = f"Clear {' or '.join(emulated)}." if emulated else _CAMOUFOX
@@ -73,7 +71,7 @@ def findings(seen: dict[str, Any], settings: BrowserSettings) -> Iterator[tuple[
         ("viewport", _sizes(seen), "Clear browser.device." if settings.device else _WINDOW),
         ("locale", _place(page), "Set browser.locale and browser.timezone to one country's."),
         ("worker", _differences(page, seen["worker"], "a worker"), emulation),
-        ("WebRTC", "It goes round the proxy, and can give your address away." * goes_round, _CAMOUFOX),
+        ("WebRTC", "It goes round the site rules and any proxy." if seen["udp"] else "", _CAMOUFOX),
         ("page script", f"A page can see {', '.join(traces)}." * bool(traces), _CAMOUFOX),
     ]
     for name, problem, mend in checks:

@@ -12,7 +12,7 @@ from mcp.shared.dispatcher import ProgressFnT
 
 from kitfox.tools.connections import OWN, InProcess, Server, described
 from kitfox_core import tokens
-from kitfox_core.consent import Question
+from kitfox_core.consent import Question, Standing
 from kitfox_core.errors import KitfoxError
 from kitfox_core.logs import open_log
 from kitfox_core.model import ToolSpec
@@ -35,6 +35,8 @@ _UNLISTED = (
     "collect",
     "press_offline",
     "drop_held",
+    "login_of",
+    "wait_for_writes",
 )
 _OTHERS_TOKENS = 2000  # of another server's reply
 
@@ -44,6 +46,15 @@ class Output:
     text: str
     error: bool = False
     meta: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Consents:
+    """What the user has agreed to, as a call carries it."""
+
+    standing: Standing
+    is_users_address: bool = False  # the user has written the URL that the call opens
+    approved: list[Question] = field(default_factory=list)
 
 
 class Toolbox:
@@ -74,9 +85,9 @@ class Toolbox:
         name: str,
         arguments: dict[str, Any],
         progress: ProgressFnT | None = None,
-        approved: list[Question] | None = None,
+        consents: Consents | None = None,
     ) -> Output:
-        """With `approved`, a kitfox server sends back a question in place of doing what needs another yes."""
+        """With `consents`, a kitfox server sends back a question in place of doing what needs another yes."""
         if name in ACTIONS and name not in self.tools:
             name, arguments = "interact", {"action": name, **arguments}
         if name not in self._routes:
@@ -84,7 +95,7 @@ class Toolbox:
         server, name = self._routes[name]
         is_own = server.name in OWN
         wishes = self.rules.model_dump()  # a server that runs elsewhere has settings of its own
-        wishes |= {} if approved is None else {"approved": list(map(asdict, approved))}
+        wishes |= asdict(consents) if consents else {}
         meta: Any = {"kitfox": wishes} if is_own else None
         if not server.client:
             await server.start()

@@ -47,7 +47,7 @@ class Terminal(User):
         self.present = bool(sys.stdin and sys.stdin.isatty())
 
     async def approve(self, question: Question) -> Choice:
-        answer = await read_line(f"{question}\nAllow this? [o]nce, [a]lways for this site, [N]o:")
+        answer = await read_line(f"{question}\nAllow this? [o]nce, [a]lways ({question.topic}), [N]o:")
         return "always" if answer in ("a", "always") else "once" if answer in ("o", "once", "y", "yes") else "no"
 
     async def take_over(self, reason: str) -> bool:

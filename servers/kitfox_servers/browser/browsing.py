@@ -4,10 +4,11 @@ import asyncio
 import logging
 import re
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
-from urllib.parse import quote
+from typing import Any
+from urllib.parse import quote, urldefrag
 
 from kitfox_core import consent, sites
 from kitfox_core.consent import Question
@@ -17,8 +18,9 @@ from kitfox_core.settings import Settings
 from kitfox_core.text import shorten
 from kitfox_servers.browser.actions import navigating
 from kitfox_servers.browser.actions.actor import Actor, Refused
-from kitfox_servers.browser.actions.outgoing import Outgoing
 from kitfox_servers.browser.actions.waiting import EffectWaiter
+from kitfox_servers.browser.guard.guard import Guard
+from kitfox_servers.browser.guard.guards import Guards
 from kitfox_servers.browser.page.bot_checks import is_blocked
 from kitfox_servers.browser.page.redact import redact
 from kitfox_servers.browser.page.snapshot import Control, Snapshot
@@ -39,6 +41,7 @@ from kitfox_servers.toolkit import Reply, ToolError, approved, require
 log = logging.getLogger(__name__)
 
 WAIT_SECONDS = 30.0
+_LATE_WRITE_SECONDS = 10.0  # from an action
 _LOGIN = re.compile(r"\s*(https?://)([^/:@\s]+):(\{\{secret:([^{}]+)\}\})@(.*)", re.I)
 
 
@@ -53,20 +56,33 @@ class Browsing:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._replies = settings, Replies(settings)
         self.tabs, self._refusals = Tabs(settings), Refusals()
-        self.tabs.on_open.append(self._refusals.watch)
+        self._guards = Guards(settings.approvals)
+        self.tabs.on_open += [self._refusals.watch, self._guards.of]
+
+    def guard_of(self, tab: Tab) -> Guard:
+        return self._guards.of(tab)
+
+    async def _run(self, tab_id: str, work: Callable[[], Coroutine[Any, Any, Reply]]) -> Reply:
+        """A call that may have to wait for a yes. One that goes on to something else has not agreed to what waits."""
+        tab = self.tabs.get(tab_id)
+        guard = self.guard_of(tab)
+        guard.heed_client()
+        reply = await tab.hold.run(work())
+        if agreed := guard.take_agreed():
+            reply.meta["agreed"] = agreed
+        return reply
 
     @asynccontextmanager
     async def _use(self, tab_id: str) -> AsyncIterator[Tab]:
-        """A client that goes on to something else has not agreed to what waits in the tab."""
-        await self.tabs.get(tab_id).hold.drop()
         async with self.tabs.use(tab_id) as tab:
-            tab.hold.refused = None
+            tab.hold.begin()
             yield tab
 
     async def _admit(self, text: str, gate: Gate) -> str:
         gate.check(url := urls.normalize(shortcuts.expand(text, self._settings.shortcuts)))
         if approved() is not None and await gate.needs_approval(url):
             require(Question(consent.PRIVATE, sites.origin_of(url), f"open the private address {shorten(url, 200)}"))
+        await self._guards.admit(url, self.tabs.places.is_private)
         return url
 
     async def open_tab(self, url: str, browser: str = "") -> Reply:
@@ -79,7 +95,7 @@ class Browsing:
             raise
 
     async def navigate(self, tab_id: str, url: str) -> Reply:
-        return await self.tabs.get(tab_id).hold.run(self._navigate(tab_id, url))
+        return await self._run(tab_id, lambda: self._navigate(tab_id, url))
 
     async def _navigate(self, tab_id: str, url: str) -> Reply:
         move = url.strip().lower()
@@ -91,10 +107,16 @@ class Browsing:
             try:
                 if login := _LOGIN.fullmatch(url):
                     await self._log_in(tab, target, login)
-                outgoing = Outgoing(tab, self._settings.approvals, is_move=True)
-                async with outgoing.watching():
+                if tab.scout:
+                    tab.scout.begin(tab.page.url if target == "reload" else target)
+                guard, stays = (
+                    self.guard_of(tab),
+                    "#" in target and urldefrag(target).url == urldefrag(tab.page.url).url,
+                )
+                async with guard.watching(is_move=not stays):
+                    guard.action.deed = f"go to {shorten(tab.mask(target), 100)}"
                     if target == "reload":
-                        await outgoing.ask_to_reload()
+                        await guard.ask_to_reload()
                     page = await navigating.go(tab, target, self._settings.acting)
             except DialogOpen:
                 return self._replies.dialog(tab, f"tab_id: {tab.id}")
@@ -107,6 +129,7 @@ class Browsing:
         origin = sites.origin_of(url)
         password = tab.vault.fill(login[3], origin)
         require(Question(f"secret {key_of(login[4])}", origin, f"log in as {login[2]} with {login[3]}"))
+        tab.browser.logins.signed_in(origin)
         address = url.replace("://", f"://{quote(login[2], safe='%')}:{quote(password, safe='')}@", 1)
         await navigating.go(tab, address, self._settings.acting)
 
@@ -125,6 +148,9 @@ class Browsing:
         return await navigating.arrive(tab, waiter, await waiter.wait())
 
     async def read(self, tab_id: str, mode: Mode, query: str, offset: int) -> Reply:
+        return await self._run(tab_id, lambda: self._read(tab_id, mode, query, offset))
+
+    async def _read(self, tab_id: str, mode: Mode, query: str, offset: int) -> Reply:
         async with self._use(tab_id) as tab:
             try:
                 if tab.dialog:
@@ -137,6 +163,9 @@ class Browsing:
             return self._replies.view(tab, page, mode=mode, query=query, offset=offset)
 
     async def wait_for(self, tab_id: str, text: str, gone: bool) -> Reply:
+        return await self._run(tab_id, lambda: self._wait_for(tab_id, text, gone))
+
+    async def _wait_for(self, tab_id: str, text: str, gone: bool) -> Reply:
         if not (wanted := " ".join(text.casefold().split())):
             raise KitfoxError("wait_for needs the text to look for.")
         async with self._use(tab_id) as tab:
@@ -149,6 +178,8 @@ class Browsing:
                     shown = " ".join(" ".join([page.title, *(line.plain for line in page.lines)]).casefold().split())
                     if (wanted in shown) != gone:
                         return self._replies.effect(tab, page, f"{name} is {'gone' if gone else 'there'}.", "")
+                    if stopped := self.guard_of(tab).take_stopped():
+                        raise stopped
                     if time.monotonic() > deadline:
                         lead = f"{name} {'is still there' if gone else 'has not come'} after {WAIT_SECONDS:g} s."
                         return replace(self._replies.effect(tab, page, f"{lead} Wait again, or read_tab."), error=True)
@@ -157,7 +188,24 @@ class Browsing:
                 return self._replies.dialog(tab)
 
     async def act(self, tab_id: str, action: Callable[[Actor], Awaitable[Reply]], answers: bool = False) -> Reply:
-        return await self.tabs.get(tab_id).hold.run(self._act(tab_id, action, answers))
+        return await self._run(tab_id, lambda: self._act(tab_id, action, answers))
+
+    async def wait_for_writes(self, tab_id: str) -> Reply:
+        """Let the page send, or ask about, what the last action's timers still hold, as behind an "Undo" toast."""
+
+        async def wait() -> Reply:
+            async with self._use(tab_id) as tab:
+                guard = self.guard_of(tab)
+                with suppress(DialogOpen):
+                    if await guard.wait_for_timers(_LATE_WRITE_SECONDS):
+                        await EffectWaiter(tab, self._settings.acting, is_late=True).wait()
+                    if stopped := guard.take_stopped():
+                        raise stopped
+                    if tab.traffic.has_writes:
+                        return self._replies.effect(tab, await capture(tab), "")
+                return Reply("")
+
+        return await self._run(tab_id, wait)
 
     async def _act(self, tab_id: str, action: Callable[[Actor], Awaitable[Reply]], answers: bool) -> Reply:
         actor = None
@@ -168,9 +216,11 @@ class Browsing:
                 if not tab.dialog and await tab.shows_error_page():
                     raise KitfoxError(f'Nothing was done: {tab.url} gave no page. Use navigate with a URL, or "back".')
                 self._refusals.forget(tab)
-                actor = Actor(tab, self._settings)
+                if tab.scout:
+                    tab.scout.begin()
+                actor = Actor(tab, self.guard_of(tab), self._settings)
                 try:
-                    async with actor.outgoing.watching():
+                    async with actor.guard.watching():
                         return await action(actor)
                 except Refused as refusal:
                     return refusal.reply
@@ -185,6 +235,9 @@ class Browsing:
             raise ToolError(f"{actor.done} Then: {error}", **meta) from error
 
     async def document(self, tab_id: str) -> Document:
+        return await self.tabs.get(tab_id).hold.run(self._document(tab_id))
+
+    async def _document(self, tab_id: str) -> Document:
         async with self._use(tab_id) as tab:
             try:
                 return _readable(await self._current(tab), tab.status)
@@ -192,12 +245,16 @@ class Browsing:
                 raise KitfoxError(self._held(tab).text) from None
 
     async def outline(self, tab_id: str) -> Reply:
+        return await self._run(tab_id, lambda: self._outline(tab_id))
+
+    async def _outline(self, tab_id: str) -> Reply:
         async with self._use(tab_id) as tab:
             try:
                 if tab.dialog:
                     raise DialogOpen
                 tab.shown = page = await self._current(tab)
-                return Reply("", await outline.outline(tab, page) | {"refusal": self._refusals.last.get(tab.id)})
+                facts = {"refusal": self._refusals.last.get(tab.id), "withheld": bool(tab.scout and tab.scout.withheld)}
+                return Reply("", await outline.outline(tab, page) | facts)
             except DialogOpen:
                 return self._held(tab)
 
@@ -211,6 +268,9 @@ class Browsing:
 
     async def locate(self, tab_id: str, wanted: str, find: Callable[[Snapshot], list[Control]]) -> str:
         """The ref of the one control on the whole page that `find` picks."""
+        return await self.tabs.get(tab_id).hold.run(self._locate(tab_id, wanted, find))
+
+    async def _locate(self, tab_id: str, wanted: str, find: Callable[[Snapshot], list[Control]]) -> str:
         async with self._use(tab_id) as tab:
             try:
                 return locating.only(find(await self._current(tab)), wanted, tab.refs)
@@ -258,7 +318,7 @@ class Browsing:
                 **tab.host.facts,
             }
             for tab in self.tabs.open.values()
-            if not (tab.page.is_closed() or tab.is_scout)
+            if not (tab.page.is_closed() or tab.scout)
         ]
         places = {tab.id: f" from {tab.host.label}" for tab in self.tabs.open.values() if tab.host.name}
         lines = [f"{it['tab_id']}{places.get(it['tab_id'], '')}: {title_line(it['title'], it['url'])}" for it in listed]
@@ -266,5 +326,6 @@ class Browsing:
 
     async def close(self, tabs: list[Tab]) -> Reply:
         for tab in tabs:
+            await self.guard_of(tab).leave_page()
             await self.tabs.close(tab)
         return Reply(f"Closed {', '.join(tab.id for tab in tabs)}." if tabs else "No tabs were open.")

@@ -37,6 +37,7 @@ class Handover:
 
     async def give(self, tab_id: str) -> Reply:
         tab = self._tabs.get(tab_id)
+        await self._browsing.guard_of(tab).disarm()
         if tab.browser.visible:
             await tab.page.bring_to_front()
             return Reply("The tab is in the browser's window.")
@@ -51,7 +52,9 @@ class Handover:
 
     async def take_back(self, tab_id: str) -> Reply:
         tab = self._tabs.get(tab_id)
+        tab.browser.logins.signed_in(tab.page.url)
         if window := self._windows.pop(tab.id, None):
+            window.browser.logins.signed_in(window.page.url)
             await _copy_cookies(window, tab)
             await tab.browser.save()
             if window.lost or window.page.is_closed():

@@ -11,7 +11,6 @@ from kitfox_core.settings import Settings
 from kitfox_servers.browser.actions import forms, gestures, selecting, text_input, uploads
 from kitfox_servers.browser.browsing import Browsing
 from kitfox_servers.browser.handover import Handover
-from kitfox_servers.browser.launch import scout_context
 from kitfox_servers.browser.page.views import Mode
 from kitfox_servers.browser.tabs import element_tree, locating
 from kitfox_servers.browser.toolsets import TOOLSETS
@@ -228,9 +227,24 @@ def _unlisted(tools: Toolset, browser: Browsing) -> None:
         return Reply("", {"scout": (await browser.tabs.new_scout(browser.tabs.get(tab_id))).id})
 
     @tools.tool(read_only=True, listed=False)
+    async def login_of(tab_id: str) -> Reply:
+        tab = browser.tabs.get(tab_id)
+        has_cookies = await tab.browser.logins.has_cookies(tab.page.url)
+        return Reply("", {"profile": tab.browser.profile_name, "has_cookies": has_cookies})
+
+    @tools.tool(read_only=True, listed=False)
+    async def wait_for_writes(tab_id: str) -> Reply:
+        return await browser.wait_for_writes(tab_id)
+
+    @tools.tool(read_only=True, listed=False)
     async def press_offline(tab_id: str, ref: str) -> Reply:
-        async with scout_context.offline(browser.tabs.get(tab_id).page):
+        if not (scout := browser.tabs.get(tab_id).scout):
+            raise KitfoxError("Only a scout's tab can go offline.")
+        scout.is_offline = True
+        try:
             return await browser.act(tab_id, lambda actor: gestures.perform(actor, ref, "click", ""))
+        finally:
+            scout.is_offline = False
 
     @tools.tool(read_only=True, listed=False)
     async def drop_held(tab_id: str) -> Reply:

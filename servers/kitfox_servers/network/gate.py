@@ -1,13 +1,13 @@
 """A SOCKS5 server on loopback that every connection of the browser and of plain HTTP goes through.
 
 Playwright's interception misses redirects and breaks pages in Camoufox. Here each connection is judged before it is
-made, on every engine, and TLS passes untouched.
+made, on every engine, and TLS passes untouched. Only the user's own programs may connect to it.
 """
 
 import asyncio
 import ipaddress
 import time
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
@@ -16,16 +16,15 @@ from kitfox_core.errors import KitfoxError
 from kitfox_core.sites import Reach, Target
 from kitfox_core.text import shorten
 from kitfox_servers.network import upstream
+from kitfox_servers.network.passes import PASS_SECONDS, Checker, Passes
+from kitfox_servers.network.peers import Peers
 from kitfox_servers.network.rules import ConnectionDenied, Route, Rules
 from kitfox_servers.network.upstream import Stream
 
 T = TypeVar("T")
 
-LED_INSIDE = "a public page may not lead to a private address. Open it directly, or add it to sites.private"
 _PROXY_FAILED = "the proxy did not let it through. Check browser.proxy"
 _BROKEN = (OSError, EOFError, ValueError, asyncio.LimitOverrunError)
-_PASS_SECONDS = 60.0
-_VOUCH_SECONDS = 1.5  # the browser's word of a request may come after its connection
 _CONNECT_SECONDS = 5.0  # for an address that is not the last to try
 _REMEMBERED = 5000
 
@@ -37,9 +36,13 @@ def _remember(table: dict[Target, T], target: Target, value: T) -> None:
         del table[next(iter(table))]
 
 
-async def _pump(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    with suppress(OSError):
+async def _pump(
+    reader: asyncio.StreamReader, writer: asyncio.StreamWriter, check: Callable[[bytes], Awaitable[None]] | None = None
+) -> None:
+    with suppress(OSError, ConnectionDenied):
         while data := await reader.read(1 << 18):
+            if check:
+                await check(data)
             writer.write(data)
             await writer.drain()
     writer.close()
@@ -69,8 +72,7 @@ class Gate:
         self._reaches: dict[Target, Reach] = {}
         self._pinned: dict[Target, tuple[Route, float]] = {}
         self._causes: dict[Target, str] = {}
-        self._passes: dict[object, tuple[Target, float]] = {}
-        self._granted = asyncio.Event()
+        self.passes, self._peers = Passes(), Peers()
         self._wary = False
 
     async def url(self) -> str:
@@ -100,7 +102,7 @@ class Gate:
             route = await self.rules.route(target)
         except ConnectionDenied as reason:
             raise KitfoxError(f"Could not open {shorten(url, 100)}: {reason}.") from None
-        _remember(self._pinned, target, (route, time.monotonic() + _PASS_SECONDS))
+        _remember(self._pinned, target, (route, time.monotonic() + PASS_SECONDS))
         return route.reach == "private"
 
     def reach(self, url: str) -> Reach | None:
@@ -113,40 +115,35 @@ class Gate:
         target = sites.target_of(url)
         return self._causes.get(target, "") if target else ""
 
-    def grant(self, holder: object, url: str) -> None:
-        if target := sites.target_of(url):
-            now = time.monotonic()
-            while self._passes and next(iter(self._passes.values()))[1] < now:
-                del self._passes[next(iter(self._passes))]
-            self._passes[holder] = target, now + _PASS_SECONDS
-            self._granted.set()
-
-    def revoke(self, holder: object) -> None:
-        self._passes.pop(holder, None)
-
     @contextmanager
     def passing(self, url: str) -> Iterator[None]:
-        self.grant(holder := object(), url)
+        self.passes.grant(holder := object(), url)
         try:
             yield
         finally:
-            self.revoke(holder)
+            self.passes.revoke(holder)
 
-    async def _await_pass(self, target: Target) -> None:
-        try:
-            async with asyncio.timeout(_VOUCH_SECONDS):
-                while not any(to == target and due > time.monotonic() for to, due in self._passes.values()):
-                    self._granted.clear()
-                    await self._granted.wait()
-        except TimeoutError:
-            raise ConnectionDenied(LED_INSIDE) from None
+    def _is_guarded(self, target: Target) -> bool:
+        return self._wary and not self.rules.trusts(target)
+
+    def _checking(self, target: Target) -> Callable[[bytes], Awaitable[None]]:
+        checker = Checker(self.passes, target)
+
+        async def check(data: bytes) -> None:
+            try:
+                await checker.check(data, self._is_guarded(target))
+            except ConnectionDenied as reason:
+                _remember(self._causes, target, str(reason))
+                raise
+
+        return check
 
     async def _open(self, target: Target) -> tuple[Route, Stream]:
         pinned, due = self._pinned.get(target, (None, 0))
         route = pinned if pinned and due > time.monotonic() else await self.rules.route(target)
         _remember(self._reaches, target, route.reach)
-        if route.reach == "private" and self._wary and not self.rules.trusts(target):
-            await self._await_pass(target)
+        if route.reach == "private":
+            await self.passes.admit(target, self._is_guarded(target))
         stream = await _dial(route, target)
         self._wary = self._wary or route.reach == "public"
         self._causes.pop(target, None)
@@ -160,6 +157,8 @@ class Gate:
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(*_BROKEN):
+            if not await self._peers.is_own(writer.get_extra_info("peername"), writer.get_extra_info("sockname")):
+                return
             version, methods = await reader.readexactly(2)
             if version != 5:
                 return
@@ -178,7 +177,8 @@ class Gate:
             try:
                 if route.proxy:
                     await upstream.introduce(route.proxy, target, reader, stream)
-                await asyncio.gather(_pump(reader, stream[1]), _pump(stream[0], writer))
+                check = self._checking(target) if route.reach == "private" else None
+                await asyncio.gather(_pump(reader, stream[1], check), _pump(stream[0], writer))
             except ConnectionError:
                 _remember(self._causes, target, _PROXY_FAILED)
             finally:

@@ -1,13 +1,21 @@
 """Where the browser may go. The public site is a name that a proxy on loopback answers for."""
 
+import asyncio
+import os
+import socket
+import sys
+from subprocess import PIPE
+
 import pytest
 
 from kitfox_core import sites
 from kitfox_core.settings import Settings
 from kitfox_core.sites import Target
 from kitfox_servers.browser.tools import open_tools
+from kitfox_servers.network import peers
+from kitfox_servers.network.gate import Gate
 from kitfox_servers.network.rules import ConnectionDenied, Rules
-from support.driver import Driver, html
+from support.driver import Driver, html, until
 from support.site import Page, Site
 
 
@@ -94,3 +102,74 @@ async def test_nor_can_it_embed_fetch_or_link_to_one(outside, site):
     with Site("localhost") as other:  # a private page may
         url = site.add("/", f"<iframe src={other.add('/', 'Framed')}></iframe>")
         assert "Framed" in (await web.do("navigate", url=url)).text
+
+
+@pytest.mark.every_engine
+@pytest.mark.parametrize(
+    "page",
+    ["<a href={}>On</a>", "<form method=post action={}><button>On</button></form>", "<img src={}><button>On</button>"],
+    ids=["link", "form", "picture"],
+)
+async def test_nor_can_it_use_a_connection_that_is_still_open(outside, page):
+    tools, proxy, _ = outside
+    with Site(keeps_alive=True) as inside:
+        web = Driver(tools, inside, inside)
+        proxy.add("http://shop.test/", html(page.format(inside.add("/admin", "Inside"))))
+        await web.visit(inside.add("/", "<a href=/more>More</a>"))
+        await web.do("navigate", url="http://shop.test/")
+        await web.click("On", error=None)
+        assert not inside.requests("/admin")
+        assert "Inside" in (await web.do("navigate", url=f"{inside.url}/admin")).text
+
+
+async def test_a_private_pages_socket_goes_on_after_a_public_page(outside, site):
+    tools, proxy, _ = outside
+    web = Driver(tools, site, site)
+    proxy.add("http://shop.test/", html("Shop"))
+    await web.visit("http://shop.test/")
+    opening = "<script>s = new WebSocket(`ws://${location.host}/ws`); s.onopen = () => did('open')</script>"
+    await web.open(f"<button onclick=\"s.send('hi')\">Say</button>{opening}")
+    await web.saw("open")
+    await web.click("Say")
+    await until(lambda: site.requests("/ws"), 1)
+
+
+@pytest.mark.every_engine
+async def test_webrtc_does_not_go_round_the_rules(web):
+    with socket.socket(type=socket.SOCK_DGRAM) as stun:
+        stun.bind(("127.0.0.1", 0))
+        stun.setblocking(False)
+        await web.open(f"""<script>
+            const peer = new RTCPeerConnection({{iceServers: [{{urls: 'stun:127.0.0.1:{stun.getsockname()[1]}'}}]}});
+            peer.onicecandidate = ({{candidate}}) => / udp /i.test(candidate?.candidate) && did('udp');
+            peer.createDataChannel('');
+            peer.setLocalDescription().then(() => setTimeout(did, 1000, 'gathered'))</script>""")
+        await web.saw("gathered")
+        with pytest.raises(BlockingIOError):
+            stun.recv(100)
+
+
+GREET = """import os, socket, sys
+os.setuid(int(sys.argv[2]))
+gate = socket.socket()
+gate.connect(("127.0.0.1", int(sys.argv[1])))
+gate.send(bytes([5, 1, 0]))
+print(gate.recv(2))"""
+AS_ORPHAN = "import os, time; os.fork() and os._exit(0); time.sleep(0.2)\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid(), reason="needs root, to be another user")
+@pytest.mark.parametrize("asks_kernel", [True, False])
+async def test_only_the_user_can_use_the_gates_port(asks_kernel, monkeypatch):
+    gate = Gate(rules())
+    port = (await gate.url()).rpartition(":")[2]
+
+    async def is_greeted(user, code=GREET):
+        program = await asyncio.create_subprocess_exec(sys.executable, "-c", code, port, user, stdout=PIPE, stderr=PIPE)
+        return b"x05" in (await program.communicate())[0]
+
+    if not asks_kernel:  # as on other systems, where the peer must be a process that kitfox has started
+        monkeypatch.setattr(peers, "_owner", lambda *_: None)
+    assert await is_greeted("0")
+    assert not await is_greeted("65534", GREET if asks_kernel else AS_ORPHAN + GREET)
+    gate.stop()

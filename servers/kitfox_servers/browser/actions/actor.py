@@ -2,19 +2,20 @@
 
 import asyncio
 import random
+import re
 from typing import Any, Literal
 
 from playwright.async_api import Error, Frame
 
-from kitfox_core import consent, sites
-from kitfox_core.consent import Question
 from kitfox_core.errors import KitfoxError
 from kitfox_core.settings import Settings
-from kitfox_core.text import clean, shorten
-from kitfox_servers.browser.actions import keyboard, risky_actions
+from kitfox_core.text import shorten
+from kitfox_servers.browser.actions import keyboard
 from kitfox_servers.browser.actions.navigating import arrive
-from kitfox_servers.browser.actions.outgoing import Outgoing
 from kitfox_servers.browser.actions.waiting import EffectWaiter
+from kitfox_servers.browser.guard import risky_actions
+from kitfox_servers.browser.guard.edits import FIELDS
+from kitfox_servers.browser.guard.guard import Guard
 from kitfox_servers.browser.page.changes import compare
 from kitfox_servers.browser.page.snapshot import Control, Snapshot
 from kitfox_servers.browser.tabs.capturing import capture
@@ -33,6 +34,7 @@ _FORMATS = {
 _CLICK_TRIES, _HOVER_TRIES = 4, 5
 _CLICKED = {"click": "Clicked", "double": "Double-clicked", "right": "Right-clicked"}
 _SCROLL_STEPS = 8
+_TOGGLES = ("checkbox", "radio", "switch")
 
 
 class Refused(Exception):
@@ -46,9 +48,9 @@ class Refused(Exception):
 class Actor:
     """One action on one tab."""
 
-    def __init__(self, tab: Tab, settings: Settings) -> None:
+    def __init__(self, tab: Tab, guard: Guard, settings: Settings) -> None:
         self.tab, self.acting, self.replies = tab, settings.acting, Replies(settings)
-        self.outgoing = Outgoing(tab, settings.approvals)
+        self.guard = guard
         self.done = ""  # what has been done so far, for a reply that a dialog cuts short
         self.is_part = False  # of a larger action, which reports all its changes at its end
         self.page: Snapshot | None = None  # as the last action left it
@@ -61,29 +63,39 @@ class Actor:
         ref, control = self.tab.refs.find(text)
         if not control or self.tab.file or control.document not in self.tab.places:
             raise await self.refusal(ref, control, {"problem": "stale"})
-        self.outgoing.control = control
+        self.guard.action.control = control
         return ref, control
 
     def frame(self, control: Control) -> Frame:
         return self.tab.places[control.document].frame
 
-    async def ask(self, topic: str, control: Control | None, action: str) -> None:
-        """Go on only with approval, if there is an action that needs it."""
-        if action:
-            url = self.frame(control).url if control else ""
-            site = sites.origin_of(url) or sites.origin_of(self.tab.page.url)
-            question = Question(topic, site, self.tab.vault.masker.text(clean(action)))
-            await self.outgoing.ask(question, has_begun=bool(self.done))
+    async def ask(self, deed: str, topic: str = "") -> None:
+        """Go on only with approval. Without a topic, the deed is its own."""
+        self.guard.action.deed = deed
+        questions = self.guard.questions()
+        await self.guard.ask(questions.of(topic) if topic else questions.of_control(), has_begun=bool(self.done))
+
+    async def ask_to_edit(self, control: Control, new: str) -> None:
+        """Before a field is given a value."""
+        self.guard.action.deed = "fill in the form" if self.is_part else f'set "{shorten(control.label, 60)}"'
+        self.guard.edits(control, new)
+        await self.guard.ask_if_unholdable(has_begun=bool(self.done))
 
     async def ask_to_press(self, page: Snapshot, control: Control | None, key: str = "") -> None:
         """Before a key, or with none before a click."""
-        outgoing, harmless = self.outgoing, self.outgoing.harmless_forms
-        outgoing.control = control
-        outgoing.submits = bool(control and (control.submits or (key.endswith("Enter") and control.role == "textbox")))
+        action, name = self.guard.action, f'"{shorten(control.label, 80)}"' if control else ""
+        action.control, action.page = control, page
         if key:
-            await self.ask(consent.SUBMIT, control, risky_actions.of_key(page, control, key, harmless))
-        elif control:
-            await self.ask(consent.SUBMIT, control, risky_actions.of_click(page, control, harmless))
+            pressed = risky_actions.pressed_by(page, control, key) if control else None
+            via = f' for "{shorten(pressed.label, 60)}"' if pressed and pressed is not control else ""
+            action.deed = f"press {key} in {name}{via}" if control else f"press {key}"
+        else:
+            pressed, action.deed = None if control and control.role in FIELDS else control, f"click {name}"
+        if control and control.role in _TOGGLES and (not key or key.endswith("Space")):
+            self.guard.edits(control)
+        if risky_actions.is_risky_key(control, key):
+            await self.ask(action.deed)
+        await self.guard.ask_to_press(page, pressed, has_begun=bool(self.done))
 
     async def _try(self, control: Control, method: str, **arguments: Any) -> dict[str, Any]:
         try:
@@ -152,7 +164,7 @@ class Actor:
     async def press_on(self, ref: str, control: Control, gesture: str = "click") -> Snapshot:
         """A click is sent again only when it is known not to have reached the page."""
         tab, frame = self.tab, self.frame(control)
-        if self.outgoing.is_on and gesture != "right" and control.key in (now := await capture(tab, True)).live:
+        if self.guard.is_on and gesture != "right" and control.key in (now := await capture(tab, True)).live:
             await self.ask_to_press(now, now.live[control.key])
         for tries_left in reversed(range(_CLICK_TRIES)):
             point = await self.point(control)
@@ -162,7 +174,7 @@ class Actor:
             if "problem" in point:
                 raise await self.refusal(ref, control, point)
             waiter, self.done = EffectWaiter(tab, self.acting), f"{_CLICKED[gesture]} {ref}."
-            if control.role in ("checkbox", "radio", "switch"):
+            if control.role in _TOGGLES:
                 tab.effects.edited(control)
             try:
                 if tab.browser.paces:
@@ -238,7 +250,7 @@ class Actor:
             raise KitfoxError("A file does not scroll. Use read_tab with offset or query.")
         before = page = tab.shown = tab.shown or await capture(tab)
         is_short = sum(len(line.raw) for line in before.lines) < 2500
-        self.done = f"Scrolled {direction}."
+        self.done, self.guard.action.deed = f"Scrolled {direction}.", f"scroll {direction}"
         for step in range(_SCROLL_STEPS if is_short else 1):
             waiter = EffectWaiter(tab, self.acting)
             for place in tab.places.values():
@@ -257,9 +269,10 @@ class Actor:
     async def answer_dialog(self, accept: bool, text: str) -> Reply:
         tab = self.tab
         if not accept:
-            self.outgoing.withdraw()
+            self.guard.action.has_yes = False  # that was for accepting it
         elif tab.dialog and tab.dialog.type != "beforeunload":
-            await self.ask(consent.SUBMIT, None, f'accept "{shorten(tab.dialog.message, 200)}"')
+            topic = 'accept "{}"'.format(shorten(re.sub(r"\d+", "#", tab.dialog.message), 60))
+            await self.ask(f'accept "{shorten(tab.dialog.message, 200)}"', topic)
         if not (dialog := tab.take_dialog()):
             raise KitfoxError("No confirm or prompt box is open. For a dialog drawn in the page, click its button.")
         waiter, self.done = EffectWaiter(tab, self.acting), "Accepted." if accept else "Dismissed."

@@ -1,8 +1,10 @@
 """Fills in several fields as one action, and says what each holds afterwards."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 from kitfox_core.errors import KitfoxError
+from kitfox_core.secret_store import PLACEHOLDER
 from kitfox_core.text import shorten
 from kitfox_servers.browser.actions.actor import Actor, Refused
 from kitfox_servers.browser.actions.selecting import select_option
@@ -52,12 +54,23 @@ def _holds(control: Control) -> str:
     return f'"{shorten(control.value if control.role in (*_TYPED, "select") else control.value or control.label, 80)}"'
 
 
+def _announce(actor: Actor, page: Snapshot, fields: Mapping[str, Value]) -> None:
+    """One yes covers the whole action, so the question about its first write must show all of its edits."""
+    for name, value in fields.items():
+        with suppress(KitfoxError):
+            if (control := actor.tab.refs.find(_ref(actor, page, name))[1]) and not PLACEHOLDER.search(str(value)):
+                state = _STATES.get(str(value).strip().lower()) if control.role in _TOGGLED else None
+                shown = control.label if control.role == "radio" else "on" if state else "off"
+                actor.guard.edits(control, str(value) if state is None else shown)
+
+
 async def fill_form(actor: Actor, fields: Mapping[str, Value]) -> Reply:
     """A field that fails does not stop the others, unless the page has gone."""
     if not 0 < len(fields) <= _MAX_FIELDS:
         raise KitfoxError(f'fields takes 1 to {_MAX_FIELDS} refs with their values, like {{"e3": "Ada", "e5": true}}.')
     tab, first = actor.tab, await capture(actor.tab)
     page, results, actor.is_part = first, dict[str, Control | str](), True
+    _announce(actor, first, fields)
     for name, value in fields.items():
         try:
             if page.id != first.id:

@@ -40,6 +40,7 @@ async def move(actor: Actor, done: str, moves: Coroutine[Any, Any, None]) -> Rep
     tab, waiter = actor.tab, EffectWaiter(actor.tab, actor.acting)
     for each in tab.places.values():  # also lifts the guard that holds a click to the control last aimed at
         await tab.call(each.frame, "begin", anywhere=True)
+    actor.guard.action.deed = actor.guard.action.deed or done.rstrip(".").lower()
     actor.done = done
     await tab.guard(moves)
     return actor.report(await arrive(tab, waiter, await waiter.wait(patient=True)), done)
@@ -64,6 +65,8 @@ async def drag(actor: Actor, start: str, end: str) -> Reply:
     source, goal = await place(actor, start), await place(actor, end)
     if source != await place(actor, start):
         raise KitfoxError("Both ends of a drag must fit in the window. Nothing was done.")
+    actor.guard.action.deed = f"drag from {start} to {end}"
+    await actor.guard.ask_if_unholdable(has_begun=False)
     return await move(actor, f"Dragged from {start} to {end}.", drag_between(actor.tab.page.mouse, source, goal))
 
 

@@ -13,7 +13,7 @@ from kitfox_servers.browser.tabs import encoding, file_responses, navigation
 from kitfox_servers.browser.tabs.capturing import capture
 from kitfox_servers.browser.tabs.tab import STILL_BUSY, Tab
 from kitfox_servers.browser.tabs.traffic import MAY_HAVE_GONE
-from kitfox_servers.network.gate import LED_INSIDE
+from kitfox_servers.network.passes import LED_INSIDE
 from kitfox_servers.toolkit import ToolError
 
 _REFRESH = re.compile(r"\s*(\d{1,9})[\d.]*\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.I)
@@ -50,6 +50,8 @@ async def arrive(tab: Tab, waiter: EffectWaiter, effect: Effect, steered: bool =
     if effect.busy:
         tab.note(STILL_BUSY)
     page = await capture(tab, changes_only=not waiter.navigated)
+    if not (tab.scout or tab.resent or tab.file) and tab.status < 400:
+        tab.browser.logins.visited(tab.page.url, page.title if waiter.navigated else "")
     refusal = tab.traffic.response if waiter.navigated and tab.status == 401 else None
     if refusal and re.match(r"(?i)basic|digest", refusal.headers.get("www-authenticate", "")):
         tab.note(navigation.login_advice(refusal.url))

@@ -1,14 +1,13 @@
 """Choosing from a list, native or scripted."""
 
-from kitfox_core import consent
 from kitfox_core.errors import KitfoxError
 from kitfox_core.text import shorten
-from kitfox_servers.browser.actions import risky_actions
 from kitfox_servers.browser.actions.actor import Actor, Refused
 from kitfox_servers.browser.actions.navigating import arrive
 from kitfox_servers.browser.actions.option_matching import Choice, pick
 from kitfox_servers.browser.actions.text_input import type_into
 from kitfox_servers.browser.actions.waiting import EffectWaiter
+from kitfox_servers.browser.guard import risky_actions
 from kitfox_servers.browser.page.changes import compare
 from kitfox_servers.browser.page.snapshot import Control
 from kitfox_servers.browser.tabs.capturing import capture
@@ -22,8 +21,9 @@ async def select_option(actor: Actor, target: str, value: str) -> Reply:
         return await _select_scripted(actor, ref, control, value)
     options = [Choice(**option) for option in (await actor.on(ref, control, "choices"))["options"]]
     index, frame, waiter = pick(options, value), actor.frame(control), EffectWaiter(tab, actor.acting)
+    await actor.ask_to_edit(control, options[index].label)
     if risky_actions.is_risky(options[index].label) and not control.form:  # such a list acts at once
-        await actor.ask(consent.SUBMIT, control, f'choose "{options[index].label}" in "{shorten(control.label, 60)}"')
+        await actor.ask(f'choose "{options[index].label}" in "{shorten(control.label, 60)}"')
     tab.effects.edited(control)
     actor.done = f'Chose "{options[index].label}" in {ref}.'
     if not (await actor.on(ref, control, "choose", index=index))["stuck"]:
@@ -64,6 +64,8 @@ async def _select_scripted(actor: Actor, ref: str, control: Control, value: str)
         option = found[pick([Choice(other.label, disabled="disabled" in other.state) for other in found], value)]
     except KitfoxError as miss:
         raise Refused(actor.replies.effect(tab, page, str(miss))) from None
+    if control.role != "radio":
+        actor.guard.edits(control, option.label)
     page = await actor.press_on(tab.refs.of(option), option)
     tab.effects.edited(control)
     return actor.report(page, f'Chose "{option.label}" in {ref}.')

@@ -21,6 +21,8 @@ async def set_slider(actor: Actor, ref: str, control: Control, text: str) -> Rep
     if not state["least"] <= wanted <= state["most"]:
         raise KitfoxError(f"{ref} takes a number from {state['least']:g} to {state['most']:g}. Nothing was done.")
 
+    await actor.ask_to_edit(control, f"{wanted:g}")
+
     async def value() -> float:
         await tab.call(actor.frame(control), "edited")  # lets the page draw
         return float((await actor.on(ref, control, "slider"))["value"])

@@ -31,7 +31,11 @@ async def _secret(actor: Actor, control: Control, text: str, origin: str) -> str
         # Others may read an ordinary field, as in a comment, so a yes for the login does not cover it.
         topic = f"secret {key_of(name)}" if is_usual else f"unmasked secret {key_of(name)}"
         field = "field" if is_usual else "ordinary field"
-        await actor.ask(topic, control, f'type {{{{{kind}:{name}}}}} into the {field} "{shorten(control.label, 60)}"')
+        deed = f'type {{{{{kind}:{name}}}}} into the {field} "{shorten(control.label, 60)}"'
+        if is_usual:
+            await actor.guard.ask_for_secret(topic, deed, kind.lower() == "totp", has_begun=bool(actor.done))
+        else:
+            await actor.ask(deed, topic)
     return filled
 
 
@@ -50,8 +54,12 @@ async def type_into(actor: Actor, target: str, text: str, submit: bool) -> Reply
         text = re.sub(r"\r?\n", " ", text.rstrip("\r\n"))
     frame, origin = actor.frame(control), sites.origin_of(actor.frame(control).url)
     secret = await _secret(actor, control, text, origin)
-    if submit and actor.outgoing.is_on:
-        await _ask_for_enter(actor, await capture(tab), control, text)
+    if secret or control.type == "password":
+        tab.browser.logins.signed_in(origin)
+    if not secret:
+        await actor.ask_to_edit(control, text)
+    if submit and actor.guard.is_on:
+        await actor.ask_to_press(await capture(tab), control, "Enter")
     waiter = EffectWaiter(tab, actor.acting)
     field = await actor.on(ref, control, "focusField", text="" if secret else text)
     if field.get("terminal") and "\n" in text:
@@ -87,12 +95,6 @@ async def type_into(actor: Actor, target: str, text: str, submit: bool) -> Reply
     return reply
 
 
-async def _ask_for_enter(actor: Actor, page: Snapshot, control: Control, text: str) -> None:
-    typed = replace(control, value="" if control.type == "password" else text)
-    page = replace(page, controls=[typed if other.key == control.key else other for other in page.controls])
-    await actor.ask_to_press(page, typed, "Enter")
-
-
 async def _press_enter(actor: Actor, frame: Frame, waiter: EffectWaiter) -> Effect:
     await actor.tab.call(frame, "begin")
     actor.done += " Pressed Enter."
@@ -125,8 +127,11 @@ async def _type_at_focus(actor: Actor, text: str, submit: bool) -> Reply:
     page, frame, control = await actor.focus()
     if control and control.role != "textbox" and " " in text:  # Space would press it
         await actor.ask_to_press(page, control, "Space")
-    if control and submit:
-        await _ask_for_enter(actor, page, control, control.value + text)
+    actor.guard.action.control, actor.guard.action.deed = control, f'type "{shorten(text, 60)}"'
+    if control and control.role == "textbox":
+        await actor.ask_to_edit(control, control.value + text)
+    if submit:
+        await actor.ask_to_press(page, control, "Enter")
     waiter, actor.done = EffectWaiter(tab, actor.acting), "Typed at the focus."
     await tab.call(frame, "begin")
     await tab.guard(tab.page.keyboard.type(text[:1]))

@@ -39,9 +39,7 @@ def permitted(name: str, settings: FilesSettings) -> Path:
 async def upload(actor: Actor, target: str, path: Path) -> Reply:
     tab = actor.tab
     ref, control = await actor.target(target)
-    await actor.ask(
-        consent.UPLOAD, control, f'upload {path} ({path.stat().st_size} bytes) to "{shorten(control.label, 60)}"'
-    )
+    await actor.ask(f'upload {path} ({path.stat().st_size} bytes) to "{shorten(control.label, 60)}"', consent.UPLOAD)
     if control.role == "file":
         await actor.on(ref, control, "ready")
         element = await tab.guard(script.element(actor.frame(control), "actedOn"))

@@ -29,11 +29,13 @@ class Effect:
 class EffectWaiter:
     """Create it just before acting, then `wait`."""
 
-    def __init__(self, tab: Tab, settings: ActingSettings) -> None:
+    def __init__(self, tab: Tab, settings: ActingSettings, is_late: bool = False) -> None:
+        """`is_late`: what is awaited has started already."""
         self._tab, self.settings = tab, settings
         self._response, self._commits = tab.traffic.response, tab.commits
         self._tabs = len(tab.opened)
-        tab.traffic.begin()
+        if not is_late:
+            tab.traffic.begin()
 
     @property
     def navigated(self) -> bool:

@@ -15,16 +15,20 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from playwright.async_api import ElementHandle, Error, Frame, Playwright
+from playwright.async_api import ElementHandle, Error, Frame, Playwright, Worker
 
 _FILES = (  # noqa: SIM905
     "base builtins disguise activity effects hooks stylesheets sight notation controls names identity regions lines "
-    "tables walk snapshot actions fields forms outline api"
+    "tables walk snapshot actions fields forms queue sending outline api"
 ).split()
 _KEY = f"_{secrets.token_hex(6)}"
 _ENTRY = f"''.fontcolor?.('{_KEY}')"  # see DOOR in disguise.js
 _IS_INSTALLED = f"typeof {_ENTRY} === 'function'"
 ADOPT_ROOT = f"function () {{ {_ENTRY}('adoptRoot', this) }}"
+# For Camoufox, where this prefix reaches the page's own world. Nothing there could hold a shared worker's requests.
+NO_SHARED_WORKERS = (
+    f"mw:{{ delete window.SharedWorker; addEventListener('{_KEY}unshared', it => it.preventDefault()) }}"
+)
 _HALF_PAIR = re.compile(r"(\\\\)|\\ud[89a-f][0-9a-f]{2}")  # JSON.stringify escapes only unpaired surrogates
 _DOCUMENT_GONE = re.compile(r"context was destroyed|detached|been closed|Protocol error|crashed|Connection closed")
 _ENGINE = "kitfox"
@@ -90,6 +94,11 @@ async def call(frame: Frame, method: str, /, **arguments: Any) -> dict[str, Any]
     if "thrown" in result:
         raise Error(result["thrown"])
     return result
+
+
+async def call_worker(worker: Worker, **arguments: Any) -> dict[str, Any]:
+    code = f"args => {{ const KEY = '{_KEY}';\n{_read('queue')}\n{_read('worker')} }}"
+    return dict(await worker.evaluate(code, arguments))
 
 
 async def element(frame: Frame, method: str, /, **arguments: Any) -> ElementHandle | None:

@@ -20,6 +20,7 @@ from kitfox_servers.browser.injected import script
 from kitfox_servers.browser.launch import driver, remote, stealth
 from kitfox_servers.browser.launch.discover import Found
 from kitfox_servers.browser.launch.emulation import context_options
+from kitfox_servers.browser.launch.logins import Logins
 from kitfox_servers.browser.launch.private_request_grants import PrivateRequestGrants
 from kitfox_servers.browser.launch.profiles import Profile
 from kitfox_servers.network.gate import Gate
@@ -35,6 +36,9 @@ _FIREFOX_PREFERENCES: dict[str, str | float | bool] = {
     "network.proxy.allow_hijacking_localhost": True,
     "network.proxy.failover_direct": False,
     "network.proxy.socks5_remote_dns": True,
+    "media.peerconnection.ice.proxy_only": True,
+    # Firefox gives a service worker a request before it can be held.
+    "dom.serviceWorkers.enabled": False,
 }
 
 
@@ -54,17 +58,19 @@ def launch_options(found: Found, settings: BrowserSettings, gate_url: str) -> di
     }
     if found.engine == "chromium":
         is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium refuses to sandbox as root
-        # QUIC would go round the gate, and an error page would load its address again by itself.
+        # QUIC and WebRTC's UDP would go round the gate, and an error page would load its address again by itself.
         switches = ["--disable-quic", "--disable-auto-reload", *["--disable-gpu"] * settings.headless]
+        # Chrome heeds the first, and its headless shell the second.
+        switches += [f"--{force}webrtc-ip-handling-policy=disable_non_proxied_udp" for force in ("", "force-")]
         switches += stealth.chromium_switches(found.executable, settings)
         return options | {"chromium_sandbox": not is_root, "args": switches}
-    options["firefox_user_prefs"] = _FIREFOX_PREFERENCES | stealth.firefox_preferences(settings)
+    options["firefox_user_prefs"] = dict(_FIREFOX_PREFERENCES)
     if found.engine == "firefox":
         # Its input reaches only frames in the page's own process, so processes are parted by tab and not by site.
         options["firefox_user_prefs"] |= {"fission.webContentIsolationStrategy": 0, "dom.ipc.processCount": 60}
         return options | {"channel": "moz-firefox"}  # a stock Firefox, driven over WebDriver BiDi
     options |= {"locale": settings.locale or None, "humanize": settings.humanize or None}
-    return options | {"enable_cache": True}  # without it Camoufox cannot go back
+    return options | {"enable_cache": True, "main_world_eval": True}  # without the cache Camoufox cannot go back
 
 
 class Engine:
@@ -72,6 +78,7 @@ class Engine:
 
     context: BrowserContext
     grants: PrivateRequestGrants
+    logins: Logins
     emulated: dict[str, Any]  # the options of its context
     spool: Path  # where the browser puts downloads
 
@@ -109,8 +116,11 @@ class Engine:
             context.on("close", lambda _: self.on_lost())
             driver.watch(playwright, lambda: self.on_lost())
             self.grants = PrivateRequestGrants(self.gate, context)
+            self.logins = Logins(context, is_lasting=bool(self._profile) or self.borrowed)
             if self.hooked and not self.borrowed:
                 await context.add_init_script(script.source(preloaded=True))
+            elif self.found.engine == "camoufox":
+                await context.add_init_script(script.NO_SHARED_WORKERS)
             if self._profile:
                 self.notice = f"{self.notice} {await self._profile.restore_cookies(context)}".strip()
         except BaseException as error:
@@ -130,6 +140,10 @@ class Engine:
                     f'The profile "{name}" is in use by another browser, so this one runs on a temporary profile: '
                     "it has no saved logins and keeps none."
                 )
+
+    @property
+    def profile_name(self) -> str:
+        return self._profile.name if self._profile else ""
 
     async def new_page(self) -> Page:
         page = await self.context.new_page()

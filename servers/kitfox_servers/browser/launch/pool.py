@@ -65,7 +65,7 @@ class Browsers:
         return bool(profile)
 
     async def is_private(self, url: str) -> bool:
-        """Whether a page may be for this user alone: by its address, a session cookie, or a lasting login's cookies."""
+        """Whether a page may be for this user alone: by its address, or by a login."""
         if self.gate.reach(url) != "public":
             return True
         profile = profile_for(self._settings, url)
@@ -73,11 +73,7 @@ class Browsers:
             profile or self._settings.browser.endpoint
         ):
             return True  # its cookies cannot be seen
-        for name, engine in list(self._engines.items()):
-            cookies = await engine.context.cookies(url) if engine.alive else []
-            if any(name or engine.remote or cookie["expires"] < 0 for cookie in cookies):
-                return True
-        return False
+        return any([await engine.logins.is_signed_in(url) for engine in self.running])
 
     async def stop(self) -> None:
         for engine in self._engines.values():

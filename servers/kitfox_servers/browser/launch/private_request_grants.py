@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from weakref import WeakSet
 
-from playwright.async_api import BrowserContext, Error, Frame, Page, Request
+from playwright.async_api import BrowserContext, Error, Frame, Page, Request, WebSocket
 
 from kitfox_core import sites
 from kitfox_servers.network.gate import Gate
@@ -16,8 +16,8 @@ class PrivateRequestGrants:
         self._steered: dict[Page, sites.Target | None] = {}
         self._unvouched: WeakSet[Request] = WeakSet()
         context.on("request", self._requested)
-        context.on("response", lambda response: gate.revoke(response.request))
-        context.on("requestfailed", gate.revoke)
+        context.on("response", lambda response: gate.passes.revoke(response.request))
+        context.on("requestfailed", gate.passes.revoke)
         context.on("page", self._watch_sockets)
 
     @contextmanager
@@ -30,19 +30,28 @@ class PrivateRequestGrants:
             self._steered.pop(page, None)
 
     def led_inside(self, request: Request) -> bool:
-        """Whether a public page took a tab to a private address, as it can over a connection that was still open."""
+        """Whether a public page took a tab to a private address, as it can in a browser that does not use the gate."""
         target = sites.target_of(request.url)
         is_private = self._gate.reach(request.url) == "private"
         return bool(request in self._unvouched and is_private and target and not self._gate.rules.trusts(target))
 
     def _watch_sockets(self, page: Page) -> None:
-        page.on("websocket", lambda it: self._gate.grant(object(), it.url) if self._is_inside(page.frames) else None)
+        def opened(socket: WebSocket) -> None:
+            if self._is_inside(page.frames):
+                self._gate.passes.grant_socket(socket.url)
+            else:
+                self._gate.passes.veto(socket, socket.url)
+
+        page.on("websocket", opened)
 
     def _requested(self, request: Request) -> None:
-        if self._is_trusted(request):
-            self._gate.grant(request, request.url)
-        else:
+        if not self._is_trusted(request):
             self._unvouched.add(request)
+            self._gate.passes.veto(request, request.url)
+        elif "sec-websocket-version" in request.headers:  # stock Firefox reports a socket as a request
+            self._gate.passes.grant_socket(request.url)
+        else:
+            self._gate.passes.grant(request, request.url)
 
     def _is_inside(self, frames: list[Frame]) -> bool:
         return all(self._gate.reach(frame.url) != "public" for frame in frames)

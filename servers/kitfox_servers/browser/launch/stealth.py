@@ -7,7 +7,6 @@ import sys
 from functools import cache
 from pathlib import Path
 from typing import Any
-from urllib.request import getproxies
 
 from kitfox_core.settings.schema import BrowserSettings
 
@@ -16,10 +15,6 @@ _log = logging.getLogger(__name__)
 SCREEN = {"width": 1920, "height": 1080}  # of a browser without a window
 _SYSTEMS = {"darwin": "Macintosh; Intel Mac OS X 10_15_7", "win32": "Windows NT 10.0; Win64; x64"}
 _NOT_FOLLOWING = "Camoufox's place does not follow the proxy: {}, or set browser.locale and browser.timezone."
-
-
-def has_proxy(settings: BrowserSettings) -> bool:
-    return bool(settings.proxy or getproxies().keys() & {"http", "https", "all"})
 
 
 @cache
@@ -47,13 +42,7 @@ def chromium_switches(executable: str, settings: BrowserSettings) -> list[str]:
         switches.append(f"--user-agent={user_agent}")
     if settings.locale:
         switches.append(f"--accept-lang={settings.locale}")
-    if has_proxy(settings):  # Chrome heeds the first, and its headless shell the second
-        switches += [f"--{force}webrtc-ip-handling-policy=disable_non_proxied_udp" for force in ("", "force-")]
     return switches
-
-
-def firefox_preferences(settings: BrowserSettings) -> dict[str, bool]:
-    return {"media.peerconnection.ice.proxy_only": True} if has_proxy(settings) else {}
 
 
 def follow_exit(settings: BrowserSettings) -> tuple[dict[str, Any], str]:

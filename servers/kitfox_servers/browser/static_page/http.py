@@ -12,7 +12,8 @@ from kitfox_core.errors import KitfoxError
 from kitfox_core.net import tls_context
 from kitfox_core.text import shorten
 from kitfox_servers.browser.static_page import NeedsBrowser
-from kitfox_servers.network.gate import LED_INSIDE, Gate
+from kitfox_servers.network.gate import Gate
+from kitfox_servers.network.passes import LED_INSIDE
 from kitfox_servers.reading import formats
 
 _MAX_REDIRECTS = 10

@@ -5,6 +5,7 @@ from typing import Any
 
 from playwright.async_api import Error
 
+from kitfox_servers.browser.page import acting_words
 from kitfox_servers.browser.page.snapshot import Snapshot
 from kitfox_servers.browser.tabs.tab import Tab
 
@@ -29,6 +30,9 @@ async def outline(tab: Tab, page: Snapshot) -> dict[str, Any]:
         tab.refs.of(control, is_shown=False)
         more = details.get(control.document, {}).get("controls", {}).get(str(control.id), {})
         more["record"] = records.get((control.document, more.get("record")), {}).get("id")
+        if control.href and (more.get("leads") or more.get("is_next") or len(control.label) < 20):
+            more["acts"] = acting_words.link_acts(control.label, control.href)
+            more["is_visited"] = tab.browser.logins.may_load_again(control.href)
         controls.append(tab.refs.facts(control) | {name: value for name, value in more.items() if value})
     return {
         "tab_id": tab.id,

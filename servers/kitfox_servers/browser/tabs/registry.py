@@ -14,11 +14,11 @@ from kitfox_core.errors import KitfoxError
 from kitfox_core.secret_store import Vault
 from kitfox_core.settings import Settings
 from kitfox_core.text import shorten
-from kitfox_servers.browser.launch import closing, scout_context
+from kitfox_servers.browser.launch import closing
 from kitfox_servers.browser.launch.engine import Engine
 from kitfox_servers.browser.launch.places import Host, Places
 from kitfox_servers.browser.launch.pool import profile_for
-from kitfox_servers.browser.launch.private_request_grants import PrivateRequestGrants
+from kitfox_servers.browser.launch.scout_context import ScoutContext
 from kitfox_servers.browser.tabs.tab import Tab, TabLost
 
 MAX_TABS = 50
@@ -161,15 +161,14 @@ class Tabs:
         return tab
 
     async def new_scout(self, original: Tab) -> Tab:
-        """A blank tab with a copy of another's logins, from which no write leaves. It is not listed."""
-        engine = original.browser
-        context = await original.guard(scout_context.open_copy(original.page, engine.emulated, engine.hooked))
-        grants, page = PrivateRequestGrants(engine.gate, context), await context.new_page()
+        """A blank tab with another's logins and a copy of its storage, from which no write leaves. It is not listed."""
+        engine, scout = original.browser, ScoutContext(original.browser, original.page)
+        page = await original.guard(scout.open())
         tab = Tab(f"s{next(self._scouts)}", page, engine, original.host, self.vault, self.settings.files)
         self.open[tab.id] = self._by_page[page] = tab
-        tab.grants, tab.is_scout, tab.keeps_files = grants, True, False
-        context.on("dialog", lambda dialog: tab.spawn(dialog.dismiss()))
-        context.on("page", lambda popup: tab.spawn(popup.close()))
+        tab.scout, tab.keeps_files = scout, False
+        scout.context.on("dialog", lambda dialog: tab.spawn(dialog.dismiss()))
+        scout.context.on("page", lambda popup: tab.spawn(popup.close()))
         return tab
 
     def get(self, tab_id: str) -> Tab:

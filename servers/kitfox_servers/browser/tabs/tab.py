@@ -17,6 +17,7 @@ from kitfox_core.text import shorten
 from kitfox_servers.browser.injected import script
 from kitfox_servers.browser.launch.engine import Engine
 from kitfox_servers.browser.launch.places import Host
+from kitfox_servers.browser.launch.scout_context import ScoutContext
 from kitfox_servers.browser.page.snapshot import Snapshot
 from kitfox_servers.browser.tabs import downloads
 from kitfox_servers.browser.tabs.effects import Effects
@@ -70,7 +71,8 @@ class Tab:
         self.id, self.page, self.engine = tab_id, page, engine.found.engine
         self.browser, self.gate, self.grants = engine, engine.gate, engine.grants
         self.host, self.vault, self.files = host, vault, files
-        self.keeps_files, self.is_scout = True, False
+        self.keeps_files = True
+        self.scout: ScoutContext | None = None  # if it is a scout's
         self.lock = asyncio.Lock()
         self.refs = Refs()
         self.traffic, self.effects, self.hold = Traffic(page), Effects(), Hold()
@@ -89,7 +91,6 @@ class Tab:
         self._trip: PageRequest | None = None
         self._posted = False  # whether the page is the answer to a form
         self.has_posted = False  # whether any page in its history may be
-        self.searched: set[str] = set()  # the addresses to which it has posted a search or a login
         self.password_names: set[str] = set()  # of fields that a form would put in a URL
         self.commits, self.first_status = 0, 200
         self.used = time.monotonic()
@@ -266,4 +267,4 @@ class Tab:
     async def close(self) -> None:
         for _ in range(2):  # a close that crosses a navigation can get lost
             with suppress(Error, TimeoutError):
-                await asyncio.wait_for((self.page.context if self.is_scout else self.page).close(), 2.5)
+                await asyncio.wait_for((self.scout or self.page).close(), 2.5)

@@ -12,8 +12,8 @@ from playwright.async_api import Page, Request, Response
 
 from kitfox_core import sites
 from kitfox_core.text import shorten
-from kitfox_servers.browser.launch.scout_context import READING_METHODS
 
+READING_METHODS = ("GET", "HEAD", "OPTIONS")
 _AWAITED = {"document", "script", "fetch", "xhr"}
 _MAX_WRITES = 50
 _NEVER_CONNECTED = re.compile(r"REFUSED|SOCKS|PROXY|NOT_RESOLVED|UNKNOWN_HOST|CERT|SEC_ERROR|CACHE_MISS|NOT_CACHED")
@@ -45,7 +45,7 @@ class Traffic:
         self.response: Response | None = None  # to the last one
         self.navigation_error = ""
         self.failures: list[str] = []
-        self._writes: dict[Request, Write] = {}  # since the last reply, or still unanswered
+        self._writes: dict[object, Write] = {}  # since the last reply, or still unanswered
         self._last_body = 0
         self._excused: WeakSet[Request] = WeakSet()
         self.dropped = ""  # a write whose connection broke since the last reply
@@ -84,8 +84,12 @@ class Traffic:
         self._writes[request] = Write(request.method, path, is_own, bool(body) and body == self._last_body)
         self._last_body = body if is_own else self._last_body
 
+    def sent_message(self, path: str) -> None:
+        """A WebSocket gives no answer to a message, so its own status stands for one."""
+        self._writes[object()] = Write("MESSAGE", path, True, False, 101)
+
     def excuse(self, request: Request) -> None:
-        """It is a search or a login, which does no harm twice."""
+        """It is a search, which does no harm twice."""
         self._excused.add(request)
 
     def withhold(self, request: Request) -> None:
@@ -102,6 +106,10 @@ class Traffic:
             return self.may_have_written(earlier)
         is_write = request.method not in READING_METHODS and request not in self._excused
         return is_write and not _NEVER_CONNECTED.search(request.failure or "")
+
+    @property
+    def has_writes(self) -> bool:
+        return bool(self._writes)
 
     def take_writes(self) -> list[Write]:
         """An unanswered one is given again, once its answer has come."""

@@ -37,6 +37,7 @@ def add(tools: Toolset, browser: Browsing) -> None:
         async with browser.tabs.use(tab_id) as tab:
             cookie: Any = {"name": name, "value": value, "url": _site(tab, f"set the cookie {name}={value}")}
             await tab.page.context.add_cookies([cookie])
+            tab.browser.logins.signed_in(tab.page.url)
             return Reply(f"Set {name}. Reload the page to send it.")
 
     @tools.tool(read_only=False, destructive=True)

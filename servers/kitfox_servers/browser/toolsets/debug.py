@@ -76,7 +76,7 @@ def add(tools: Toolset, browser: Browsing) -> None:
         """Evaluate an expression or a function in a tab, and give the result as JSON."""
 
         async def act(actor: Actor) -> Reply:
-            await actor.ask(consent.SCRIPT, None, f"run {code}")
+            await actor.ask(f"run {code}", consent.SCRIPT)
             try:
                 result = await actor.tab.guard(actor.tab.page.evaluate(code))
             except Error as error:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from kitfox_core import consent
 from kitfox_core.errors import KitfoxError
 from kitfox_servers.browser.actions import gestures
 from kitfox_servers.browser.actions.actor import Actor
@@ -38,7 +37,7 @@ def add(tools: Toolset, browser: Browsing) -> None:
         """Drag from start to end. Each is a ref, or x,y from 0 to 1."""
 
         async def act(actor: Actor) -> Reply:
-            await actor.ask(consent.SUBMIT, None, f"drag from {start} to {end}, whatever is there")
+            await actor.ask(f"drag from {start} to {end}, whatever is there")
             return await gestures.drag(actor, start, end)
 
         return await browser.act(tab_id, act)
@@ -49,7 +48,7 @@ def add(tools: Toolset, browser: Browsing) -> None:
 
         async def act(actor: Actor) -> Reply:
             point = await gestures.place(actor, f"{x},{y}")
-            await actor.ask(consent.SUBMIT, None, f"click at {x:g},{y:g}, whatever is there")
+            await actor.ask(f"click at {x:g},{y:g}, whatever is there")
             return await gestures.move(actor, f"Clicked at {x:g},{y:g}.", actor.tab.page.mouse.click(*point))
 
         return await browser.act(tab_id, act)

@@ -5,7 +5,7 @@ const extent = () => ({ width: innerWidth, height: innerHeight, pageWidth: docum
 const methods = {
   snapshot, settle, begin, aim, throughFrame, focusField, holds, edited, breakLine, insertText,
   choices, choose, scrollPane, focused, adoptRoot, typeSecret, ready, extent, paste, focusBox, slider, outline,
-  forms, isRoutine, finishDoubleClick, selectRedrawn,
+  forms, finishDoubleClick, selectRedrawn, senderOf, keepBack, heldMessages, timersOver, restoreStorage,
 };
 const finders = { frameElement: args => page.frames.get(args.frame), actedOn: () => actedOn, suspect: args => suspects[args.index] };
 

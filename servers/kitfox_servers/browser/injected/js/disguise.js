@@ -42,6 +42,18 @@ function hook(owner, name, handler) {
   if (owner && typeof owner[name] === 'function') owner[name] = disguise(owner[name], handler);
 }
 
+function hookConstructor(name, made) {
+  const real = view[name];
+  if (!real) return;
+  const construct = (_, args, target) => {
+    const instance = Reflect.construct(real, args, target === view[name] ? real : target);
+    made(instance, ...args);
+    return instance;
+  };
+  view[name] = real.prototype.constructor = new Proxy(real, { construct });
+  apply(noteOriginal, disguised, [view[name], real]);
+}
+
 function openDoor(entry) {
   entry.disguised = disguised;
   const real = String.prototype[DOOR];

@@ -29,10 +29,20 @@ function readMessages({ notices, messages }) {
 /** All of web storage as one text. A sandboxed frame has none. */
 function storageText() {
   try {
-    return [view.localStorage, view.sessionStorage].map(store => Object.keys(store).sort().map(key => `${key}=${store.getItem(key)}`).join()).join();
+    return toJson([view.localStorage, view.sessionStorage].map(store => Object.keys(store).sort().map(key => [key, store.getItem(key)])));
   } catch {
     return '';
   }
+}
+
+/** Put web storage back as it was when the action began. */
+function restoreStorage() {
+  if (!watch || !watch.storage || watch.storage === storageText()) return {};
+  [view.localStorage, view.sessionStorage].forEach((store, at) => {
+    store.clear();
+    for (const [key, value] of JSON.parse(watch.storage)[at]) store.setItem(key, value);
+  });
+  return { restored: true };
 }
 
 const storageChanged = ({ stored, storage }) => !!stored || (storage !== undefined && storage !== storageText());

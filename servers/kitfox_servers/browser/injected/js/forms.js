@@ -1,6 +1,7 @@
-// What a form is for, by its structure alone, and which requests the page sends on a clock of its own.
+// What a form is for, by its structure alone.
 
 const QUERY_NAME = /^(q|s|kw|query|terms?|keywords?|(search|filter|sort)([^a-z].*|by|term|text|query)?|order_?by|page|per_?page|page_?size|limit|offset)$/i;
+const SIZE_NAME = /^(limit|per_?page|page_?size)$/i; // alone, such a field may as well be a setting
 
 function formPurpose(form, elements, action) {
   const shown = elements.filter(el => el.type !== 'hidden' && NATIVE_FIELDS.has(el.localName) && !BUTTON_INPUTS.has(el.type));
@@ -19,9 +20,9 @@ function formPurpose(form, elements, action) {
   const isBox = el => el.type === 'search' || attr(el, 'role') === 'searchbox';
   const named = [...shown, ...buttons.filter(el => el.name && (buttons.length > 1 || !shown.length))];
   const isOneWay = buttons.length < 2 || buttons.every(el => QUERY_NAME.test(el.name));
-  if (isOneWay && named.length && named.every(el => isBox(el) || QUERY_NAME.test(el.name))) return 'search';
+  if (isOneWay && named.length && named.every(el => isBox(el) || QUERY_NAME.test(el.name)) && !named.every(el => SIZE_NAME.test(el.name))) return 'search';
   const hasRows = shown.some(el => el.type === 'checkbox' && el.closest('tr, li'));
-  return isOneWay && !hasRows && ((typed.length === 1 && isBox(typed[0])) || /\/search(\.\w+|\/)?$/i.test(action.pathname)) ? 'search' : '';
+  return isOneWay && !hasRows && ((typed.length === 1 && isBox(typed[0])) || /\/(search|filter)(\.\w+|\/)?$/i.test(action.pathname)) ? 'search' : '';
 }
 
 function forms() {
@@ -34,29 +35,4 @@ function forms() {
     return { id: serial(form), action: action.href, posts, names: elements.map(el => el.name || ''), purpose: formPurpose(form, elements, action) };
   };
   return { forms: [...document.querySelectorAll('form')].map(describeForm) };
-}
-
-const routine = new Set(); // as "METHOD url", those whose last sending was by a timer that no action had set
-
-function noteSender(method, url) {
-  if (!URL.canParse(url, document.baseURI)) return;
-  const request = `${`${method}`.toUpperCase()} ${new URL(url, document.baseURI).href}`;
-  routine.delete(request);
-  if (routine.size > 50) routine.delete(routine.values().next().value);
-  if (running && (!running.watch || running.watch.loading)) routine.add(request);
-}
-
-const isRoutine = ({ request }) => ({ routine: routine.has(request) });
-
-function hookSenders() {
-  const noting = note => (call, _, args) => {
-    const result = call();
-    try {
-      note(...args);
-    } catch {} // the page's call must end as it would have
-    return result;
-  };
-  hook(view, 'fetch', noting((input, init) => noteSender((init && init.method) || input.method || 'GET', input.url || input)));
-  hook(XMLHttpRequest.prototype, 'open', noting(noteSender));
-  hook(Navigator.prototype, 'sendBeacon', noting(url => noteSender('POST', url)));
 }

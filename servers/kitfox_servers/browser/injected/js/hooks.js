@@ -15,18 +15,35 @@ function cause() {
   return { watch: parent.watch === watch && parent.depth < 4 ? watch : null, depth: parent.depth + 1 };
 }
 
+let firstAction = 0, lastAction = 0; // when they began
+let lineage = null; // of the timer whose callback runs now, or whose promises do
+const actionTimers = new Map(); // those that an action has set and that still wait, with when each is due
+
+/** What stands behind a new timer: `since` is the time of an action, or 0. A timer that sets itself again stays the same. */
+const lineageOf = callback => (lineage && lineage.callback === callback ? lineage : { callback, since: lineage ? lineage.since : lastAction });
+
+function endLineage(own, microtasks) {
+  if (microtasks) apply(then, Promise.resolve(), [() => endLineage(own, microtasks - 1)]);
+  else if (lineage === own) lineage = null;
+}
+
 function hookTimer(start, cancel, kind) {
   hook(view, start, (call, _, args) => {
     const callback = args[0], delay = kind === 'frame' ? 16 : +args[1] || 0;
     if (typeof callback !== 'function') return call();
     const ownerless = { watch: null, depth: 0 };
     let timer = kind === 'interval' && (!watch || watch.loading) ? ownerless : cause();
+    const own = lineageOf(callback);
     args[0] = function (...rest) {
       running = timer;
+      lineage = own;
       try {
         return apply(callback, this, rest);
       } finally {
         running = null;
+        own.hasTicked = true;
+        endLineage(own, keeping && kind !== 'frame' ? 12 : 0);
+        if (kind !== 'interval') actionTimers.delete(id);
         ran = timer;
         timer.end = now();
         if (timer.watch) timer.watch.timers.delete(kind + id);
@@ -35,10 +52,12 @@ function hookTimer(start, cancel, kind) {
     };
     const id = call();
     if (timer.watch && delay <= LONGEST_TIMER) timer.watch.timers.set(kind + id, delay);
+    if (own.since && keeping && kind !== 'frame') actionTimers.set(id, now() + delay);
     return id;
   });
   hook(view, cancel, (call, _, args) => {
     if (watch) watch.timers.delete(kind + args[0]);
+    if (kind !== 'frame') actionTimers.delete(args[0]);
     return call();
   });
 }

@@ -1,14 +1,8 @@
 """What an action sends is judged by its structure and by the request, and nothing is sent twice."""
 
-from types import SimpleNamespace
-
 import pytest
-from mcp import Client
 
-from kitfox.tools.approvals import Approvals
-from kitfox.tools.toolbox import Toolbox
 from kitfox.tools.user import User
-from kitfox_core.settings.schema import ApprovalsSettings
 from kitfox_servers.browser.tabs import tab as tab_module
 from support.person import Person
 
@@ -20,23 +14,6 @@ LIST = FORM("<select name=a onchange=this.form.submit()><option>Eins<option>Zwei
 CHOOSE = ("select_option", {"ref": "e1", "value": "Zwei"})
 
 
-@pytest.fixture
-def play(tools, site):
-    async def play(page, steps, user, **rules):
-        site.pages.setdefault("/do", "<p>The answer to the form. <a href=/help>Help</a>")
-        site.add("/help", "Help")
-        async with Client(tools.server(), validate_tool_results=False) as client:
-            server = SimpleNamespace(name="browser", tools=tools.listings, client=client)
-            approvals = Approvals(Toolbox([server], rules=ApprovalsSettings(**rules)), user)
-            approvals.heard(url := site.add("/", page))
-            tab = {"tab_id": (await approvals.call("open_tab", {"url": url})).meta["tab_id"]}
-            outputs = [await approvals.call(tool, tab | arguments) for tool, arguments in steps]
-            await approvals.call("close_tab", tab)
-        return outputs
-
-    return play
-
-
 def sent(site):
     return sum(seen.method != "GET" for seen in site.requests("/do"))
 
@@ -45,6 +22,7 @@ ASKED = {
     "any label": (FORM("<button>Search and reject</button>"), [CLICK]),
     "one field": (FORM("<input name=n aria-label=Nimi><button>Hyvä</button>"), [ENTER]),
     "password alone": (FORM("<input type=password name=p><button>Hyvä</button>"), [ENTER]),
+    "like a login": (FORM("<input name=u><input type=password name=p value=x><button>Kirjaudu</button>"), [ENTER]),
     "form by fetch": (f'<form onsubmit="{POST}; return false"><input name=n></form>', [ENTER]),
     "box": (f"<button onclick=\"confirm('Varma?') && {DELETE}\">Nollaa</button>", [CLICK, ACCEPT]),
     "word and box": (f"<button onclick=\"confirm('Sure?') && {DELETE}\">Delete</button>", [CLICK, ACCEPT]),
@@ -73,12 +51,11 @@ async def test_one_question_decides_whether_it_is_sent(play, site, name, choice)
     ("page", "step"),
     [
         (FORM("<input type=search name=haku><button>Hae</button>"), ENTER),
-        (FORM("<input name=u><input type=password name=p><button>Kirjaudu</button>"), ENTER),
         (LIST.replace("name=a", "name=sort"), CHOOSE),
         (f'<input type=search oninput="{POST}">', ("type_into", {"ref": "e1", "text": "x"})),
         (f"<button>Avaa</button><script>setInterval(() => {POST}, 40)</script>", CLICK),
     ],
-    ids=["search", "login", "sorting", "suggestions", "background"],
+    ids=["search", "sorting", "suggestions", "background"],
 )
 async def test_reading_is_neither_asked_about_nor_refused(play, site, page, step):
     (output,) = await play(page, [step], User(), read_only=True)
@@ -86,7 +63,7 @@ async def test_reading_is_neither_asked_about_nor_refused(play, site, page, step
 
 
 @pytest.mark.parametrize(
-    ("rules", "questions", "requests"), [({}, 0, 2), ({"mode": "strict"}, 1, 2), ({"read_only": True}, 0, 0)]
+    ("rules", "questions", "requests"), [({}, 1, 2), ({"mode": "strict"}, 1, 2), ({"read_only": True}, 0, 0)]
 )
 async def test_other_writes_go_by_the_mode(play, site, rules, questions, requests):
     page = f'<button onclick="{POST}.then(() => {POST})">★</button>'
