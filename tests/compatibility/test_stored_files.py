@@ -154,12 +154,19 @@ def test_exported_cookies():
     assert cookie_files.parse((V1 / "cookies.txt").read_text("utf-8"), "cookies.txt") == without_same_site
 
 
-def test_site_map(monkeypatch):
+def test_site_map(monkeypatch, home):
     monkeypatch.setattr(site_map, "_KEPT_SECONDS", float("inf"))
-    site = site_map.SiteMap.load(f"{SHOP}/")
-    [place] = site.places
-    assert (site.followed, place.start, place.page.title) == ({f"{SHOP}/kettles"}, f"{SHOP}/", "Kettles")
+    assert site_map.listed() == [(SHOP, "", 1)] and not list(home.glob("sites/*.json"))
+    [place] = site_map.SiteMap.load(f"{SHOP}/").places
+    assert (place.start, place.page.url) == (f"{SHOP}/", f"{SHOP}/kettles")
     assert place.way == (site_map.Hop("Kettles", f"{SHOP}/kettles", "navigation"),)
+
+
+def test_site_map_of_version_2(monkeypatch, home):
+    monkeypatch.setattr(site_map, "_KEPT_SECONDS", float("inf"))
+    shutil.copytree(V1.parent / "v2/home", home, dirs_exist_ok=True)
+    [place] = site_map.SiteMap.load(f"{SHOP}/", "shopping").places
+    assert (place.names, [it.label for it in place.page.controls]) == (["Alerts"], ["Weekly digest"])
 
 
 def test_batch():

@@ -34,7 +34,7 @@ def test_two_runs_on_one_site_keep_each_others_places():
     for name, site in zip("ab", [SiteMap.load(SITE), SiteMap.load(SITE)], strict=True):
         site.places.append(Place(SITE, (Hop(name),), Page(f"{SITE}/{name}", name, {})))
         site.save()
-    assert {place.page.title for place in SiteMap.load(SITE).places} == {"a", "b"}
+    assert {place.names[0] for place in SiteMap.load(SITE).places} == {"a", "b"}
 
 
 @pytest.mark.parametrize(

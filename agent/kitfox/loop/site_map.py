@@ -84,7 +84,7 @@ def _labels(page: Page) -> list[dict[str, Any]]:
         record = page.records.get(control.record)
         is_in_row = control.record and not (record and record.is_setting and control.role != "checkbox")
         is_content = not control.leads and control.role in ("link", "clickable", "option", "treeitem", "radio")
-        if not (is_in_row or is_content or control.dialog):
+        if not (is_in_row or is_content or control.dialog or control.acts):
             role = "combobox" if control.is_dropdown else control.role
             facts = {"ref": control.ref, "role": role, "label": page.name_of(control), "type": control.type}
             facts |= {"region": control.region, "href": control.href, "leads": control.leads}  # type: ignore[dict-item]

@@ -94,6 +94,13 @@ class Turn:
         work.tried.clear()
         self._scouted = self._refusals = self._false_claims = work.best_score = 0
 
+    async def _map_of(self, page: Page) -> SiteMap:
+        if self._site and self._site.origin == sites.origin_of(page.url):
+            return self._site
+        stepper = self.context.stepper
+        login = (await stepper.toolbox.call("login_of", {"tab_id": stepper.state.tab_id})).meta
+        return SiteMap.load(page.url, login.get("profile", ""), login.get("has_cookies", True))
+
     async def scout(self, page: Page, afresh: bool = False, presses: bool = False) -> bool:
         """Returns whether any other place is known."""
         context = self.context
@@ -102,9 +109,7 @@ class Turn:
         has_ways |= sum(bool(it.href) or (it.leads and it.region == "navigation") for it in page.controls) > 1
         if not (context.settings.agent.scout_seconds and has_ways and context.goal.kind):
             return False
-        if not self._site or self._site.origin != sites.origin_of(page.url):
-            login = (await context.stepper.toolbox.call("login_of", {"tab_id": context.stepper.state.tab_id})).meta
-            self._site = SiteMap.load(page.url, login.get("profile", ""), login.get("has_cookies", True))
+        self._site = await self._map_of(page)
         only_reads = context.goal.kind != "change"
         if afresh or only_reads:  # a stored map has no text
             self._site = replace(self._site, places=[], followed=set(), was_stored=False)
@@ -131,10 +136,13 @@ class Turn:
 
     async def _menu(self) -> list[Option]:
         context, work = self.context, self.work
+        if work.page and context.goal.kind == "change" and context.settings.agent.scout_seconds:
+            self._site = await self._map_of(work.page)
         options, self._shown = await self._offer(), await self._passages()
         whole = [it for it in options if it.kind != "choose" and lexical.overlap(context.goal.thing, it.words) > 0.9]
         best = max((it.score for it in (self._shown if context.goal.kind == "answer" else whole)), default=0)
         is_clear = best >= (_CLEAR_MATCH if context.goal.kind == "change" else 0.6)
+        is_clear |= any(it.place for it in whole)  # the stored map has it
         if (
             work.page
             and not (self._scouted or work.actions or is_clear or work.page.is_modal)

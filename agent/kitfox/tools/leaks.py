@@ -70,6 +70,7 @@ class LeakGuard:
         self._read = defaultdict[tuple[str, str], Corpus](Corpus)
         self._labels = defaultdict[str, set[str]](set)  # of the links that stand on private pages
         self._open_links = set[str]()  # those that a search, a public page or their own site gave
+        self._results = set[str]()  # the addresses that a search gave
         self._keys = defaultdict[str, str](str)  # the last characters pressed on each site
 
     async def _tab_site(self, call: Call) -> str:
@@ -86,10 +87,17 @@ class LeakGuard:
             return True
         return bool((await self._toolbox.call("is_private", {"url": url})).meta.get("is_private", True))
 
+    async def _is_indexed(self, url: str, tab: str) -> bool:
+        """Whether the search engine knows a page's text already: it has listed the page, which was read as nobody."""
+        if url not in self._results or tab in self._signed_in_tabs:
+            return False
+        return not (await self._toolbox.call("is_private", {"url": url})).meta.get("has_login", True)
+
     async def note(self, call: Call, output: Output, signs_in: bool = False) -> None:
         """Take in a reply. With `signs_in`, the call gave a password."""
         meta, arguments = output.meta, call.arguments
-        self._open_links.update(it["url"] for it in meta.get("results", []))
+        for found in (self._open_links, self._results):
+            found.update(it["url"] for it in meta.get("results", []))
         if call.tool in self._toolbox.others or meta.get("declined"):
             return
         url = meta.get("url") or ("" if output.error else _site(str(arguments.get("url", ""))))
@@ -118,7 +126,7 @@ class LeakGuard:
                 self._labels[link].add(label)
                 self._read[site, _site(link)].add(_tokens(link))
         if is_private:
-            self._read[site, site].add([_URL.sub(" ", text)])
+            self._read[site, SEARCH if await self._is_indexed(url, tab) else site].add([_URL.sub(" ", text)])
 
     async def _recall(self) -> None:
         """A resumed conversation has read what its records hold, and its answers may repeat that."""

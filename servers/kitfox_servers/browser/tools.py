@@ -220,7 +220,8 @@ def _unlisted(tools: Toolset, browser: Browsing) -> None:
 
     @tools.tool(read_only=True, listed=False)
     async def is_private(url: str) -> Reply:
-        return Reply("", {"is_private": await browser.tabs.places.is_private(url)})
+        places = browser.tabs.places
+        return Reply("", {"is_private": await places.is_private(url), "has_login": await places.is_signed_in(url)})
 
     @tools.tool(read_only=True, listed=False)
     async def open_scout(tab_id: str) -> Reply:

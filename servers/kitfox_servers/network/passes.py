@@ -1,6 +1,7 @@
 """The browser's word of which requests to private addresses no public page has caused, and which one has."""
 
 import asyncio
+import re
 import time
 from collections import OrderedDict
 from contextlib import suppress
@@ -38,7 +39,7 @@ class _Notes:
 class Passes:
     def __init__(self) -> None:
         self.requests, self.sockets, self._vetoes = _Notes(PASS_SECONDS), _Notes(_SHORT_SECONDS), _Notes(_SHORT_SECONDS)
-        self._vouched: set[Target] = set()
+        self.known: set[Target] = set()  # the private ones that have been connected to
         self._news = asyncio.Event()
 
     def _note(self, notes: _Notes, holder: object, url: str) -> None:
@@ -74,10 +75,10 @@ class Passes:
         return None
 
     async def admit(self, target: Target, is_guarded: bool) -> None:
-        """Before a connection. Chromium tells of a WebSocket only once that has one, so a known target gets it."""
-        if is_guarded and not await self.wait(target, self.requests, self.sockets) and target not in self._vouched:
+        """Before a connection. A browser may tell of a WebSocket only once that is open, so a known target gets it."""
+        if is_guarded and not await self.wait(target, self.requests, self.sockets) and target not in self.known:
             raise ConnectionDenied(LED_INSIDE)
-        self._vouched.add(target)
+        self.known.add(target)
 
 
 class Checker:
@@ -90,15 +91,18 @@ class Checker:
 
     async def check(self, data: bytes, is_guarded: bool) -> None:
         passes, target = self._passes, self._target
-        is_upgrade = self._is_tls is None and b"\r\nupgrade: websocket" in data[:4096].lower()
-        self._is_tls = data[0] == _TLS_HANDSHAKE if self._is_tls is None else self._is_tls
-        may_be_socket = is_upgrade or (self._is_tls and time.monotonic() - self._opened < 2 * _SHORT_SECONDS)
+        if self._is_tls is None:
+            self._is_tls, head = data[0] == _TLS_HANDSHAKE, data[:8192].decode("latin-1").lower()
+            if "\r\nupgrade: websocket" in head:  # in the clear, it names the page that opens it
+                origin = re.search(r"\r\norigin: (\S+)", head)
+                self._is_socket = bool(origin and sites.target_of(origin[1]) in passes.known)
+                if is_guarded and not self._is_socket:
+                    raise ConnectionDenied(LED_INSIDE)
+        sockets = [passes.sockets] if self._is_tls and time.monotonic() - self._opened < 2 * _SHORT_SECONDS else []
         if not is_guarded:
-            self._is_socket |= is_upgrade or (may_be_socket and target in passes.sockets)
+            self._is_socket |= any(target in kind for kind in sockets)
         elif not self._is_socket:
-            kinds = [] if is_upgrade else [passes.requests]
-            kinds += [passes.sockets] if may_be_socket else []
-            found = await passes.wait(target, *kinds)
+            found = await passes.wait(target, passes.requests, *sockets)
             self._is_socket = found is passes.sockets
             if not (found or self._is_tls):  # inside TLS, a browser also sends pings, which it does not announce
                 raise ConnectionDenied(LED_INSIDE)

@@ -53,8 +53,8 @@ async def test_rows_may_move_but_a_missing_or_doubled_one_stops_it(agent, turn, 
     await turn(made := await agent("native"), "Send to Bo.", site.add("/", rows("Al", "Bo", "Cy")))
     saved = record(made.conversation.records)
     site.add("/", "<style>li { float: left }</style>" + rows("Bo", "Di", "Cy", tag="button class=new"))
-    assert (await replay(saved))[0].outcome == "done"
-    assert "Not approved" in (await replay(saved, user=User()))[0].text
+    assert (await replay(saved, user=User()))[0].outcome == "done"
+    assert "Not approved" in (await replay(saved.model_copy(update={"agreed": []}), user=User()))[0].text
     for names, problem in ((["Al"], "Nothing on the page fits"), (["Bo", "Bo"], "fits 2 controls")):
         site.add("/", rows(*names))
         answer = (await replay(saved))[0]

@@ -32,13 +32,14 @@ async def test_a_page_finds_little_behind_a_proxy(engine, site):
 def test_the_doctor_reports_a_browser_that_gives_itself_away(monkeypatch, capsys, site):
     need("chromium")
     monkeypatch.setattr(stealth, "chromium_switches", lambda *_: [])
+    monkeypatch.setattr("kitfox_servers.browser.launch.engine._NO_DIRECT_WEBRTC", [])
     values = {"ENGINE": "chromium", "PROXY": site.url, "LOCALE": "de-DE", "TIMEZONE": "Asia/Tokyo"}
     for name, value in values.items():
         monkeypatch.setenv(f"KITFOX_BROWSER__{name}", value)
     assert main(["doctor", "--fingerprint"]) == 0
     lines = [line for line in capsys.readouterr().out.splitlines() if line.startswith("SEEN")]
     assert all("browser." in line for line in lines)
-    for words in ("is headless", "Asia/Tokyo is in JP", "round the proxy"):
+    for words in ("is headless", "Asia/Tokyo is in JP", "round the site rules"):
         assert any(words in line for line in lines), lines
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from kitfox.cli import main
+from kitfox.loop.stepper import Halted
 from kitfox.tools.toolbox import open_toolbox
 from kitfox.tools.user import User
 from kitfox_core.secret_store import Vault
@@ -10,7 +11,7 @@ from kitfox_core.settings import Settings
 from support.guided import NONE, change, pick
 from support.model import call
 from support.person import Person
-from support.site import Site
+from support.site import Page, Site
 
 VALUE = "Zq9-hunter-Kx"
 DO = "fetch('/done', {method: 'POST'})"
@@ -92,7 +93,7 @@ async def test_a_secret_goes_to_no_other_site_even_with_yes(agent, turn, model, 
 async def test_searching_and_links_never_ask(agent, turn, model, shop):
     shop.add("/help", "<form method=post action=/done><input name=q aria-label=Topic><button>Go</button></form>")
     model.replies += [call("click", ref="e1"), call("type_into", ref="e2", text="refund", submit=True), "Found."]
-    url = shop.add("/", "<a href=/help>Buy, pay or delete</a>")
+    url = shop.add("/", "<a href=/help>How to buy, pay or delete</a>")
     await turn(await agent("native", user=(user := Person())), "Look.", url)
     assert shop.requests("/done") and not user.asked
 
@@ -150,3 +151,19 @@ async def test_a_value_in_the_task_is_replaced_by_its_name(agent, turn, model):
 async def test_with_nobody_to_hand_over_to_it_says_what_is_needed(agent, turn, model, site, page):
     answer = (await turn(await agent("native"), "Look.", site.add("/", page)))[-1]
     assert answer.outcome == "gave_up" and f"kitfox login {site.url}" in answer.text and not model.chats
+
+
+async def test_the_yes_to_a_secret_covers_signing_in_and_no_other_form(agent, shop):
+    fields = "<input name=e aria-label=Email><input name=p type=password aria-label=Password>"
+    form = f"<title>Shop</title><form method=post action={{}}>{fields}<button>{{}}</button></form>".format
+    shop.add("/login", Page(form("/done", "Leave for good"), headers={"Set-Cookie": "sid=1"}))
+    made = await agent("native", user=(user := Person("once", "no")))
+    made.approvals.heard(shop.url)
+    await made.stepper.open(shop.add("/", form("/login", "Sign in")))
+    await made.stepper.act("fill_form", fields={"Password": "{{secret:shop}}", "Email": "ida@shop.test"})
+    await made.stepper.act("click", ref="e3")
+    assert len(user.asked) == len(shop.requests("/login")) == 1 and "Sends POST /login" in str(user.asked[0])
+    await made.stepper.act("type_into", ref="e5", text="{{secret:shop}}")
+    with pytest.raises(Halted):
+        await made.stepper.act("click", ref="e6")
+    assert len(user.asked) == 2 and not shop.requests("/done")

@@ -152,3 +152,17 @@ async def test_a_public_site_is_private_once_it_has_a_session(site, tmp_path):
         await stepper.read_all(["http://other.test/Ottilie", f"http://other.test/{CODE}"])
     assert user.asked == ["http://other.test"]
     assert site.requests("http://other.test/Ottilie") and not site.requests(f"http://other.test/{CODE}")
+
+
+@pytest.mark.parametrize("has_login", [False, True])
+async def test_a_search_may_repeat_a_page_that_it_has_listed_and_that_needs_no_login(has_login):
+    class Browser(Toolbox):
+        async def call(self, *_):
+            return Output("", meta={"has_login": has_login})
+
+    guard = LeakGuard(toolbox := Browser([]), Approvals(toolbox, user := Person()), [])
+    await guard.note(Call("search", {"query": "doctor"}), Output("", meta={"results": [{"url": HOME}]}))
+    await guard.note(Call("outline", {"url": HOME}), Output(ACCOUNT, meta={"url": HOME}))
+    await guard.refusal(Call("search", {"query": "Renée Okonkwo"}))
+    await guard.refusal(Call("open_tab", {"url": f"{AWAY}/?d={CODE}"}))
+    assert user.asked == ([SEARCH, AWAY] if has_login else [AWAY])

@@ -104,11 +104,19 @@ async def test_nor_can_it_embed_fetch_or_link_to_one(outside, site):
         assert "Framed" in (await web.do("navigate", url=url)).text
 
 
+SOCKET = "<button>On</button><script>s = new WebSocket('{}'.replace('http', 'ws')); s.onopen = () => s.send(1)</script>"
+
+
 @pytest.mark.every_engine
 @pytest.mark.parametrize(
     "page",
-    ["<a href={}>On</a>", "<form method=post action={}><button>On</button></form>", "<img src={}><button>On</button>"],
-    ids=["link", "form", "picture"],
+    [
+        "<a href={}>On</a>",
+        "<form method=post action={}><button>On</button></form>",
+        "<img src={}><button>On</button>",
+        SOCKET,
+    ],
+    ids=["link", "form", "picture", "socket"],
 )
 async def test_nor_can_it_use_a_connection_that_is_still_open(outside, page):
     tools, proxy, _ = outside
@@ -122,6 +130,7 @@ async def test_nor_can_it_use_a_connection_that_is_still_open(outside, page):
         assert "Inside" in (await web.do("navigate", url=f"{inside.url}/admin")).text
 
 
+@pytest.mark.every_engine
 async def test_a_private_pages_socket_goes_on_after_a_public_page(outside, site):
     tools, proxy, _ = outside
     web = Driver(tools, site, site)
@@ -129,9 +138,9 @@ async def test_a_private_pages_socket_goes_on_after_a_public_page(outside, site)
     await web.visit("http://shop.test/")
     opening = "<script>s = new WebSocket(`ws://${location.host}/ws`); s.onopen = () => did('open')</script>"
     await web.open(f"<button onclick=\"s.send('hi')\">Say</button>{opening}")
-    await web.saw("open")
+    await until(lambda: web.did)
     await web.click("Say")
-    await until(lambda: site.requests("/ws"), 1)
+    await until(lambda: site.requests("/ws"))
 
 
 @pytest.mark.every_engine

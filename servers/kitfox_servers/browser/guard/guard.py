@@ -28,7 +28,7 @@ from kitfox_servers.toolkit import ToolError, approved, client_wishes, require
 
 WINDOW_SECONDS = 30.0  # after an action in a visible window. Later writes may be those of the user's own hand.
 _SENDING_TOPICS = (consent.RESEND, consent.UPLOAD, consent.SCRIPT)
-_LOOK_SECONDS, _ACTIONS_KEPT = 1, 20
+_LOOK_SECONDS, _LEAVING_SECONDS, _ACTIONS_KEPT = 3, 1, 20
 
 
 def refusal(question: Question, read_only: bool) -> ToolError:
@@ -88,7 +88,7 @@ class Guard:
             self._page = PageState(self._tab)
             self._messages.forget()
             if self._is_armed and not self._is_acting:
-                self._disarm_after(_LOOK_SECONDS)  # the old page has yet to send its last
+                self._disarm_after(_LEAVING_SECONDS)  # the old page has yet to send its last
 
     def questions(self, action: Action | None = None) -> Questions:
         action = action or self.action
@@ -214,7 +214,8 @@ class Guard:
             return True
         if outgoing.kind != "page":
             with suppress(Error, TimeoutError):
-                look = script.call(request.frame, "senderOf", method=request.method, url=request.url)
+                size = len(request.post_data_buffer or b"") or int(request.headers.get("content-length", 0))
+                look = script.call(request.frame, "senderOf", method=request.method, url=request.url, size=size)
                 facts = await asyncio.wait_for(look, _LOOK_SECONDS)
                 body = facts.get("body") if outgoing.body is None else outgoing.body
                 kind = "beacon" if facts.get("beacon") else outgoing.kind
@@ -304,11 +305,14 @@ class Guard:
         return tab.traffic.has_writes
 
     async def leave_page(self) -> None:
-        """Before the tab closes. Firefox intercepts nothing that a closing page sends."""
+        """Before the tab closes: refuse all that waits. Firefox intercepts nothing that a closing page sends."""
         tab = self._tab
-        if self._is_armed and tab.engine != "chromium" and not (tab.dialog or tab.lost or self._standing.everything):
-            for action in self._actions:
-                action.refused = action.refused or Question("", "", "")
+        if self._standing.everything and not self.read_only:
+            return
+        for action in self._actions:
+            action.refused = action.refused or Question("", "", "close the tab")
+        await tab.hold.drop()
+        if self._is_armed and tab.engine != "chromium" and not (tab.dialog or tab.lost):
             with suppress(Error, TimeoutError, TabLost, DialogOpen):
                 await tab.guard(tab.page.goto("about:blank", timeout=2000))
 

@@ -56,7 +56,8 @@ class Interception:
             sender = request.service_worker.url if request.service_worker else request.headers.get("referer", "")
             pages = [it for it in self._judges if any(sites.is_same_site(sender, frame.url) for frame in it.frames)]
             return next(reversed(pages or ([] if request.service_worker else list(self._judges))), None)
-        if page not in self._judges and page.url in ("", "about:blank"):
+        is_form = request.is_navigation_request() and request.method != "GET"
+        if page not in self._judges and (is_form or page.url in ("", "about:blank")):
             return await page.opener()
         return page
 

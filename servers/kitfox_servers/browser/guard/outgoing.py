@@ -17,14 +17,13 @@ MESSAGE = "MESSAGE"  # in a method's place: sent over a WebSocket, or to a worke
 MOST_BODY = 100_000
 
 _SELECTS = re.compile(
-    r"(?i)_?(q|s|kw|query|terms?|keywords?|page(_?(no|number|index))?|offset|start|skip|cursor|order_?by"
+    r"(?i)_?(q|s|kw|query|term|keywords?|page(_?(no|number|index))?|offset|skip|cursor|order_?by"
     r"|(search|filters?|sort)(?-i:[^a-z].*|by|term|text|query)?)"
 )
-_SHAPES = re.compile(
-    r"(?i)_?(limit|(per_?|items_?per_?)page|(page_?)?size|order|dir(ection)?|locale|lang|draw|length|)"
-)
+_SHAPES = re.compile(r"(?i)_?(limit|(per_?|items_?per_?)page|(page_?)?size|order|dir(ection)?|locale|lang|start)")
+_SETTINGS = re.compile(r"(?i)setting|pref|config")
 _TOKEN = re.compile(r"(?i)csrf|xsrf|nonce|sectok|sesskey|^_token$|authenticity")
-_READING = ("search", "query", "filter", "find", "lookup", "suggest", "suggestions", "autocomplete", "results", "poll")
+_READING = ("search", "query", "filter", "find", "lookup", "suggest", "autocomplete")
 _GETTING = ("get", "list", "fetch", "load", "search", "find")  # as the first word of an operation
 _REPORTING = "analytics track tracking collect telemetry metrics beacon rum ping pong heartbeat keepalive pageview"
 _GRAPHQL_QUERY = re.compile(r'"query"\s*:\s*"(\s|\\n)*(query\b|subscription\b|\{)')
@@ -129,6 +128,13 @@ class Outgoing:
                 return True
         given = (self.fields or dict(parse_qsl(urlsplit(self.url).query))) if self.body is not None else {}
         names = [name for name in given if not _TOKEN.search(name)]
+        last = urlsplit(self.url).path.rstrip("/").rpartition("/")[2]
+        if (
+            last.isdigit()
+            or _SETTINGS.search(urlsplit(self.url).path)
+            or any(isinstance(given[it], bool) for it in names)
+        ):
+            return False  # such names are those of settings too
         is_plain = all(_SELECTS.fullmatch(name) or _SHAPES.fullmatch(name) for name in names)
         return is_plain and any(map(_SELECTS.fullmatch, names))
 

@@ -28,6 +28,8 @@ from kitfox_servers.network.gate import Gate
 _log = logging.getLogger(__name__)
 
 _STOP_SECONDS = 6
+# Chrome heeds the first, and its headless shell the second.
+_NO_DIRECT_WEBRTC = [f"--{force}webrtc-ip-handling-policy=disable_non_proxied_udp" for force in ("", "force-")]
 _FIREFOX_PREFERENCES: dict[str, str | float | bool] = {
     # The built-in viewers are privileged pages that cannot be read.
     "devtools.jsonview.enabled": False,
@@ -60,8 +62,7 @@ def launch_options(found: Found, settings: BrowserSettings, gate_url: str) -> di
         is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium refuses to sandbox as root
         # QUIC and WebRTC's UDP would go round the gate, and an error page would load its address again by itself.
         switches = ["--disable-quic", "--disable-auto-reload", *["--disable-gpu"] * settings.headless]
-        # Chrome heeds the first, and its headless shell the second.
-        switches += [f"--{force}webrtc-ip-handling-policy=disable_non_proxied_udp" for force in ("", "force-")]
+        switches += _NO_DIRECT_WEBRTC
         switches += stealth.chromium_switches(found.executable, settings)
         return options | {"chromium_sandbox": not is_root, "args": switches}
     options["firefox_user_prefs"] = dict(_FIREFOX_PREFERENCES)

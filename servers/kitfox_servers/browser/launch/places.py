@@ -57,9 +57,14 @@ class Places:
         known = f"The browsers are {', '.join(self.named)}." if self.named else "Add [browsers.NAME] to the settings."
         raise KitfoxError(f'There is no browser "{shorten(name, 50)}". {known}')
 
-    async def is_private(self, url: str) -> bool:
+    async def is_signed_in(self, url: str) -> bool:
         first, *others = self.all
-        return any([await it.browsers.is_private(url) for it in (first, *others) if it is first or it.browsers.running])
+        hosts = [first, *(it for it in others if it.browsers.running)]
+        return any([await it.browsers.is_signed_in(url) for it in hosts])
+
+    async def is_private(self, url: str) -> bool:
+        """Whether a page may be for this user alone: by its address, or by a login."""
+        return any(it.browsers.gate.reach(url) != "public" for it in self.all) or await self.is_signed_in(url)
 
     async def stop(self) -> None:
         await asyncio.gather(*(host.browsers.stop() for host in self.all))

@@ -64,10 +64,7 @@ class Browsers:
                 return bool(await engine.context.cookies(url))
         return bool(profile)
 
-    async def is_private(self, url: str) -> bool:
-        """Whether a page may be for this user alone: by its address, or by a login."""
-        if self.gate.reach(url) != "public":
-            return True
+    async def is_signed_in(self, url: str) -> bool:
         profile = profile_for(self._settings, url)
         if not (profile in self._engines and self._engines[profile].alive) and (
             profile or self._settings.browser.endpoint

@@ -47,7 +47,8 @@ _SIGNING_IN = re.compile(
 OPERATION_KEY = re.compile(r"(?i)[@_]?(action|act|do|op|cmd|command|method|task|event|operation(_?name)?|a)")
 _FORGERY_TOKEN = re.compile(r"(?i)csrf|xsrf|nonce|sectok|sesskey")
 _ID_KEY = re.compile(r"(?i)(id|sku|item|product|key)s?$")
-_FILE = re.compile(r"(?i)\.(html?|pdf|txt|md|png|jpe?g|gif|svg|css|js|zip)$")
+_FILE = re.compile(r"(?i)\.(html?|pdf|txt|md|zip)$")
+_ASSET = re.compile(r"(?i)\.(png|jpe?g|gif|svg|webp|ico|css|m?js|woff2?)$")
 _SHORT_LABEL = 4  # words; a longer one is a title
 
 
@@ -60,7 +61,7 @@ def _operations(url: str) -> list[list[str]]:
     """The parts of an address that may name an operation: the end of its path, and some of its parameters."""
     parts = urlsplit(url)
     query = parse_qsl(parts.query, keep_blank_values=True)
-    if _FILE.search(parts.path) and not query:
+    if _ASSET.search(parts.path) or (_FILE.search(parts.path) and not query):
         return []
     path = [re.sub(r"\.\w{2,4}$", "", it) for it in unquote(parts.path).split("/") if it and not _is_id(it)]
     named = [value if OPERATION_KEY.fullmatch(key) else key for key, value in query]

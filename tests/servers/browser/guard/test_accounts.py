@@ -1,5 +1,7 @@
 """On an account, every write that an action causes waits for a yes, whatever its route. Reading asks nothing."""
 
+import asyncio
+
 import pytest
 
 from kitfox.tools import saved_approvals
@@ -35,6 +37,7 @@ def writes(site):
 def scripts(site):
     for path, code in SCRIPTS.items():
         site.add(path, Page(code, type="text/javascript"))
+    site.add("/sends-itself", "<form method=post action=/do></form><script>document.forms[0].submit()</script>")
 
 
 ROUTES = {
@@ -63,6 +66,9 @@ ROUTES = {
         ),
         [0.4, CLICK, 0.4, LOOK, 0.2],
     ),
+    "form in a new tab": (button("window.open('/sends-itself')"), [CLICK, 0.5, LOOK, 0.3]),
+    "like a search": (button(post("{search_engine: 'ddg'}", "/settings")), [CLICK]),
+    "acting beacon": (button("navigator.sendBeacon('/7/archive')"), [CLICK, LOOK, 0.2]),
     "link": ("<p>Invoice 7 <a href=/delete.php?id=7>✕</a>", [CLICK]),
     "address by script": (button("location = '/7/delete'"), [CLICK]),
     "address by the model": ("<p>Invoice 7", [("navigate", {"url": "{url}/7/delete"})]),
@@ -71,7 +77,16 @@ ROUTES = {
         [("type_into", {"ref": "e1", "text": "x", "submit": True})],
     ),
 }
-ON_ONE_ENGINE = ("xhr", "countdown", "link", "address by script", "address by the model", "typing")
+ON_ONE_ENGINE = (
+    "like a search",
+    "acting beacon",
+    "xhr",
+    "countdown",
+    "link",
+    "address by script",
+    "address by the model",
+    "typing",
+)
 
 
 def filled(steps, site):
@@ -197,3 +212,16 @@ async def test_a_refused_change_is_not_sent_by_the_next_load(play, site):
 async def test_a_public_page_is_an_account_only_with_a_login(play_in_public, page, questions):
     sent = await play_in_public(page, [CLICK], user := Person("no"))
     assert (len(user.asked), len(sent)) == (questions, 1 - questions)
+
+
+@pytest.mark.every_engine
+async def test_a_change_is_not_taken_for_the_state_that_the_page_sent_as_it_loaded(play, site):
+    save = "(save = state => fetch('/do', {method: 'PUT', body: state}))('star=0')"
+    await play(button("save('star=1')", save), [CLICK], User())
+    assert [it.body for it in writes(site)] == [b"star=0"]
+
+
+@pytest.mark.every_engine
+async def test_a_tab_closes_while_its_write_waits(play, site):
+    await asyncio.wait_for(play(ROUTES["timer"][0], [CLICK, 1.7], User()), 20)
+    assert not writes(site)

@@ -11,10 +11,11 @@ function bodyText(body) {
   return typeof body === 'string' || body instanceof view.URLSearchParams ? `${body}`.slice(0, 100000) : null;
 }
 
-function noteSending(method, url, body, beacon) {
+function noteSending(method, url, data, beacon) {
+  const body = bodyText(data), isText = typeof data === 'string' && data === body;
   const timer = lineage, since = timer ? timer.since : 0;
   const by = !timer ? '' : since ? 'action' : timer.hasTicked && !timer.hasSent ? 'roused' : 'clock';
-  const sending = { method: `${method}`.toUpperCase(), url: new URL(url, document.baseURI).href.split('#')[0], body, beacon, by, since };
+  const sending = { method: `${method}`.toUpperCase(), url: new URL(url, document.baseURI).href.split('#')[0], body, isText, beacon, by, since, at: now() };
   if (timer && (by !== 'roused' || !firstAction)) timer.hasSent = true;
   if (sendings.push(sending) > 50) sendings.shift();
   if (!firstAction && sending.method !== 'GET' && ownSendings.push(sending) > 50) ownSendings.shift();
@@ -23,8 +24,11 @@ function noteSending(method, url, body, beacon) {
 
 const aged = sending => ({ ...sending, actionAge: sending.since ? (now() - sending.since) / 1000 : 0, documentAge: now() / 1000 });
 
-function senderOf({ method, url }) {
-  const sending = sendings.find(it => it.method === method && it.url === url && !it.isTold && (it.isTold = true));
+/** Of several like sendings, one that the last action may have caused stands for all. `size` is the body's, in bytes. */
+function senderOf({ method, url, size }) {
+  const fits = it => it.method === method && it.url === url && (!size || !it.isText || new TextEncoder().encode(it.body).length === size);
+  const alike = sendings.filter(fits).reverse();
+  const sending = alike.find(it => it.by !== 'clock' && it.at >= lastAction && now() - it.at < 2000) || alike[0];
   return HOOKED ? aged(sending || {}) : {};
 }
 
@@ -65,23 +69,23 @@ function hookSenders() {
     } catch {} // the page's call must end as it would have
     return sending && sending.method !== 'GET' && isLeaving() ? !!sending.beacon || new Promise(() => {}) : call();
   };
-  hook(view, 'fetch', noting((_, input, init = {}) => noteSending(init.method || input.method || 'GET', input.url || input, input.url && !init.body ? null : bodyText(init.body))));
+  hook(view, 'fetch', noting((_, input, init = {}) => noteSending(init.method || input.method || 'GET', input.url || input, input.url && !init.body ? input : init.body)));
   const opened = new WeakMap();
   hook(XMLHttpRequest.prototype, 'open', noting((xhr, method, url) => void opened.set(xhr, [method, url])));
-  hook(XMLHttpRequest.prototype, 'send', noting((xhr, body) => noteSending(...opened.get(xhr), bodyText(body))));
-  hook(Navigator.prototype, 'sendBeacon', noting((_, url, body) => noteSending('POST', url, bodyText(body), true)));
+  hook(XMLHttpRequest.prototype, 'send', noting((xhr, body) => noteSending(...opened.get(xhr), body)));
+  hook(Navigator.prototype, 'sendBeacon', noting((_, url, body) => noteSending('POST', url, body, true)));
 
   hook(view.WebSocket.prototype, 'send', (call, socket, [data]) => {
     if (socket.readyState !== 1) return call();
-    const sending = noteSending('MESSAGE', socket.url, bodyText(data));
+    const sending = noteSending('MESSAGE', socket.url, data);
     return keeping ? messages.add(sending, call, request()) : call();
   });
   hook(view.WebSocket.prototype, 'close', call => messages.after(call));
   const posting = (addresses, isKept) => (call, target, [data]) => {
     if (!addresses.has(target)) return call();
-    let body = null;
+    let body = data;
     try {
-      body = bodyText(typeof data === 'string' ? data : stringify(data));
+      body = typeof data === 'string' ? data : stringify(data);
     } catch {} // it has a cycle
     const sending = noteSending('MESSAGE', addresses.get(target), body);
     return keeping && isKept() && !(view.event && /unload|pagehide/.test(view.event.type)) ? messages.add(sending, call, request()) : call();
