@@ -19,6 +19,7 @@ BENCHMARKS = {
     "informal": ("suites.informal", "tasks: informally worded requests in Gitea and Roundup"),
     "admin": ("suites.admin", "tasks: Django's admin site"),
     "offers": ("offers", "with no model: is the right move offered, and is the proof right?"),
+    "approvals": ("approvals", "with no model: how often is the user asked, in four real applications?"),
     "reading": ("reading.questions", "questions about long pages"),
     "browser": ("speed.browser", "tokens and time for a look and a click, against other browser tools"),
     "scale": ("speed.scale", "time and memory on a page ten times larger"),

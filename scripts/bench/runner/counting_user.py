@@ -9,6 +9,12 @@ class CountingUser(User):
 
     present, questions = True, 0
 
+    def __init__(self, is_verbose: bool = False) -> None:
+        super().__init__()
+        self._is_verbose = is_verbose
+
     async def approve(self, question: Question) -> Choice:
         self.questions += question.topic != PRIVATE
+        if self._is_verbose:
+            print(question)
         return "once"

@@ -8,7 +8,7 @@ from kitfox_servers.browser.page.snapshot import Control, Snapshot
 
 FIELDS = ("textbox", "select", "checkbox", "switch", "radio", "file", "slider", "spinbutton")
 _TOGGLES = ("checkbox", "switch")
-_MOST_CHANGES, _MOST_KEPT = 12, 8
+_MOST_CHANGES, _MOST_KEPT, _FIELDS_OF_A_ROW = 12, 8, 2
 
 
 @dataclass(frozen=True)
@@ -58,11 +58,14 @@ def edit_of(page: Snapshot | None, control: Control, new: str | None = None) -> 
 
 
 def record_of(page: Snapshot | None, control: Control | None) -> str:
-    """The control's row, else its dialog, else the page's own heading or title."""
-    if control and (row := _row(control)):
+    """The control's row, else its dialog and heading after the page's own. A long form is about its whole page."""
+    own_form = (control.document, control.form) if control and control.form else None
+    fields = [it for it in page.controls if (it.document, it.form) == own_form and it.role in FIELDS] if page else []
+    is_long_form = bool(control and control.submits and len(fields) > _FIELDS_OF_A_ROW)
+    if control and not is_long_form and (row := _row(control)):
         return row
     headings = (line.plain.lstrip("# ") for line in (page.lines[:300] if page else []) if line.heading == 1)
-    own = [control.place[2], control.place[0]] if control else []
+    own = [control.place[2], "" if is_long_form else control.place[0]] if control else []
     names = dict.fromkeys(filter(None, [page.title if page else "", next(headings, ""), *reversed(own)]))
     return shorten(" > ".join(name for name in names if not any(name != it and name in it for it in names)), 120)
 
