@@ -65,10 +65,10 @@ class Browsing:
     async def _run(self, tab_id: str, work: Callable[[], Coroutine[Any, Any, Reply]]) -> Reply:
         """A call that may have to wait for a yes. One that goes on to something else has not agreed to what waits."""
         tab = self.tabs.get(tab_id)
-        guard = self.guard_of(tab)
-        guard.heed_client()
+        consents = self.guard_of(tab).consents
+        consents.heed_client()
         reply = await tab.hold.run(work())
-        if agreed := guard.take_agreed():
+        if agreed := consents.take_agreed():
             reply.meta["agreed"] = agreed
         return reply
 

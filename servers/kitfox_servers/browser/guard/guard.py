@@ -9,10 +9,10 @@ from dataclasses import replace
 
 from playwright.async_api import Error, Request, Response
 
-from kitfox_core import consent
-from kitfox_core.consent import Question, Standing
+from kitfox_core.consent import Question
 from kitfox_core.settings.schema import ApprovalsSettings
 from kitfox_servers.browser.guard.action import Action, Form
+from kitfox_servers.browser.guard.consents import Consents, refusal
 from kitfox_servers.browser.guard.edits import edit_of
 from kitfox_servers.browser.guard.interception import Interception, outgoing_of
 from kitfox_servers.browser.guard.messages import Messages, sender_of
@@ -24,32 +24,26 @@ from kitfox_servers.browser.injected import script
 from kitfox_servers.browser.page.snapshot import Control, Snapshot
 from kitfox_servers.browser.tabs.hold import NotSent
 from kitfox_servers.browser.tabs.tab import DialogOpen, Tab, TabLost
-from kitfox_servers.toolkit import ToolError, approved, client_wishes, require
+from kitfox_servers.toolkit import ToolError
 
 WINDOW_SECONDS = 30.0  # after an action in a visible window. Later writes may be those of the user's own hand.
-_SENDING_TOPICS = (consent.RESEND, consent.UPLOAD, consent.SCRIPT)
-_LOOK_SECONDS, _LEAVING_SECONDS, _ACTIONS_KEPT = 3, 1, 20
-
-
-def refusal(question: Question, read_only: bool) -> ToolError:
-    why = "kitfox is read-only (--read-only)" if read_only else "It was not approved"
-    return ToolError(f"Not done: {question.summary}, on {question.site}. {why}.", declined=True)
+_CLOCK_SLACK = 0.05  # seconds between the page's clock and this one
+_LOOK_SECONDS, _LEAVING_SECONDS, _ACTIONS_KEPT = 3, 1, 8
 
 
 class Guard:
     """On an account it stays on after an action, for as long as the page does, since a timer may write later."""
 
     def __init__(self, tab: Tab, settings: ApprovalsSettings, interception: Interception) -> None:
-        self._tab, self._settings, self._interception = tab, settings, interception
+        self._tab, self._interception = tab, interception
+        self.consents = Consents(tab.hold, settings, self._has_yes)
         self._page = PageState(tab)
         self._messages = Messages(tab, self._lets_go, lambda outgoing: self._page.routine.learn(outgoing))
         self._actions: deque[Action] = deque([Action(None, is_move=True)], _ACTIONS_KEPT)
         self._is_acting = self._is_armed = False
         self._searched: set[str] = set()  # the addresses to which a search was posted
-        self._standing, self._agreed = Standing(), dict[str, None]()
         self._stopped: Question | None = None  # a write that came after its action
         self._lapse: asyncio.TimerHandle | None = None
-        self.is_on = self.read_only = self._is_strict = False
         tab.page.on("request", self._requested)
         tab.page.on("response", self._answered)
         tab.page.on("close", lambda _: tab.spawn(interception.remove(tab.page)))
@@ -58,22 +52,13 @@ class Guard:
     def action(self) -> Action:
         return self._actions[-1]
 
-    def heed_client(self) -> None:
-        """Take the rules and the standing answers that the running call has brought."""
-        wishes = client_wishes()
-        self.read_only = self._settings.read_only or bool(wishes.get("read_only"))
-        self._is_strict = self.read_only or "strict" in (self._settings.mode, wishes.get("mode"))
-        self.is_on = not self._tab.scout and (self.read_only or approved() is not None)
-        self._standing = Standing(**wishes["standing"]) if "standing" in wishes else self._standing
-
-    def take_agreed(self) -> list[str]:
-        """The keys of all that has gone out under a yes since the last call."""
-        agreed, self._agreed = self._agreed, {}
-        return list(agreed)
+    @property
+    def is_on(self) -> bool:
+        return self.consents.are_needed and not self._tab.scout
 
     def take_stopped(self) -> ToolError | None:
         stopped, self._stopped = self._stopped, None
-        return refusal(stopped, self.read_only) if stopped else None
+        return refusal(stopped, self.consents.read_only) if stopped else None
 
     def _requested(self, request: Request) -> None:
         """Stock Firefox tells no bodies, so there the page script reports what the page has sent by itself."""
@@ -112,37 +97,18 @@ class Guard:
             action.has_yes = action.confirms(earlier)
             earlier.has_written = action.has_yes  # one yes is for one confirmation
         if not action.has_yes and (secret := self._page.secret):
-            action.has_yes = await secret.covers(action, self._tab, self.read_only)
+            action.has_yes = await secret.covers(action, self._tab, self.consents.read_only)
         return action.has_yes
 
     async def _decide(self, action: Action, question: Question, is_held: bool, is_request: bool = False) -> bool:
-        """`is_held`: the action has begun and must not be done over, so it waits for the answer."""
-        sends = consent.is_write(question.topic) or question.topic in _SENDING_TOPICS
-        async with self._tab.hold.turn:
-            if action.refused:
-                return False
-            if sends and await self._has_yes(action):
-                pass
-            elif sends and self.read_only:
-                action.refused = question
-            elif self._standing.allows(question):
-                # Always, said of a button, covers what it sends. An address or a replay's list covers only itself.
-                action.has_yes |= sends and not is_request and self._standing.has_always(question)
-            elif not is_held or (approved() is None and not is_request):
-                require(question)
-                action.has_yes |= sends
-            elif await self._tab.hold.ask(question):
-                action.has_yes |= sends
-            else:
-                action.refused = question
-        if not action.refused:
-            self._agreed[question.key] = None
-        elif action is self.action and self._is_acting:
+        if await self.consents.decide(action, question, is_held, is_request):
+            return True
+        if action is self.action and self._is_acting:
             self._tab.hold.refused = action.refused
         else:
             self._stopped = question
             self._tab.note(f"A later request was stopped: {question.summary}.")
-        return not action.refused
+        return False
 
     async def ask(self, question: Question | None, has_begun: bool) -> None:
         """Go on only with a yes."""
@@ -155,7 +121,7 @@ class Guard:
         await self.ask(
             question := questions.of(topic, f"{deed}, and send its form", questions.form_address()), has_begun
         )
-        is_fresh = self._standing.everything or not self._standing.allows(question)
+        is_fresh = self.consents.standing.everything or not self.consents.standing.allows(question)
         self._page.secret = SecretYes((control.document, control.form), is_fresh, is_code)
 
     async def ask_to_press(self, page: Snapshot, pressed: Control | None, has_begun: bool) -> None:
@@ -179,9 +145,10 @@ class Guard:
 
     def _cause(self, outgoing: Outgoing) -> Action:
         """The action that set the timer, where that is known, and else the last one."""
-        age = outgoing.sender.action_age
-        began = time.monotonic() - age + 0.05
-        return next((it for it in reversed(self._actions) if it.started <= began), self.action) if age else self.action
+        if not (age := outgoing.sender.action_age):
+            return self.action
+        earlier = (it for it in reversed(self._actions) if it.started <= time.monotonic() - age + _CLOCK_SLACK)
+        return next(earlier, None) or Action(self._tab.shown, is_account=self.action.is_account)
 
     async def _lets_go(self, outgoing: Outgoing, request: Request | None = None) -> bool:
         action = self._cause(outgoing)
@@ -194,6 +161,8 @@ class Guard:
         if not self._page.needs_yes(outgoing, action, self._is_acting):
             return True
         is_late = action is not self.action or not self._is_acting
+        if is_late and action.has_written and outgoing.sender.timer != "action":
+            action.has_yes = False  # it may as well come of an earlier action
         question = self.questions(action).of_request(outgoing, is_late)
         if not await self._decide(action, question, is_held=True, is_request=True):
             return False
@@ -243,14 +212,14 @@ class Guard:
         action = Action(tab.shown, is_move, deed="leave the page" if is_move else "")
         if not is_move:
             action.is_account, _ = await asyncio.gather(tab.guard(is_account(tab)), self._read_forms(action))
-            action.is_account |= self._is_strict
+            action.is_account |= self.consents.is_strict
         elif self._is_armed:
             self._actions.append(replace(action, is_account=True))
             return
         if not is_move or tab.has_posted:
             await tab.guard(self._interception.add(tab.page, self._judge))
         if action.is_account:
-            await tab.guard(self._messages.hold(on_leaving=self.read_only or not self._standing.everything))
+            await tab.guard(self._messages.hold(on_leaving=not self.consents.cover_all))
         self._actions.append(action)
         self._is_armed, self._page.is_touched = action.is_account, self._page.is_touched or not is_move
 
@@ -307,7 +276,7 @@ class Guard:
     async def leave_page(self) -> None:
         """Before the tab closes: refuse all that waits. Firefox intercepts nothing that a closing page sends."""
         tab = self._tab
-        if self._standing.everything and not self.read_only:
+        if self.consents.cover_all:
             return
         for action in self._actions:
             action.refused = action.refused or Question("", "", "close the tab")
@@ -321,7 +290,7 @@ class Guard:
         """Around an action or a move."""
         hold, is_done = self._tab.hold, False
         if not self.is_on:
-            self._actions.append(Action(self._tab.shown, is_move))
+            self._actions.append(Action(None, is_move))
             yield
             return
         try:
@@ -338,6 +307,6 @@ class Guard:
                     raise
             await hold.answered()
             if hold.refused:
-                raise refusal(hold.refused, self.read_only)
+                raise refusal(hold.refused, self.consents.read_only)
         finally:
             await self._end(is_done)

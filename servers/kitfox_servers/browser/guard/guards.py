@@ -8,7 +8,8 @@ from kitfox_core import sites
 from kitfox_core.consent import Question
 from kitfox_core.settings.schema import ApprovalsSettings
 from kitfox_core.text import shorten
-from kitfox_servers.browser.guard.guard import Guard, refusal
+from kitfox_servers.browser.guard.consents import is_read_only, refusal
+from kitfox_servers.browser.guard.guard import Guard
 from kitfox_servers.browser.guard.interception import Interception
 from kitfox_servers.browser.guard.outgoing import Outgoing
 from kitfox_servers.browser.page import acting_words
@@ -40,9 +41,8 @@ class Guards:
 
     async def admit(self, url: str, is_private: Callable[[str], Awaitable[bool]]) -> None:
         """An address that says that it acts is asked about like its link, unless the user has written it."""
-        wishes = client_wishes()
-        read_only = self._settings.read_only or bool(wishes.get("read_only"))
-        if wishes.get("is_users_address") or (approved() is None and not read_only):
+        read_only = is_read_only(self._settings)
+        if client_wishes().get("is_users_address") or (approved() is None and not read_only):
             return
         if acting_words.address_acts(url) and await is_private(url):
             site = sites.origin_of(url)

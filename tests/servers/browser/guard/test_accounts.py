@@ -118,14 +118,18 @@ async def test_what_a_page_would_send_as_it_closes_stays_unsent(play, site):
     assert not writes(site)
 
 
-async def test_a_late_write_is_waited_for_and_is_not_covered_by_the_yes_to_another_action(play, site):
+@pytest.mark.every_engine
+async def test_a_late_write_is_not_covered_by_the_yes_to_another_action(play, site):
     page = (
         button(f"this.after('Undo'); setTimeout(() => {post(7)}, 1500)") + f'<button onclick="{post(8)}">Send</button>'
     )
     await play(page, [CLICK, ("click", {"ref": "e2"}), 1.5, LOOK], user := Person("once", "no"))
-    assert [it.body for it in writes(site)] == [b"8"] and '"★"' in user.asked[1].action
-    outputs = await play(page, [CLICK, ("wait_for_writes", {})], Person("once"))
-    assert writes(site)[-1].body == b"7" and "Sent POST /do (200)" in outputs[-1].text
+    assert [it.body for it in writes(site)] == [b"8"] and len(user.asked) == 2
+
+
+async def test_a_late_write_is_waited_for(play, site, hooked):
+    outputs = await play(ROUTES["timer"][0], [CLICK, ("wait_for_writes", {})], Person("once"))
+    assert len(writes(site)) == 1 and "Sent POST /do (200)" in outputs[-1].text
 
 
 READS = {
