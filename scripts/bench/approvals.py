@@ -1,6 +1,6 @@
-"""Counts the approval questions of everyday work in four real applications, with no model. The steps are model-labelled.
+"""Counts the approval questions of everyday work in four real applications, with no model.
 
-Reading should ask nothing, and a change once. Gitea must be on PATH.
+Reading should ask nothing, and a change once. The steps are model-labelled. Gitea must be on PATH.
 """
 
 import asyncio
@@ -86,9 +86,7 @@ async def _measure(settings: Settings, sites: dict[str, str], wiki: apps.Wiki, i
                 for name, own in tasks.items()
                 for task in own
             ]
-            print(
-                f"Questions in {len(counts)} tasks of {kind}: median {statistics.median(counts):g}, most {max(counts)}\n"
-            )
+            print(f"{len(counts)} tasks of {kind}: median {statistics.median(counts):g}, most {max(counts)}\n")
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -66,8 +66,8 @@ class LeakGuard:
         self._toolbox, self._approvals, self._earlier = toolbox, approvals, list(earlier[-_RESUMED_RECORDS:])
         self._private = set[str]()  # sites
         self._signed_in_tabs = set[str]()
-        # By the site that it was read on, and for an address also the site that it leads to. Both know it already.
-        self._read = defaultdict[tuple[str, str], Corpus](Corpus)
+        # By all that know it already: the site that it was read on, where an address leads, and a search engine.
+        self._read = defaultdict[tuple[str, ...], Corpus](Corpus)
         self._labels = defaultdict[str, set[str]](set)  # of the links that stand on private pages
         self._open_links = set[str]()  # those that a search, a public page or their own site gave
         self._results = set[str]()  # the addresses that a search gave
@@ -116,6 +116,7 @@ class LeakGuard:
         shown = [[it.get(name) for name in ("label", "value", "options", "menu", "hint")] for it in controls]
         lines = [line[0] for line in outline.get("lines", [])]
         text = "\n".join(_strings([re.sub(r"\[e\d+\]|tab_id: \w+", " ", output.text), meta.get("title"), lines, shown]))
+        index = (SEARCH,) if is_private and await self._is_indexed(url, tab) else ()
         links = [(it, "") for it in [url, *_URL.findall(text)]]
         # A reply may repeat what the model wrote, and so vouch for an address that it made up.
         is_echo = output.error or bool({*_TYPED, "query", "question", "schema"} & set(arguments))
@@ -124,9 +125,9 @@ class LeakGuard:
                 self._open_links.add(link)
             if is_private:
                 self._labels[link].add(label)
-                self._read[site, _site(link)].add(_tokens(link))
+                self._read[site, _site(link), *index].add(_tokens(link))
         if is_private:
-            self._read[site, SEARCH if await self._is_indexed(url, tab) else site].add([_URL.sub(" ", text)])
+            self._read[site, site, *index].add([_URL.sub(" ", text)])
 
     async def _recall(self) -> None:
         """A resumed conversation has read what its records hold, and its answers may repeat that."""

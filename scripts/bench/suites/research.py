@@ -49,6 +49,7 @@ class Research(Suite):
             self._questions = _simpleqa(args.simpleqa, args.count)
             return list(self._questions)
         docs, wiki = stack.enter_context(apps.python_docs()), stack.enter_context(apps.dokuwiki(_DATA["wiki"]))
+        docs = docs.replace("127.0.0.1", "localhost")  # cookies go by host, and the wiki sets one
         dates = {f"{wiki.url}/doku.php?id={name}": date for name, date in _DATA["dates"].items()}
         found = list(documents(docs, wiki, _DOCS, _DATA["wiki"]))
         settings.searxng.url = stack.enter_context(apps.search_engine(found, dates))

@@ -51,6 +51,7 @@ async def arrive(tab: Tab, waiter: EffectWaiter, effect: Effect, steered: bool =
         tab.note(STILL_BUSY)
     page = await capture(tab, changes_only=not waiter.navigated)
     if not (tab.scout or tab.resent or tab.file) and tab.status < 400:
+        tab.browser.logins.saw(page)
         tab.browser.logins.visited(tab.page.url, page.title if waiter.navigated else "")
     refusal = tab.traffic.response if waiter.navigated and tab.status == 401 else None
     if refusal and re.match(r"(?i)basic|digest", refusal.headers.get("www-authenticate", "")):

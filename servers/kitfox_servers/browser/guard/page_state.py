@@ -18,8 +18,7 @@ async def is_account(tab: Tab) -> bool:
     url, logins = tab.page.url, tab.browser.logins
     if tab.gate.reach(url) == "private" or any(logins.has_signed_in(it.frame.url) for it in tab.places.values()):
         return True
-    labels = (it.label for it in tab.shown.controls[:500] if len(it.label) < 20) if tab.shown else ()
-    return url.startswith("http") and await logins.is_signed_in(url, any(map(acting_words.offers_sign_in, labels)))
+    return url.startswith("http") and await logins.is_signed_in(url)
 
 
 @dataclass

@@ -7,6 +7,7 @@ from playwright.async_api import BrowserContext, Error, Request
 
 from kitfox_core import sites
 from kitfox_servers.browser.page import acting_words
+from kitfox_servers.browser.page.snapshot import Snapshot
 
 _REMEMBERED = 5000
 
@@ -16,6 +17,7 @@ class Logins:
         """`is_lasting`: the context was there before kitfox, as a profile is, so any cookie may be a login."""
         self._context, self._is_lasting = context, is_lasting
         self._sites: set[str] = set()  # where a password was typed or a token sent
+        self._offering: set[str] = set()  # the origins whose last page offered to sign in
         self._visited: dict[str, bool] = {}  # whether each may be loaded again
         context.on("request", self._requested)
 
@@ -32,20 +34,25 @@ class Logins:
         if origin := sites.origin_of(url):
             self._sites.add(origin)
 
+    def saw(self, page: Snapshot) -> None:
+        offers = any(acting_words.offers_sign_in(it.label) for it in page.controls[:300] if len(it.label) < 20)
+        (self._offering.add if offers else self._offering.discard)(sites.origin_of(page.url))
+
     def has_signed_in(self, url: str) -> bool:
         return any(sites.is_same_site(url, origin) for origin in self._sites)
 
     async def has_cookies(self, url: str) -> bool:
         return self.has_signed_in(url) or bool(await self._context.cookies(url))
 
-    async def is_signed_in(self, url: str, offers_sign_in: bool = False) -> bool:
-        """With no sign of a login, a session's cookie still counts, unless the page offers to sign in."""
+    async def is_signed_in(self, url: str) -> bool:
+        """With no sign of a login, a session's cookie still counts, unless the site offers to sign in."""
         if self.has_signed_in(url):
             return True
         cookies = await self._context.cookies(url)
         if self._is_lasting or not cookies:
             return bool(cookies)
-        return not offers_sign_in and any(it["expires"] < 0 or it["httpOnly"] for it in cookies)
+        is_visitor = sites.origin_of(url) in self._offering
+        return not is_visitor and any(it["expires"] < 0 or it["httpOnly"] for it in cookies)
 
     def visited(self, url: str, title: str = "", has_acted: bool = False) -> None:
         """The user or the model has been there. One that has acted, or may make a record, is barred for good."""

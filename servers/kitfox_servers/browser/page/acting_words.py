@@ -1,6 +1,7 @@
 """Tells from its label and its address whether a link says that it does something, and does not only show a page."""
 
 import re
+from functools import lru_cache
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 
@@ -126,5 +127,6 @@ def may_make_record(url: str, title: str = "") -> bool:
     return has_token or bool(_CREATING.intersection(starts)) or title.startswith(("新規", "新建"))
 
 
+@lru_cache(maxsize=4096)
 def offers_sign_in(label: str) -> bool:
     return len(words_of(label)) <= 2 and says_sign_in(label) and not _label_acts(label) and "auth" not in label.lower()
