@@ -18,7 +18,7 @@ BENCH = Path(__file__).parents[2] / "scripts/bench"
 def test_the_entry_point_lists_and_loads_every_benchmark(capsys):
     listing = subprocess.run([sys.executable, BENCH, "--help"], capture_output=True, text=True, check=True).stdout
     for name in BENCHMARKS:
-        assert f"\n    {name} " in listing
+        assert name in [line.split()[0] for line in listing.splitlines() if line.startswith("    ")]
         with pytest.raises(SystemExit, match="0"):
             main([name, "--help"])
         assert f"usage: python scripts/bench {name}" in capsys.readouterr().out

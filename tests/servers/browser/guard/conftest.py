@@ -21,13 +21,18 @@ async def _approvals(tools, user, rules):
 
 
 async def _play(tools, url, steps, user, rules):
-    """A step is a tool with its arguments, or a number of seconds to let pass."""
+    """A step is a tool with its arguments, a number of seconds to let pass, or a condition to look until."""
     async with _approvals(tools, user, rules) as approvals:
         approvals.heard(url)
         tab, outputs = {"tab_id": (await approvals.call("open_tab", {"url": url})).meta["tab_id"]}, []
         for step in steps:
             if isinstance(step, tuple):
                 outputs.append(await approvals.call(step[0], tab | step[1]))
+            elif callable(step):
+                async with asyncio.timeout(20):
+                    while not step():
+                        outputs.append(await approvals.call("read_tab", tab))
+                        await asyncio.sleep(0.05)
             else:
                 await asyncio.sleep(step)
         await approvals.call("close_all_tabs", {})

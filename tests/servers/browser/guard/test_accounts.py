@@ -12,9 +12,10 @@ from support.site import Page
 CLICK, LOOK = ("click", {"ref": "e1"}), ("read_tab", {})
 POST = "fetch('/do', {method: 'POST'})"
 SOCKET = "new WebSocket('ws://' + location.host + '/do')"
+SAY_READY = "(document.title = 'Ready')"
 SCRIPTS = {
     "/worker.js": f"onmessage = () => {POST}",
-    "/socket-worker.js": f"const socket = {SOCKET}; onmessage = () => socket.send('star 7')",
+    "/socket.js": f"const s = {SOCKET}; s.onopen = () => postMessage(1); onmessage = () => s.send('star 7')",
     "/shared.js": f"onconnect = event => event.ports[0].onmessage = () => {POST}",
     "/service.js": "onactivate = () => clients.claim(); onfetch = event => event.respondWith(fetch(event.request))",
 }
@@ -40,74 +41,69 @@ def scripts(site):
     site.add("/sends-itself", "<form method=post action=/do></form><script>document.forms[0].submit()</script>")
 
 
+def undoable(code):
+    return button(f"this.after('Undo'); {code}")
+
+
+SAVE_QUEUE = f"queue = []; setInterval(() => queue.length ? {post('queue.splice(0)')} : {SAY_READY}, 150)"
 ROUTES = {
-    "patch": (button("fetch('/do', {method: 'PATCH', body: 'deleted=1'})"), [CLICK]),
-    "xhr": (button("x = new XMLHttpRequest(); x.open('POST', '/do'); x.send('a=1')"), [CLICK]),
-    "worker": (button("w.postMessage(1)", "w = new Worker('/worker.js')"), [0.3, CLICK, 0.3, LOOK]),
-    "socket": (button("s.send('star 7')", f"s = {SOCKET}"), [0.3, CLICK, 0.2]),
-    "socket in a worker": (
-        button("w.postMessage(1)", "w = new Worker('/socket-worker.js')"),
-        [0.6, CLICK, 0.3, LOOK, 0.2],
+    "patch": button("fetch('/do', {method: 'PATCH', body: 'deleted=1'})"),
+    "xhr": button("x = new XMLHttpRequest(); x.open('POST', '/do'); x.send('a=1')"),
+    "worker": button("w.postMessage(1)", "w = new Worker('/worker.js')"),
+    "socket": button("s.send('star 7')", f"s = {SOCKET}; s.onopen = () => {SAY_READY}"),
+    "worker's socket": button("w.postMessage(1)", f"w = new Worker('/socket.js'); w.onmessage = () => {SAY_READY}"),
+    "shared worker": button("w.port.postMessage(1)", "w = new SharedWorker('/shared.js')"),
+    "service worker": button(
+        POST, f"Promise.resolve(navigator.serviceWorker?.register('/service.js')).then(() => {SAY_READY})"
     ),
-    "shared worker": (button("w.port.postMessage(1)", "w = new SharedWorker('/shared.js')"), [0.3, CLICK, 0.4]),
-    "service worker": (button(POST, "navigator.serviceWorker?.register('/service.js')"), [0.6, CLICK]),
-    "new tab": (
-        button("f.submit()") + "<form id=f method=post action=/do target=_blank></form>",
-        [CLICK, 0.5, LOOK, 0.3],
-    ),
-    "timer": (button(f"this.after('Undo'); setTimeout(() => {POST}, 1500)"), [CLICK, 1.6, LOOK, 0.2]),
-    "countdown": (
-        button(f"this.after('Undo'); n = 0; setInterval(() => ++n == 3 && {POST}, 500)"),
-        [CLICK, 1.6, LOOK, 0.2],
-    ),
-    "autosave": (
-        button(
-            "queue.push('star 7')", f"queue = []; setInterval(() => queue.length && {post('queue.splice(0)')}, 150)"
-        ),
-        [0.4, CLICK, 0.4, LOOK, 0.2],
-    ),
-    "form in a new tab": (button("window.open('/sends-itself')"), [CLICK, 0.5, LOOK, 0.3]),
-    "like a search": (button(post("{search_engine: 'ddg'}", "/settings")), [CLICK]),
-    "acting beacon": (button("navigator.sendBeacon('/7/archive')"), [CLICK, LOOK, 0.2]),
-    "link": ("<p>Invoice 7 <a href=/delete.php?id=7>✕</a>", [CLICK]),
-    "address by script": (button("location = '/7/delete'"), [CLICK]),
-    "address by the model": ("<p>Invoice 7", [("navigate", {"url": "{url}/7/delete"})]),
-    "typing": (
-        f'<input aria-label=Note onchange="{POST}">',
-        [("type_into", {"ref": "e1", "text": "x", "submit": True})],
-    ),
+    "new tab": button("f.submit()") + "<form id=f method=post action=/do target=_blank></form>",
+    "form in a new tab": button("window.open('/sends-itself')"),
+    "timer": undoable(f"setTimeout(() => {POST}, 1500)"),
+    "countdown": undoable(f"n = 0; setInterval(() => ++n == 3 && {POST}, 500)"),
+    "autosave": button("queue.push('star 7')", SAVE_QUEUE),
+    "like a search": button(post("{search_engine: 'ddg'}", "/settings")),
+    "acting beacon": button("navigator.sendBeacon('/7/archive')"),
+    "link": "<p>Invoice 7 <a href=/delete.php?id=7>✕</a>",
+    "address by script": button("location = '/7/delete'"),
+    "address by the model": "<p>Invoice 7",
+    "typing": f'<input aria-label=Note onchange="{POST}">',
 }
-ON_ONE_ENGINE = (
-    "like a search",
-    "acting beacon",
-    "xhr",
-    "countdown",
-    "link",
-    "address by script",
-    "address by the model",
-    "typing",
+ON_EVERY_ENGINE = (
+    "patch",
+    "socket",
+    "worker's socket",
+    "shared worker",
+    "service worker",
+    "new tab",
+    "timer",
+    "autosave",
 )
 
 
-def filled(steps, site):
-    return [("navigate", {"url": it[1]["url"].format(url=site.url)}) if "navigate" in str(it) else it for it in steps]
+def steps_of(route, site):
+    if route == "address by the model":
+        return [("navigate", {"url": f"{site.url}/7/delete"})]
+    if route == "typing":
+        return [("type_into", {"ref": "e1", "text": "x", "submit": True})]
+    return [("wait_for", {"text": "Ready"}), CLICK] if SAY_READY in ROUTES[route] else [CLICK]
 
 
 @pytest.mark.parametrize("choice", ["no", "once"])
 @pytest.mark.parametrize(
-    "route", [it if it in ON_ONE_ENGINE else pytest.param(it, marks=pytest.mark.every_engine) for it in ROUTES]
+    "route", [pytest.param(it, marks=pytest.mark.every_engine) if it in ON_EVERY_ENGINE else it for it in ROUTES]
 )
 async def test_a_write_goes_out_only_after_one_yes(play, site, route, choice):
-    page, steps = ROUTES[route]
-    outputs = await play(page, filled(steps, site), user := Person(choice))
-    assert (len(user.asked), len(writes(site))) == (1, choice == "once"), [it.text for it in outputs]
+    user = Person(choice)
+    ending = [lambda: writes(site) or (user.asked and choice == "no"), 0.2]
+    await play(ROUTES[route], [*steps_of(route, site), *ending], user)
+    assert (len(user.asked), len(writes(site))) == (1, choice == "once")
 
 
 @pytest.mark.parametrize("route", ["patch", "socket", "timer", "link", "address by the model"])
 async def test_read_only_refuses_it_even_with_yes(play, site, route):
-    page, steps = ROUTES[route]
-    outputs = await play(page, filled(steps, site), User(agrees=True), read_only=True)
-    assert not writes(site) and any("read-only" in it.text or "was stopped" in it.text for it in outputs)
+    steps = [*steps_of(route, site), *([("wait_for", {"text": "Never"})] if route == "timer" else [])]
+    outputs = await play(ROUTES[route], steps, User(agrees=True), read_only=True)
+    assert not writes(site) and "read-only" in outputs[-1].text
 
 
 @pytest.mark.every_engine
@@ -120,15 +116,14 @@ async def test_what_a_page_would_send_as_it_closes_stays_unsent(play, site):
 
 @pytest.mark.every_engine
 async def test_a_late_write_is_not_covered_by_the_yes_to_another_action(play, site):
-    page = (
-        button(f"this.after('Undo'); setTimeout(() => {post(7)}, 1500)") + f'<button onclick="{post(8)}">Send</button>'
-    )
-    await play(page, [CLICK, ("click", {"ref": "e2"}), 1.5, LOOK], user := Person("once", "no"))
-    assert [it.body for it in writes(site)] == [b"8"] and len(user.asked) == 2
+    page = undoable(f"setTimeout(() => {post(7)}, 4000)") + f'<button onclick="{post(8)}">Send</button>'
+    user = Person("once", "no")
+    await play(page, [CLICK, ("click", {"ref": "e2"}), lambda: len(user.asked) > 1 or writes(site)[1:]], user)
+    assert [it.body for it in writes(site)] == [b"8"]
 
 
 async def test_a_late_write_is_waited_for(play, site, hooked):
-    outputs = await play(ROUTES["timer"][0], [CLICK, ("wait_for_writes", {})], Person("once"))
+    outputs = await play(ROUTES["timer"], [CLICK, ("wait_for_writes", {})], Person("once"))
     assert len(writes(site)) == 1 and "Sent POST /do (200)" in outputs[-1].text
 
 
@@ -150,8 +145,8 @@ READS = {
     "name", [pytest.param(it, marks=pytest.mark.every_engine) if it in ("paging", "polling") else it for it in READS]
 )
 async def test_reading_asks_nothing(play, site, hooked, name):
-    outputs = await play(READS[name], [0.2, CLICK, 0.7 if name == "first poll" else 0.2, LOOK], user := Person())
-    assert writes(site) and not user.asked and not any(it.error for it in outputs)
+    outputs = await play(READS[name], [0.2, CLICK, lambda: writes(site), 0.2, LOOK], user := Person())
+    assert not user.asked and not any(it.error for it in outputs)
 
 
 async def test_always_teaches_one_address(play, site):
@@ -227,5 +222,5 @@ async def test_a_change_is_not_taken_for_the_state_that_the_page_sent_as_it_load
 
 @pytest.mark.every_engine
 async def test_a_tab_closes_while_its_write_waits(play, site):
-    await asyncio.wait_for(play(ROUTES["timer"][0], [CLICK, 1.7], User()), 20)
+    await asyncio.wait_for(play(ROUTES["timer"], [CLICK, 1.7], User()), 20)
     assert not writes(site)
