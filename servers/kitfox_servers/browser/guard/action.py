@@ -82,9 +82,8 @@ class Action:
         if not (self.page and self.pressed):
             return False
         if earlier.has_asked_link and earlier.pressed and self.form and self.submits:
-            own = (it for it in self.page.controls if (it.document, it.form) == (self.pressed.document, self.form.id))
             is_same_place = urlsplit(self.form.action).path == urlsplit(earlier.pressed.href).path
-            return is_same_place and all(it.role == "button" for it in own)
+            return is_same_place and all(it.role == "button" for it in self.page.form_of(self.pressed))
         buttons = [it for line in self.page.lines if line.region == "dialog" for it in line.controls]
         is_bare = len(buttons) <= 3 and all(it.role in ("button", "clickable") for it in buttons)
         return is_bare and any(it.key == self.pressed.key for it in buttons)

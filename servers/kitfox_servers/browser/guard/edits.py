@@ -59,8 +59,7 @@ def edit_of(page: Snapshot | None, control: Control, new: str | None = None) -> 
 
 def record_of(page: Snapshot | None, control: Control | None) -> str:
     """The control's row, else its dialog and heading after the page's own. A long form is about its whole page."""
-    own_form = (control.document, control.form) if control and control.form else None
-    fields = [it for it in page.controls if (it.document, it.form) == own_form and it.role in FIELDS] if page else []
+    fields = [it for it in page.form_of(control) if it.role in FIELDS] if page and control else []
     is_long_form = bool(control and control.submits and len(fields) > _FIELDS_OF_A_ROW)
     if control and not is_long_form and (row := _row(control)):
         return row

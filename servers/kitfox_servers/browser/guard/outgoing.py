@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl, unquote_plus, urlsplit
 from kitfox_core import sites
 from kitfox_core.text import shorten
 from kitfox_servers.browser.page import acting_words
-from kitfox_servers.browser.page.acting_words import OPERATION_KEY, words_of
+from kitfox_servers.browser.page.acting_words import FORGERY_TOKEN, OPERATION_KEY, last_segment, words_of
 
 MESSAGE = "MESSAGE"  # in a method's place: sent over a WebSocket, or to a worker that may send it on
 MOST_BODY = 100_000
@@ -22,7 +22,7 @@ _SELECTS = re.compile(
 )
 _SHAPES = re.compile(r"(?i)_?(limit|(per_?|items_?per_?)page|(page_?)?size|order|dir(ection)?|locale|lang|start)")
 _SETTINGS = re.compile(r"(?i)setting|pref|config")
-_TOKEN = re.compile(r"(?i)csrf|xsrf|nonce|sectok|sesskey|^_token$|authenticity")
+_TOKEN = re.compile(FORGERY_TOKEN.pattern + r"|^_token$|authenticity")
 _READING = ("search", "query", "filter", "find", "lookup", "suggest", "autocomplete")
 _GETTING = ("get", "list", "fetch", "load", "search", "find")  # as the first word of an operation
 _REPORTING = "analytics track tracking collect telemetry metrics beacon rum ping pong heartbeat keepalive pageview"
@@ -104,7 +104,7 @@ class Outgoing:
     @cached_property
     def _purposes(self) -> list[list[str]]:
         """The words of the path's last part, and of each operation."""
-        last = re.sub(r"\.\w{2,4}$", "", urlsplit(self.url).path.rstrip("/").rpartition("/")[2])
+        last = re.sub(r"\.\w{2,4}$", "", last_segment(self.url))
         bare = [self.body.strip('"')] if self.method == MESSAGE and self.body and len(self.body) < 20 else []
         return [words for text in [*self.operations.values(), *bare] or [last] if (words := words_of(text))]
 
@@ -128,9 +128,8 @@ class Outgoing:
                 return True
         given = (self.fields or dict(parse_qsl(urlsplit(self.url).query))) if self.body is not None else {}
         names = [name for name in given if not _TOKEN.search(name)]
-        last = urlsplit(self.url).path.rstrip("/").rpartition("/")[2]
         if (
-            last.isdigit()
+            last_segment(self.url).isdigit()
             or _SETTINGS.search(urlsplit(self.url).path)
             or any(isinstance(given[it], bool) for it in names)
         ):

@@ -31,7 +31,7 @@ class Questions:
         record = edits.record_of(action.page, action.control)
         changes = edits.changes_of(self._edits, record)
         if action.page and action.pressed and action.submits:
-            changes += edits.kept_of(risky_actions.form_of(action.page, action.pressed), self._edits)
+            changes += edits.kept_of(action.page.form_of(action.pressed), self._edits)
         question = Question(topic, self.site, deed or action.deed, record, list(map(clean, changes)), request)
         return Question(**self._tab.vault.masker.data(asdict(question)))
 
@@ -61,9 +61,8 @@ class Questions:
         if not pressed:
             return None
         sends = self.form_address() if action.submits else ""
-        is_field = pressed.role in edits.FIELDS
         if risky_actions.is_risky_button(page, pressed) or (
-            is_field and pressed.role == "textbox" and risky_actions.sends_message(page, pressed)
+            pressed.role == "textbox" and risky_actions.sends_message(page, pressed)
         ):
             return self.of_control(sends)
         is_saving = action.is_account and action.says_it_writes and pressed.method == "get"

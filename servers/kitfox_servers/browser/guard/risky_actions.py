@@ -32,16 +32,11 @@ def is_risky(text: str) -> bool:
     return bool(_RISKY.search(text))
 
 
-def form_of(page: Snapshot, control: Control) -> list[Control]:
-    own = (control.document, control.form)
-    return [other for other in page.controls if (other.document, other.form) == own] if control.form else []
-
-
 def pressed_by(page: Snapshot, control: Control, key: str) -> Control | None:
     """The button that a key presses. In a form without one, that is the field itself."""
     if control.role not in FIELDS:
         return control if key.endswith(("Enter", "Space")) else None
-    return next((it for it in form_of(page, control) if it.submits), control) if key.endswith("Enter") else None
+    return next((it for it in page.form_of(control) if it.submits), control) if key.endswith("Enter") else None
 
 
 def _around(page: Snapshot, control: Control) -> str:
@@ -53,7 +48,7 @@ def is_risky_form(page: Snapshot, control: Control, is_search: bool) -> bool:
     """A POST counts, unless the form's structure shows a search. Words can only add to that."""
     if is_risky(re.sub(r"\W|_", " ", urlsplit(control.action).path.rpartition("/")[2])):
         return True
-    pays = any(_PAYMENT.search(other.label) for other in form_of(page, control) if other.role in FIELDS)
+    pays = any(_PAYMENT.search(other.label) for other in page.form_of(control) if other.role in FIELDS)
     return control.method == "post" and (pays or not is_search)
 
 
@@ -71,7 +66,7 @@ def is_risky_button(page: Snapshot, control: Control) -> bool:
 
 def sends_message(page: Snapshot, field: Control) -> bool:
     """Whether Enter in a field that has no submit button may send what it holds."""
-    buttons = (it for it in form_of(page, field) if it.role == "button")
+    buttons = (it for it in page.form_of(field) if it.role == "button")
     return field.type == "multiline" or bool(_MESSAGE.search(field.label)) or any(is_risky(it.label) for it in buttons)
 
 

@@ -58,7 +58,7 @@ class Logins:
         """The user or the model has been there. One that has acted, or may make a record, is barred for good."""
         page = urldefrag(url).url
         if url not in self._visited or has_acted:
-            is_safe = not (has_acted or acting_words.address_acts(page) or acting_words.may_make_record(page, title))
+            is_safe = not has_acted and acting_words.is_safe_to_load(page, title)
             self._visited[page] = self._visited[url] = is_safe and self._visited.get(page, True)
         while len(self._visited) > _REMEMBERED:
             del self._visited[next(iter(self._visited))]

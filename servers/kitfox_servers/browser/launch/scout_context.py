@@ -77,10 +77,10 @@ class ScoutContext:
 
     def _may_get(self, url: str, kind: str) -> bool:
         if kind in _STATIC or (kind in _DATA and self._is_loading):
-            return kind in _STATIC or not (acting_words.address_acts(url) or acting_words.may_make_record(url))
+            return kind in _STATIC or acting_words.is_safe_to_load(url)
         if (is_safe := self._engine.logins.may_load_again(url)) is not None:
             return is_safe
-        return not (self.has_cookies or acting_words.address_acts(url) or acting_words.may_make_record(url))
+        return not self.has_cookies and acting_words.is_safe_to_load(url)
 
     def _passing(self, url: str) -> AbstractContextManager[None]:
         gate = self._engine.gate

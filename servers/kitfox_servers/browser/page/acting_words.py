@@ -46,7 +46,7 @@ _SIGNING_IN = re.compile(
     r"|kirjaudu|logga in|zaloguj|войти|ログイン|登录|로그인"
 )
 OPERATION_KEY = re.compile(r"(?i)[@_]?(action|act|do|op|cmd|command|method|task|event|operation(_?name)?|a)")
-_FORGERY_TOKEN = re.compile(r"(?i)csrf|xsrf|nonce|sectok|sesskey")
+FORGERY_TOKEN = re.compile(r"(?i)csrf|xsrf|nonce|sectok|sesskey")
 _ID_KEY = re.compile(r"(?i)(id|sku|item|product|key)s?$")
 _FILE = re.compile(r"(?i)\.(html?|pdf|txt|md|zip)$")
 _ASSET = re.compile(r"(?i)\.(png|jpe?g|gif|svg|webp|ico|css|m?js|woff2?)$")
@@ -70,6 +70,10 @@ def _operations(url: str) -> list[list[str]]:
     return found if len(path) < 2 else [*found, words_of(" ".join(path[-2:]))[-2:]]
 
 
+def last_segment(url: str) -> str:
+    return urlsplit(url).path.rstrip("/").rpartition("/")[2]
+
+
 def _is_id(part: str) -> bool:
     return bool(re.fullmatch(r"[a-zA-Z]{0,4}[-_]?\d[\d_-]*|(?=.*\d)[\da-fA-F-]{8,}", part))
 
@@ -83,7 +87,7 @@ def _names_record(url: str) -> bool:
 
 
 def address_acts(url: str) -> bool:
-    if any(_FORGERY_TOKEN.search(key) for key, _ in parse_qsl(urlsplit(url).query)):
+    if any(FORGERY_TOKEN.search(key) for key, _ in parse_qsl(urlsplit(url).query)):
         return True
     names_record = _names_record(url)
     for words in filter(None, _operations(url)):
@@ -103,8 +107,7 @@ def _label_acts(label: str) -> bool:
 
 def link_acts(label: str, href: str) -> bool:
     """A title that begins with a verb, as an issue's may, leads to a record's own address or to a file."""
-    parts, words = urlsplit(href), words_of(label)
-    last = parts.path.rstrip("/").rpartition("/")[2]
+    parts, words, last = urlsplit(href), words_of(label), last_segment(href)
     is_title = not parts.query and (bool(_FILE.search(last)) or (len(words) > 1 and bool(re.search(r"\d$", last))))
     is_bare_verb = len(words) == 1 and words[0] in _VERBS_OR_NOUNS - {"cancel", "close"}
     has_id = _names_record(href) or _is_id(last)
@@ -125,6 +128,10 @@ def may_make_record(url: str, title: str = "") -> bool:
     starts = [*(word for words in _operations(url) for word in words[:1] + words[-1:]), *words_of(title)[:1]]
     has_token = any("token" in key.lower() for key, _ in parse_qsl(urlsplit(url).query))
     return has_token or bool(_CREATING.intersection(starts)) or title.startswith(("新規", "新建"))
+
+
+def is_safe_to_load(url: str, title: str = "") -> bool:
+    return not (address_acts(url) or may_make_record(url, title))
 
 
 @lru_cache(maxsize=4096)

@@ -144,6 +144,11 @@ class Snapshot:
     def live(self) -> Mapping[tuple[str, int], Control]:
         return _ControlsByKey(self.controls, self.places)
 
+    def form_of(self, control: Control) -> list[Control]:
+        """The controls of the form that this one is in, if it is in any."""
+        own = (control.document, control.form)
+        return [other for other in self.controls if (other.document, other.form) == own] if control.form else []
+
 
 class _ControlsByKey(Mapping[tuple[str, int], Control]):
     """Looks through `places`, which a patched snapshot shares with the one before it."""
