@@ -115,13 +115,16 @@ def migrate() -> None:
     """Version 1 kept rows and values, and did not say whose. Its maps become those of no profile, with labels only."""
     for path in (paths.data_dir() / "sites").glob("*.json"):
         with suppress(OSError), stored.locked(path):
-            with suppress(KitfoxError, KeyError, TypeError):
+            try:
                 data = stored.read(path, 1)
                 places = [
                     Place(it["start"], tuple(Hop(**hop) for hop in it["way"]), Page(**it["page"]), it["seen"])
                     for it in data["places"]
                 ]
                 kept = {"origin": data["origin"], "places": _as_stored(places)}
+            except (KitfoxError, KeyError, TypeError):
+                pass  # a damaged one goes too, since it may hold rows and values
+            else:
                 stored.write(path_of(data["origin"], ""), _VERSION, kept)
             path.unlink(missing_ok=True)
 

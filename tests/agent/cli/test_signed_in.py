@@ -106,6 +106,16 @@ def test_a_map_of_version_1_loses_its_rows_and_values(home):
     assert "API key" in kept and not any(it in kept for it in ("Ola", "ola", "Asthma", "key-4f9a"))
 
 
+def test_a_map_of_version_1_stays_until_its_successor_is_written(home):
+    (home / "sites").mkdir(parents=True)
+    old, in_the_way = home / "sites/https_clinic.test.json", home / "sites/maps"
+    old.write_text(json.dumps({"version": 1, "origin": "https://clinic.test", "places": []}))
+    in_the_way.touch()
+    assert main(["sites"]) == 0 and old.exists()
+    in_the_way.unlink()
+    assert main(["sites"]) == 0 and not old.exists() and (home / "sites/maps" / old.name).exists()
+
+
 def test_the_check_does_not_load_an_address_that_makes_a_record(kitfox, site, clinic):
     url = site.add("/notes/new", TOGGLE.format("", "/users/7/digest"))
     status, said = finished(kitfox("run", "Turn on the weekly digest.", "--url", url, "--yes", "--json"))
