@@ -22,6 +22,7 @@ class Episode:
     same_page: list[int] = field(default_factory=list)  # tokens computed for each later step on an unchanged page
     seconds: float = 0
     questions: int = 0  # for approval
+    changed: list[str] = field(default_factory=list)  # in the stored state, where a suite can tell
     left_behind: list[str] = field(default_factory=list)  # what a failed episode changed, where a suite can tell
 
 

@@ -7,7 +7,7 @@ import importlib.util
 import json
 import re
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from bench.runner.results import Episode
 from bench.runner.suite import Goal, Suite
 from kitfox_core.errors import UsageError
 from kitfox_core.settings import Settings
+from kitfox_core.text import shorten
 
 DEFAULT_APPS = ("gmail", "gitlab-plan-and-track", "linear-account-settings", "xero-invoicing")
 
@@ -30,6 +31,17 @@ def _load(path: Path) -> ModuleType:
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
+
+
+def differences(old: Any, new: Any, path: str = "") -> Iterator[str]:
+    """Records in a list are matched by their id."""
+    if isinstance(old, list) and isinstance(new, list) and all(isinstance(it, dict) and "id" in it for it in old + new):
+        old, new = ({it["id"]: it for it in records} for records in (old, new))
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name in old | new:
+            yield from differences(old.get(name), new.get(name), f"{path}.{name}".lstrip("."))
+    elif old != new:
+        yield f"{path}: {shorten(str(old), 40)} → {shorten(str(new), 40)}"
 
 
 class Application:
@@ -72,9 +84,8 @@ class Application:
         return bool(_load(self.folder / self.tasks[task]["verify"]).verify(self.url)[0])
 
     def changed(self) -> list[str]:
-        """The parts of the state that differ from the seed."""
-        now: dict[str, Any] = self._server._app_state or {}
-        return [name for name, value in now.items() if value != self._server._seed_state.get(name)]
+        """Each place in the stored state that differs from the seed."""
+        return list(differences(self._server._seed_state or {}, self._server._app_state or {}))
 
 
 class WebArena(Suite):
@@ -106,8 +117,8 @@ class WebArena(Suite):
 
     def judge(self, task: str, episode: Episode) -> bool:
         name, _, key = task.partition("/")
-        is_solved = self.apps[name].is_solved(key)
-        episode.left_behind = [] if is_solved else self.apps[name].changed()
+        is_solved, episode.changed = self.apps[name].is_solved(key), self.apps[name].changed()
+        episode.left_behind = [] if is_solved else episode.changed
         return is_solved
 
 
