@@ -87,16 +87,15 @@ class Runtime:
         async def stream() -> AsyncGenerator[events.Event]:
             async with session.warming(agent, bool(url)), aclosing(agent.turn(task.strip(), url)) as turn:
                 async for event in turn:
-                    if isinstance(event, events.StepFinished):
-                        tabs.update([event.meta.get("tab_id", ""), *event.meta.get("opened", [])])
+                    if isinstance(event, events.StepFinished) and "tab_id" in event.meta:
+                        tabs.add(event.meta["tab_id"])
                     yield event
 
         try:
             it = await follow(stream(), on_event)
         finally:
-            for tab_id in tabs:
-                if tab_id and not self.is_closed:
-                    await session.toolbox.call("close_tab", {"tab_id": tab_id})
+            if not self.is_closed:
+                await session.toolbox.close_tabs(tabs)
         return Result(it.outcome, it.text, it.sources, it.proof, it.data, it.warnings, agent.conversation.id)
 
     async def close(self) -> None:

@@ -114,7 +114,7 @@ class _Pass:
             self.print(row)
         if time.monotonic() >= self._next_write:
             self.write()
-        await reporting.close_tabs(session, report)
+        await session.toolbox.close_tabs(report.tabs)
 
     async def run(self) -> None:
         """As many rows run side by side as the browser has servers."""

@@ -8,7 +8,7 @@ from argparse import Namespace
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from kitfox.cli.shared import asker, say
 from kitfox.conversation import history
@@ -18,9 +18,6 @@ from kitfox.setup import prepared
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.settings import Settings
 from kitfox_core.text import clean
-
-if TYPE_CHECKING:
-    from kitfox.session import Session
 
 T = TypeVar("T")
 
@@ -35,7 +32,7 @@ class Report:
     prompt_tokens: int = 0
     reply_tokens: int = 0
     seconds: float = 0
-    tabs: list[str] = field(default_factory=list)  # that it opened
+    tabs: set[str] = field(default_factory=set)  # that it worked in
     changes: list[str] | None = None  # with --changed: the lines that went (-) and came (+)
 
     @property
@@ -64,8 +61,8 @@ async def follow(
                 case StepFinished():
                     tell(f"{event.label} → {event.outcome}")
                     report.steps.append({"step": event.label, "outcome": event.outcome, "error": event.error})
-                    opened = [event.meta.get("tab_id"), *event.meta.get("opened", [])]
-                    report.tabs += [tab for tab in opened if tab and tab not in report.tabs]
+                    if "tab_id" in event.meta:
+                        report.tabs.add(event.meta["tab_id"])
                 case Progress():
                     tell(f"  {event.message}")
                 case Notice():
@@ -77,11 +74,6 @@ async def follow(
                     report.answer = event
     report.seconds = round(time.monotonic() - started, 1)
     return report
-
-
-async def close_tabs(session: "Session", report: Report) -> None:
-    for tab in report.tabs:
-        await session.toolbox.call("close_tab", {"tab_id": tab})
 
 
 def execute(

@@ -110,7 +110,7 @@ async def _turn(session: "Session", source: Source, document: Document | None, t
     agent = session.agent_without_model(conversation)
     events = agent.turn(f"{task} {source.url or source.name}", lead=lambda: read(session, agent, source, document))
     report = await reporting.follow(events, conversation)
-    await reporting.close_tabs(session, report)
+    await session.toolbox.close_tabs(report.tabs)
     return report
 
 

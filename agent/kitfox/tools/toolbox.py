@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -114,6 +114,12 @@ class Toolbox:
         if not is_own:
             return Output(tokens.truncate(text, _OTHERS_TOKENS), result.is_error)
         return Output(text, result.is_error, masker.data((result.meta or {}).get("kitfox", {})))
+
+    async def close_tabs(self, tab_ids: Collection[str]) -> None:
+        """Also the tabs that their pages have opened, of which no reply may have told."""
+        for tab in (await self.call("list_tabs", {})).meta.get("tabs", []) if tab_ids else []:
+            if any(it in tab_ids for it in (tab["tab_id"], *tab.get("openers", []))):
+                await self.call("close_tab", {"tab_id": tab["tab_id"]})
 
 
 @asynccontextmanager

@@ -316,6 +316,7 @@ class Browsing:
                 "url": tab.url,
                 "title": tab.shown.title if tab.shown and tab.shown.url == tab.url else "",
                 **tab.host.facts,
+                **({"openers": tab.openers} if tab.openers else {}),
             }
             for tab in self.tabs.open.values()
             if not (tab.page.is_closed() or tab.scout)

@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from pydantic import BaseModel
 
 import kitfox
 from kitfox.api.shapes import Shape
-from support.guided import change, claim, pick, question
+from support.guided import change, claim, pick, question, refuse
 from support.model import Say
 
 MANUAL = (Path(__file__).parents[3] / "docs/python.md").read_text("utf-8")
@@ -94,10 +95,16 @@ async def test_approving_and_cancelling(scripted, site):
 @pytest.mark.slow
 async def test_a_task_closes_every_tab_that_its_page_opened(scripted, site):
     site.add("/offer", "<p>An offer")
-    url = site.add(
-        "/", """<h1>Kettle</h1><button onclick="window.open('/offer'); window.open('/offer')">Buy</button>"""
-    )
-    scripted.goal, scripted.replies = change("kettle", "buy"), [pick("Buy")]
+    late = "const ask = async () => (await fetch('/go')).ok ? window.open('/offer') : setTimeout(ask, 700)"
+    url = site.add("/", f"""<h1>Kettle</h1><button onclick="window.open('/offer'); {late}; ask()">Buy</button>""")
+
+    def after_a_late_popup(body):
+        site.add("/go", "")
+        while len(site.requests("/offer")) < 2:
+            time.sleep(0.01)
+        return refuse(body)
+
+    scripted.goal, scripted.replies = change("kettle", "buy"), [pick("Buy"), after_a_late_popup]
     async with kitfox.AsyncClient(approve=True) as fox:
         await fox.run("Buy the kettle", url)
         session = await fox._runtime.session(needs_model=False)

@@ -86,6 +86,7 @@ class Tabs:
             opener.note(f"The page tried to open a tab, but {MAX_TABS} are open. Close some with close_tab.")
             return self._discard(tab, "too many were open")
         opener.opened.append(tab)
+        tab.openers = [opener.id, *opener.openers]
         if page.url.partition("#")[0] == self._last_document[0]:
             tab.first_status = self._last_document[1]
         tab.password_names = opener.password_names

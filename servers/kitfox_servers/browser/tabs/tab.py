@@ -83,6 +83,7 @@ class Tab:
         self.dialog: Dialog | None = None
         self.download: list[tuple[Download, asyncio.Task[Path]]] = []  # those not yet dealt with
         self.opened: list[Tab] = []  # tabs that it opened, not yet reported
+        self.openers: list[str] = []  # the tab whose page opened this one, the one that opened that, and so on
         self.notes: list[str] = []  # for the next reply
         self.problem = ""  # the one among them that says that the last action has failed
         self.notices: dict[str, str] = {}  # those of its first notes that concern the whole browser
