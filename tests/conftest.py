@@ -3,10 +3,14 @@ import signal
 
 import pytest
 
-from kitfox_core.settings.schema import BrowserSettings
+from kitfox_core import encoder_files
+from kitfox_core.settings.schema import AgentSettings, BrowserSettings
 from kitfox_servers.browser.launch.discover import NoBrowser, find_browser
 from support.model import ScriptedModel
 from support.site import Site
+
+# `scripts/test` downloads it. Where it is missing, no test may, and an empty name would mean the default.
+RANKING_MODEL = str(encoder_files.find(AgentSettings().ranking_model) or "absent")
 
 # A shell's background job ignores Ctrl-C, and would hand that on to the processes that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -24,7 +28,7 @@ def home(request, tmp_path, monkeypatch):
         monkeypatch.delenv("NODE_OPTIONS", raising=False)
     monkeypatch.setenv("KITFOX_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("KITFOX_SEARCH__FALLBACK", "false")
-    monkeypatch.setenv("KITFOX_AGENT__RANKING_MODEL", "absent")  # an empty one would mean the default, a download
+    monkeypatch.setenv("KITFOX_AGENT__RANKING_MODEL", RANKING_MODEL)
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.chdir(tmp_path)
     return tmp_path / "home"

@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from kitfox.conversation.history import Conversation
-from kitfox.loop import site_map
 from kitfox.loop.agent import Agent
+from kitfox.loop.observe import site_map
 from kitfox.loop.ranking import Ranker
 from kitfox.tools.connections import InProcess
 from kitfox.tools.toolbox import Toolbox, open_toolbox
@@ -15,8 +15,6 @@ from kitfox.tools.user import User
 from kitfox_core.errors import UsageError
 from kitfox_core.model import Model, connect
 from kitfox_core.settings import Settings
-
-_NATIVE_FROM = 7e9  # parameters; smaller models write prose where a call is due, and do far better under a schema
 
 
 @dataclass
@@ -34,7 +32,7 @@ class Session:
         if mode == "native" and not info.tools:
             name = self.settings.model.name
             raise UsageError(f'{name} cannot make native tool calls. Set model.tool_mode to "auto" or "guided".')
-        is_native = mode == "native" or (mode == "auto" and info.tools and not 0 < info.parameters < _NATIVE_FROM)
+        is_native = mode == "native" or (mode == "auto" and info.tools and not info.is_small)
         return Agent(self.settings, self.model, self.toolbox, self.ranker, conversation, self.user, is_native)
 
     @asynccontextmanager
@@ -44,7 +42,7 @@ class Session:
         The task itself sets one of them off. A failure of another shows again, and is reported, when it is needed.
         """
         starts = [
-            agent.asker.warm_up() if opens_page else self.toolbox.call("start_browser", {}),
+            agent.read_standing_prompt(has_page=True) if opens_page else self.toolbox.call("start_browser", {}),
             self.ranker.encoder(),
         ]
         tasks = [asyncio.create_task(start) for start in starts]

@@ -18,6 +18,7 @@ _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
 _GAP = re.compile(rf"(?:(?!{_LETTER})[^{UNSPACED}])+")
 _CLITIC = re.compile(r"(?<=[A-Za-z])['’](?:s|m|d|t|ll|re|ve)\b")  # or the "m" of "I'm" would be a rare term
 _MOST_TERMS = 96
+FUNCTION_WORD = 0.1  # the weight of one
 
 # These tell no language: "delete comment" is not French.
 _ALSO_ENGLISH = "care com come comment con dan den die dove hat med met no per pour son till van"
@@ -105,10 +106,10 @@ class Query:
         for word in _WORD.findall(text):
             for place, form in enumerate(_forms(word)):
                 term = _stem(form, language)
-                if self._add(term, 0.1 if form in stop else 0.6 if place else 1):
+                if self._add(term, FUNCTION_WORD if form in stop else 0.6 if place else 1):
                     probes.add(term[: max(3, min(5, len(term) - 1))])
         self._long = [
-            term for term, weight in self.weights.items() if len(term) > 3 and weight > 0.1 and term.isalpha()
+            term for term, weight in self.weights.items() if len(term) > 3 and weight > FUNCTION_WORD and term.isalpha()
         ]
         self._grams: list[str] = []
         for run in _RUN.findall(text):

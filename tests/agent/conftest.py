@@ -6,11 +6,13 @@ import sys
 import pytest
 
 from kitfox.conversation.history import Conversation
+from kitfox.loop.ranking import Ranker
 from kitfox.session import Session
 from kitfox.tools.toolbox import open_toolbox
 from kitfox.tools.user import User
 from kitfox_core.model import connect
 from kitfox_core.settings import Settings
+from kitfox_core.settings.schema import AgentSettings
 from support.model import ScriptedModel, as_json
 from support.site import Site
 
@@ -52,15 +54,22 @@ def results(searxng):
     return found
 
 
+@pytest.fixture(scope="session")
+def ranker():
+    """With the real ranking model, loaded once."""
+    return Ranker(AgentSettings().ranking_model)
+
+
 @pytest.fixture
-async def agent(model, toolbox, tmp_path):
+async def agent(model, toolbox, ranker, tmp_path):
     """Makes an agent on the scripted model: `await agent("native")`."""
 
     async def make(mode, conversation=None, max_steps=20, user=None, reading=None, **model_settings):
         model.capabilities += ["tools"] * (mode == "native")
-        limits = {"max_steps": max_steps, "ranking_model": ""}
+        limits = {"max_steps": max_steps}
         settings = Settings(model=model.settings.model_copy(update=model_settings), agent=limits, reading=reading or {})
         session = Session(settings, connect(settings.model), toolbox, user or User(agrees=True))
+        session.ranker = ranker
         return await session.agent(conversation or Conversation.new(tmp_path / "history"))
 
     yield make

@@ -12,7 +12,7 @@ from kitfox.cli import changes
 from kitfox.cli.reporting import Report
 from kitfox.conversation import history
 from kitfox.conversation.records import Answer, Call, Correction, Result, Task
-from kitfox.loop import site_map
+from kitfox.loop.observe import site_map
 from kitfox.replay import script
 from kitfox.replay.script import Script, Step
 from kitfox.tools import saved_approvals

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from kitfox.cli import main
-from kitfox.loop.page import Page
-from kitfox.loop.site_map import Hop, Place, SiteMap
+from kitfox.loop.observe.site_map import SiteMap
+from kitfox.loop.page import Hop, Page, Place
 from kitfox.replay import script
 from kitfox.tools import saved_approvals
 from kitfox_core import paths, stored

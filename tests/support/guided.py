@@ -1,45 +1,60 @@
-"""Scripts a model's goals and choices in either spelling, and reads what a turn offered and did."""
+"""Scripts a model's plans and choices in either spelling, and reads what a turn suggested and did."""
 
 import re
 
 from kitfox.conversation.events import Notice, StepFinished
 from support.model import call
 
-NONE = "none of these"
+NONE = "give_up"
+
+
+def step(kind, thing, action="", value=""):
+    return {"steps": [{"kind": kind, "thing": thing, "action": action, "value": value}]}
 
 
 def change(thing, action, value=""):
-    return {"kind": "change", "thing": thing, "action": action, "value": value, "expected": "It is so"}
+    return step("change", thing, action, value)
 
 
 def question(thing, action):
-    return {"kind": "answer", "thing": thing, "action": action}
+    return step("answer", thing, action)
 
 
 def prompt(body):
     return body["messages"][-1]["content"]
 
 
+def whole(body):
+    return "\n".join(message["content"] for message in body["messages"])
+
+
 def offered(body):
-    """The names of the options in a request."""
-    lines = prompt(body).rpartition("Options:\n")[2].splitlines()
-    return [re.sub(r"^- (\[e\d+\] )?| \(.*", "", line) for line in lines if line.startswith("- ")]
+    """The names of the suggested moves in a request."""
+    lines = prompt(body).rpartition("Moves:\n")[2].splitlines()
+    return [re.sub(r"^- |\[e\d+\] | \((?!unnamed).*", "", line) for line in lines if line.startswith("- ")]
+
+
+def move(name, value=None):
+    chosen = {"choice": name} | ({} if value is None else {"value": value})
+    return lambda body: call("choose", **chosen) if body.get("tools") else chosen
 
 
 def pick(words, value=None):
-    """Takes the first option whose name has the words, or else none."""
+    """Takes the first suggestion whose name has the words, or else gives up."""
 
     def reply(body):
-        move = {"choice": next((name for name in offered(body) if words in name), NONE)}
-        move |= {} if value is None else {"value": value}
-        return call("choose", **move) if body.get("tools") else move
+        name = next((name for name in offered(body) if words in name), None)
+        return (move(name, value) if name else refuse)(body)
 
     return reply
 
 
-def refuse(body):
-    """Under a schema, "none of these" is the best option and a no."""
-    return call("choose", choice=NONE) if body.get("tools") else {"choice": offered(body)[0], "helps": "no"}
+def until_done(words, value=None):
+    """Finishes as soon as that is suggested."""
+    return lambda body: (move("finish") if "finish" in offered(body) else pick(words, value))(body)
+
+
+refuse = move(NONE)
 
 
 def claim(text="Done."):
@@ -48,7 +63,7 @@ def claim(text="Done."):
     def reply(body):
         if body.get("tools"):
             return text
-        return pick("Answer", text)(body) if "Answer" in offered(body) else pick("Finished")(body)
+        return (move("answer", text) if "answer" in offered(body) else move("finish"))(body)
 
     return reply
 

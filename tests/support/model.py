@@ -30,14 +30,14 @@ class ScriptedModel(Site):
     A reply is text, a dict (sent as JSON text), a Say, a Page (sent as it is), or a function from the request's
     body to one of those. `chats` holds the bodies received, and `hung_up` counts streams that the client closed.
 
-    The request to understand a task is answered from `goal`, and a yes-or-no question from `verdict`. Their bodies
-    go to `asides`, so a script holds only moves.
+    The request for a plan is answered from `goal`, and those of research from `plan`, `note` and `sentence`. Their
+    bodies go to `asides`, so a script holds only moves.
     """
 
     def __init__(self):
         super().__init__()
         self.replies, self.chats, self.warm_ups, self.hung_up = [], [], [], 0
-        self.goal, self.verdict, self.asides, self.parameters = "", "", [], 0
+        self.goal, self.asides, self.parameters = "", [], 0
         self.plan, self.note, self.sentence = "", "", ""  # for research
         self.prompt_speed = 0  # tokens a second; with none, the time is not reported
         self.fallback = as_json({"error": "the script has ended"}, 400)
@@ -73,7 +73,7 @@ class ScriptedModel(Site):
             return Page(self._lines(Say(end="length"), len(seen.body) // 4), type="application/x-ndjson")
         schema = body["format"] if isinstance(body.get("format"), dict) else {}
         asked = set(schema.get("anyOf", [schema])[0].get("properties", {}))
-        if asked >= {"kind", "thing"}:
+        if asked == {"steps"}:
             self.asides.append(body)
             reply = self.goal
         elif asked in ({"answer", "stated"}, {"sentence"}):
@@ -82,13 +82,7 @@ class ScriptedModel(Site):
         elif asked in ({"items", "question"}, {"first", "question"}, {"item"}):
             reply = self.plan
         elif asked == {"quantity"}:
-            reply = {"quantity": self.goal["action"]}
-        elif asked == {"wants"}:
-            reply = {"wants": "action" if "change" in str(self.goal) else "information"}
-        elif asked == {"verdict"}:
-            self.asides.append(body)
-            reply = self.verdict(body) if callable(self.verdict) else self.verdict
-            reply = reply and {"verdict": reply}
+            reply = {"quantity": self.goal["steps"][0]["action"]}
         else:
             self.chats.append(body)
             if body.get("tools") and "tools" not in self.capabilities:

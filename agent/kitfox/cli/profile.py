@@ -9,7 +9,7 @@ from pathlib import Path
 
 from kitfox.cli import add_shared_flags, profile_firefox
 from kitfox.cli.shared import asker, load_settings
-from kitfox.loop import site_map
+from kitfox.loop.observe import site_map
 from kitfox_core import paths
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.settings import Settings

@@ -47,7 +47,7 @@ class Report:
         told = ("outcome", "quote", "sources", "warnings", "proof", "data")
         own = ("steps", "prompt_tokens", "reply_tokens", "seconds", "conversation")
         found = {"answer": self.answer.text} | {name: getattr(self.answer, name) for name in told}
-        found |= {name: getattr(self, name) for name in own}
+        found |= {"question": self.answer.question or None} | {name: getattr(self, name) for name in own}
         return found if self.changes is None else found | {"changes": self.changes}
 
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from kitfox.cli.shared import say
-from kitfox.loop import site_map
+from kitfox.loop.observe import site_map
 from kitfox_core import sites
 from kitfox_core.errors import UsageError
 

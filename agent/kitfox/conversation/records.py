@@ -58,6 +58,7 @@ class Answer:
     proof: dict[str, Any] | None = None  # what shows that the task is done
     data: Any = None  # what was collected
     agreed: list[str] = field(default_factory=list)  # the writes that had the user's yes, for a replay
+    question: str = ""  # what the agent needs to know from the user to go on
 
 
 Record = Task | Call | Result | Correction | Answer

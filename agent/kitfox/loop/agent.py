@@ -8,13 +8,16 @@ from dataclasses import replace
 from kitfox.conversation.events import Event, Notice
 from kitfox.conversation.history import CUT_OFF, Conversation, now
 from kitfox.conversation.records import Answer, Call, Result, Task
-from kitfox.loop import examples, lexical, skills
-from kitfox.loop.asking import Asker, Corrected, size_of
-from kitfox.loop.collecting import collect_all
+from kitfox.loop import lexical, skills, turn
+from kitfox.loop.asking import Asker, Corrected, lines, size_of
+from kitfox.loop.browser.stepper import Halted, Stepper
 from kitfox.loop.context import Context
+from kitfox.loop.lists.collecting import collect_all
+from kitfox.loop.moves.offering import Budget
+from kitfox.loop.passages import Library
+from kitfox.loop.policy import examples
 from kitfox.loop.ranking import Ranker
-from kitfox.loop.stepper import Halted, Stepper
-from kitfox.loop.turn import Turn
+from kitfox.loop.trace import Trace
 from kitfox.tools.toolbox import Toolbox
 from kitfox.tools.user import User
 from kitfox_core import tokens
@@ -27,6 +30,9 @@ from kitfox_core.text import clean
 Lead = Callable[[], Awaitable[Answer | None]]
 
 _EARLIER_TURNS = 3
+_LAST_ANSWER_SHARE = 6  # it is told whole if it takes no more than this part of the window
+# A model's size changes these budgets, and nothing else.
+_SMALL_VIEW_SHARE, _FEW_SUGGESTIONS, _SUGGESTIONS = 6, 6, 8
 
 
 class Agent:
@@ -43,17 +49,20 @@ class Agent:
         self.conversation, self._settings, self._ranker = conversation, settings, ranker
         self._events: asyncio.Queue[Event | None] = asyncio.Queue()
         self.stepper = Stepper(toolbox, conversation, user, lambda event: self._events.put_nowait(event))
-        self.asker = Asker(model, self.stepper.emit, is_native)
+        self.asker = Asker(model, self.stepper.emit, is_native, examples.for_research)
         self.state, self.approvals = self.stepper.state, self.stepper.approvals
         self._forgotten = 0  # the records before this one are in no prompt
-        self._turn: Turn | None = None
+        self._library = Library()
         self.approvals.heard(" ".join(record.text for record in conversation.records if isinstance(record, Task)))
         urls = (record.url for record in reversed(conversation.records) if isinstance(record, Result) and record.url)
         self.state.former_url = next(urls, "")
 
     async def warm_up(self) -> None:
         """Do ahead of the first task whatever does not depend on it."""
-        await asyncio.gather(self.asker.warm_up(researches=not self.state.tab_id), self._ranker.encoder())
+        await asyncio.gather(self.read_standing_prompt(bool(self.state.tab_id)), self._ranker.encoder())
+
+    async def read_standing_prompt(self, has_page: bool) -> None:
+        await self.asker.warm_up(examples.before_plan(self.asker.is_native, has_page))
 
     def correct(self, text: str) -> None:
         """Change the task while it runs. A reply that the model is writing is dropped; a tool call ends first."""
@@ -65,23 +74,29 @@ class Agent:
     def compact(self) -> tuple[int, int]:
         """Leave the earlier turns out of the prompt. Returns the size of its standing part before and after."""
         before, self._forgotten = tokens.count(self._earlier()), len(self.conversation.records)
-        standing = size_of(examples.standing())
+        standing = size_of(examples.for_steps(self.asker.is_native))
         return standing + before, standing
+
+    def _last_answer(self) -> Answer | None:
+        records = self.conversation.records[self._forgotten :][-400:]
+        return next((it for it in reversed(records) if isinstance(it, Answer)), None)
 
     def _earlier(self) -> str:
         """The last few tasks and their answers, which a follow-up may refer to."""
         turns: list[list[str]] = []
-        lines: list[str] = []
+        told: list[str] = []
         records = self.conversation.records[self._forgotten :][-400:]
         for before, record in zip([None, *records], records, strict=False):
             if isinstance(record, Task):
-                lines = [f"Earlier task: {tokens.truncate(record.text, 60)}"]
+                told = [f"Earlier task: {tokens.truncate(record.text, 60)}"]
             elif isinstance(before, Call) and record == CUT_OFF:
-                lines.append(f"Your last step: {tokens.truncate(before.label, 40)}. {CUT_OFF.seen}")
+                told.append(f"Your last step: {tokens.truncate(before.label, 40)}. {CUT_OFF.seen}")
             elif isinstance(record, Answer):
-                turns.append([*lines, f"You answered: {tokens.truncate(' '.join(record.text.split()), 60)}"])
-                lines = []
-        return "\n".join(line for turn in turns[-_EARLIER_TURNS:] for line in turn)
+                is_last = record is self._last_answer()
+                longest = self._settings.model.context_tokens // _LAST_ANSWER_SHARE if is_last else 60
+                turns.append([*told, f"You answered: {tokens.truncate(record.text, longest)}"])
+                told = []
+        return "\n".join(line for each in turns[-_EARLIER_TURNS:] for line in each)
 
     def _hear(self, task: str, known: list[skills.Skill], correction: str = "") -> tuple[str, str]:
         """Record what the user wants. Returns that, and the notes of the skills that it calls for."""
@@ -96,7 +111,9 @@ class Agent:
 
     async def _run(self, task: str, url: str, lead: Lead | None, schema: object) -> Answer:
         known, problems = skills.load()
-        earlier = self._earlier()
+        earlier = self.stepper.toolbox.vault.masker.text(self._earlier())
+        if (last := self._last_answer()) and last.outcome == "done" and last.sources:
+            self._library.add_answer(last.text, last.sources[0]["url"], last.sources[0]["title"])
         self.take_corrections()
         task, notes = self._hear(task, known)
         self.approvals.heard(url)
@@ -106,20 +123,24 @@ class Agent:
             raise KitfoxError(opened.text)
         if lead and (answer := await lead()):
             return answer
-        if (size := tokens.count(task)) > (window := (await self.asker.model.info()).window) // 2:
+        info = await self.asker.model.info()
+        if (size := tokens.count(task)) > (window := info.window) // 2:
             raise KitfoxError(
                 f"The task has about {size} tokens, too many for a window of {window}. "
                 "Shorten it, or raise model.context_tokens."
             )
-        context = Context(task, self._settings, self.stepper, self.asker, self._ranker, known, notes, earlier, schema)
-        context.is_on_given_page = bool(url)
-        turn = self._turn = Turn(context, self._turn)
+        view = self._settings.reading.view_tokens
+        budget = Budget(view // _SMALL_VIEW_SHARE, _FEW_SUGGESTIONS) if info.is_small else Budget(view, _SUGGESTIONS)
+        trace = Trace(task, lead=lines(notes, earlier))
+        context = Context(trace, self._settings, self.stepper, self.asker, self._ranker, self._library, known, earlier)
+        context.schema, context.is_on_given_page = schema, bool(url)
         while True:
             try:
-                return await turn.run()
+                return await turn.run(context, budget)
             except Corrected:
                 correction = self.take_corrections()
-                context.task, context.notes = self._hear(f"{context.task}\nCorrection: {correction}", known, correction)
+                trace.task, notes = self._hear(f"{trace.task}\nCorrection: {correction}", known, correction)
+                trace.lead = lines(notes, earlier)
                 self.asker.draft("")
 
     async def _finish(self, run: Awaitable[Answer]) -> Answer:

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from kitfox_core.terms import Query, language_of, plain
+from kitfox_core.terms import FUNCTION_WORD, Query, language_of, plain
 
 _QUOTE = re.compile(r'"([^"]+)"|“([^”]+)”|«\s*([^»]+?)\s*»|「([^」]+)」|`([^`]+)`|(?<!\w)[\'‘]([^\'’]+)[\'’](?!\w)')
 _URL = re.compile(r"https?://[^\s<>\"“”`]+")
@@ -39,6 +39,11 @@ def names(text: str) -> list[str]:
     return found
 
 
+def literals(text: str) -> list[str]:
+    """The exact names, numbers and quotations in a text."""
+    return [it for it in dict.fromkeys([*quotes(without_urls(text)), *names(text)]) if terms(it)]
+
+
 def holds(text: str, phrase: str) -> bool:
     """Whether a phrase stands in a text, whatever its case and punctuation."""
     return bool(plain(phrase)) and f" {plain(phrase)} " in f" {plain(text)} "
@@ -54,14 +59,14 @@ def as_written(value: str, task: str) -> str:
     return same[0] if same else found[0].rstrip(".") or value if found else value
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1 << 13)
 def _query(text: str) -> Query:
     return Query(without_urls(text), language_of(text.split()))
 
 
 def terms(text: str) -> dict[str, float]:
     """A text's telling words, stemmed, each with its weight."""
-    return {term: weight for term, weight in _query(text).weights.items() if weight > 0.1}
+    return {term: weight for term, weight in _query(text).weights.items() if weight > FUNCTION_WORD}
 
 
 @lru_cache(maxsize=1 << 16)
@@ -74,9 +79,19 @@ def shared_terms(wanted: str, text: str) -> dict[str, float]:
     weights, found = _query(wanted).weights, dict[str, float]()
     for token in set(text.split()):
         for term, share in _terms_in(wanted, token).items():
-            if weights[term] > 0.1:
+            if weights[term] > FUNCTION_WORD:
                 found[term] = max(found.get(term, 0), weights[term] * min(share, 1))
     return found
+
+
+def held(wanted: str, text: str) -> frozenset[str]:
+    """The telling words of `wanted` that `text` has as words of its own, and not only inside longer ones."""
+    weights = _query(wanted).weights
+    return frozenset(term for term, weight in shared_terms(wanted, text).items() if 2 * weight > weights[term])
+
+
+def has_all(wanted: str, text: str) -> bool:
+    return holds(text, wanted) or terms(wanted).keys() <= held(wanted, text)
 
 
 def overlap(wanted: str, text: str) -> float:

@@ -1,13 +1,16 @@
-"""A page as the agent's code sees it: controls with their context, records, and lines of text."""
+"""A page as the agent's code sees it: controls with their context, records, and lines of text; and the way to one."""
 
 import re
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 from functools import cached_property
 from typing import Any
 
 from kitfox_core.text import shorten
 
+REF = re.compile(r"\[(e\d+)\] ?")
 TOGGLES = ("checkbox", "switch")
 TYPED = ("textbox", "slider", "spinbutton")
 _ARROWS = " ▾▼⌄˅▿⏷"
@@ -128,6 +131,11 @@ class Line:
     heading: int = 0
     region: str = ""
     is_header: bool = False  # of a table
+    view: str = ""  # with its controls' refs, if it has any
+
+    @property
+    def shown(self) -> str:
+        return self.view or f"{'#' * self.heading} {self.text}".strip()
 
 
 @dataclass
@@ -162,7 +170,27 @@ class Page:
     def content(self) -> list[str]:
         return [line.text for line in self.lines if line.region != "navigation"]
 
-    @property
+    @cached_property
+    def label_counts(self) -> Counter[str]:
+        return Counter(map(self.name_of, self.controls))
+
+    @cached_property
+    def by_ref(self) -> dict[str, Control]:
+        return {control.ref: control for control in self.controls}
+
+    def radios_like(self, radio: Control) -> list[Control]:
+        return [it for it in self.controls if it.role == "radio" and (it.name, it.form) == (radio.name, radio.form)]
+
+    def gained_since(self, before: "Page") -> set[str]:
+        """The refs of the controls that an earlier read did not have, or had fewer of."""
+
+        def look(control: Control) -> tuple[str, str, str]:
+            return control.role, steady(control.label), control.dialog
+
+        gained = Counter(map(look, self.controls)) - Counter(map(look, before.controls))
+        return {it.ref for it in self.controls if look(it) in gained}
+
+    @cached_property
     def place_name(self) -> str:
         """What the navigation marks as the place in use."""
         return " > ".join(steady(it.label) for it in self.controls if it.leads and "selected" in it.state)
@@ -194,13 +222,13 @@ class Page:
         return control.words
 
     def find_record(self, text: str) -> Record | None:
-        """The record with this text, or the only one that is still nearly it."""
+        """The record with this text, or the only one that has its first cell and two thirds of all."""
         records = list(self.records.values())
         if same := [record for record in records if record.text == text]:
             return same[0]
         cells = set(text.split(" | "))
-        near = [record for record in records if len(cells & set(record.cells)) >= max(0.7 * len(cells), 1)]
-        near = [record for record in near if SequenceMatcher(None, text, record.text).quick_ratio() > 0.8]
+        records = [record for record in records if record.cells[0] == text.partition(" | ")[0]]
+        near = [record for record in records if max(len(cells - set(record.cells)), 1) * 3 <= len(cells)]
         return near[0] if len(near) == 1 else None
 
     def find_control(self, wanted: Control, home: "Page") -> Control | None:
@@ -208,6 +236,8 @@ class Page:
         pool: list[Control] | tuple[Control, ...] = self.controls
         if (record := home.records.get(wanted.record)) and not record.is_setting:
             pool = found.controls if (found := self.find_record(record.text)) else ()
+        if wanted.ref in self.by_ref and self.outline.get("document", 0) == home.outline.get("document", 1):
+            return self.by_ref[wanted.ref]
         name = steady(home.name_of(wanted))
         same = [it for it in pool if it.role == wanted.role and steady(self.name_of(it)) == name]
         for part in (
@@ -215,3 +245,57 @@ class Page:
         ):
             same = [it for it in same if getattr(it, part) == getattr(wanted, part)] or same
         return same[0] if same else None
+
+
+@dataclass(frozen=True)
+class Hop:
+    """One click on the way to a place."""
+
+    label: str
+    href: str = ""
+    region: str = ""
+    is_paging: bool = False
+
+    @classmethod
+    def of(cls, control: Control, is_paging: bool = False) -> "Hop":
+        return cls(steady(control.words), control.href, control.region, is_paging)
+
+    def find(self, page: Page) -> Control | None:
+        same = [
+            it for it in page.controls if (it.href == self.href if self.href else Hop.of(it, self.is_paging) == self)
+        ]
+        return max(same, key=lambda control: control.leads, default=None)
+
+
+@dataclass(eq=False)
+class Place:
+    start: str  # the URL at which its way begins
+    way: tuple[Hop, ...]
+    page: Page
+    seen: float = field(default_factory=time.time)
+
+    @property
+    def names(self) -> list[str]:
+        return [hop.label for hop in self.way if not hop.is_paging and hop.label != "#"]
+
+    async def go(
+        self,
+        page: Page | None,
+        click: Callable[[Control], Awaitable[Page | None]],
+        load: Callable[[str], Awaitable[Page | None]],
+    ) -> Page | None:
+        """Get there from `page`, by the last link or navigation entry of the way that can be had at once."""
+        way = list(self.way)
+        shortcuts = [
+            at for at, hop in enumerate(way) if hop.href or (hop.region == "navigation" and page and hop.find(page))
+        ]
+        if shortcuts:
+            way = way[shortcuts[-1] :]
+        elif not (page and page.url == self.start and way and way[0].find(page)):
+            page = await load(self.start)
+        for hop in way:
+            control = hop.find(page) if page else None
+            if not (control or hop.href):
+                return None
+            page = await (click(control) if control else load(hop.href))
+        return page

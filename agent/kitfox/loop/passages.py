@@ -4,10 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from kitfox.loop.page import Page
+from kitfox.loop.page import REF, Page, Place
 from kitfox.loop.ranking import Ranker
-from kitfox.loop.site_map import Place
-from kitfox.loop.state import REF
 from kitfox_core import tokens
 from kitfox_core.text import shorten
 
@@ -24,6 +22,7 @@ class Passage:
     place: Place | None = None  # where a scout found it
     score: float = 0
     seen_from: str = ""  # the named browser that showed it
+    is_earlier_answer: bool = False
 
     @property
     def whole(self) -> str:
@@ -96,6 +95,12 @@ class Library:
         lines = [(line, 0, "", False) for line in REF.sub("", text).splitlines()]
         self.add(Page(url, title, {"lines": lines}, seen_from), part=part)
 
+    def add_answer(self, text: str, url: str, title: str) -> None:
+        """A follow-up can rest on the answer before it, which had its own proof."""
+        passages = split(Page(url, title, {"lines": [(line,) for line in re.sub(r" ?\[\d+\]", "", text).splitlines()]}))
+        self._pages = {key: it for key, it in self._pages.items() if key[1] != "answer"}
+        self._pages[url, "answer", ""] = [replace(it, is_earlier_answer=True) for it in passages]
+
     def has(self, url: str) -> bool:
         return any(key[:2] == (url, "") for key in self._pages)
 
@@ -103,7 +108,9 @@ class Library:
         return [it for (url, *_), passages in self._pages.items() if not urls or url in urls for it in passages]
 
     async def ranked(self, ranker: Ranker, queries: Sequence[str]) -> list[Passage]:
-        passages = list({(it.url, it.text, it.seen_from): it for it in self.passages()}.values())
+        passages = list(
+            {(it.url, it.text, it.seen_from): it for it in self.passages() if not it.is_earlier_answer}.values()
+        )
         scores = await ranker.scores(queries, [it.whole for it in passages], 40)
         for passage, score in zip(passages, scores, strict=True):
             passage.score = score
@@ -111,11 +118,11 @@ class Library:
 
     @staticmethod
     def within(ranked: Sequence[Passage], budget: int) -> list[Passage]:
-        """The best passages, as far as `budget` tokens go."""
+        """The best passages, as far as `budget` tokens go, and while they are half as good as the first."""
         chosen: list[Passage] = []
         for passage in ranked:
             budget -= tokens.count(passage.whole) + 4
-            if chosen and (budget < 0 or passage.score < 0.6 * chosen[0].score):
+            if chosen and (budget < 0 or 2 * passage.score < chosen[0].score):
                 break
             chosen.append(passage)
         return chosen

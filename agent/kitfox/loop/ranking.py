@@ -15,14 +15,13 @@ if TYPE_CHECKING:
     from kitfox_core.encoder import Encoder
 
 _MOST_ENCODED = 400  # texts a call; the rest share too few words with the query to matter
-_UNSEEN_WORD = 0.5  # how much a word of the query counts that no text has
 
 
 def coverage(query: str, texts: Sequence[str]) -> list[float]:
     """The share of the query's words in each text, from 0 to 1. Rare words count most."""
     weights, found = lexical.terms(query), [lexical.shared_terms(query, text) for text in texts]
     counts = Counter(term for shared in found for term in shared)
-    rarity = {term: 1 / (1 + 0.3 * math.log(counts[term])) if counts[term] else _UNSEEN_WORD for term in weights}
+    rarity = {term: math.log(2 + len(texts) / max(counts[term], 1)) for term in weights}
     total = sum(weights[term] * rarity[term] for term in weights) or 1
     return [sum(weight * rarity[term] for term, weight in shared.items()) / total for shared in found]
 
@@ -36,9 +35,8 @@ class Ranker:
     def _load(self) -> "Encoder | None":
         if not (folder := encoder_files.find(self._name)):
             cause = "The ranking model is not installed" if self._name else "agent.ranking_model is empty"
-            self.notice = f"{cause}, so pages are ranked by their words alone." + " `kitfox setup` gets it." * bool(
-                self._name
-            )
+            mend = " `kitfox setup` gets it." if self._name else ""
+            self.notice = f"{cause}, so pages are ranked by their words alone.{mend}"
             return None
         from kitfox_core.encoder import Encoder
 
@@ -68,11 +66,11 @@ class Ranker:
         return await self.similarity(meanings, [steady(label).lower() for label in labels])
 
     async def scores(self, queries: Sequence[str], texts: Sequence[str], most: int = _MOST_ENCODED) -> list[float]:
-        """Meaning and words together, from about 0 to 1. Of many texts, only the `most` likely are encoded."""
+        """The mean of meaning and shared words, about 0 to 1. Of many texts, only the `most` likely are encoded."""
         queries = [query for query in dict.fromkeys(queries) if query.strip()]
         if not (texts and queries):
             return [0.0] * len(texts)
         words = [max(each) for each in zip(*(coverage(query, texts) for query in queries), strict=True)]
         likely = sorted(range(len(texts)), key=lambda at: -words[at])[:most]
         meaning = dict(zip(likely, await self.similarity(queries, [texts[at] for at in likely]), strict=True))
-        return [0.5 * meaning.get(at, 0) + 0.5 * share for at, share in enumerate(words)]
+        return [(meaning.get(at, 0) + share) / 2 for at, share in enumerate(words)]

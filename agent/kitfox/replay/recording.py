@@ -8,7 +8,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from kitfox.conversation.records import HIDDEN, Answer, Call, Record, Result, Task
-from kitfox.loop import lexical, step_labels
+from kitfox.loop import lexical
+from kitfox.loop.browser import step_labels
 from kitfox.replay.script import TARGETED, Script, Step, Target
 from kitfox_core.errors import KitfoxError
 from kitfox_core.secret_store import PLACEHOLDER

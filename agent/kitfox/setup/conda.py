@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import sys
 from pathlib import Path
 
 from kitfox.setup.terminal import Ask, Say, reason, size
@@ -11,6 +12,7 @@ from kitfox_core.errors import KitfoxError
 
 _CHANNEL = "conda-forge"
 _USUAL_BYTES = 25e6
+_GPU_TOOLS = ("nvidia-smi", "rocm-smi", "amd-smi")  # each comes with its maker's driver
 _BY_HAND = "install Ollama from https://ollama.com/download"
 
 
@@ -29,9 +31,13 @@ def private_ollama() -> str | None:
 
 def install_ollama(ask: Ask, say: Say) -> str:
     """Returns the program's path."""
-    if not ask(
-        f"Ollama, which runs the model, is not installed. Download a private copy (about {size(_USUAL_BYTES)})?"
-    ):
+    question = f"Ollama, which runs the model, is not installed. Download a private copy (about {size(_USUAL_BYTES)})?"
+    if any(map(shutil.which, _GPU_TOOLS)):
+        say(
+            "This machine has a graphics card, and the private copy of Ollama cannot use it. "
+            f"For a model that is many times faster, {_BY_HAND} and start kitfox again."
+        )
+    if not ask(question):
         raise KitfoxError(f"Ollama is not running or installed. Run `kitfox setup --yes`, or {_BY_HAND}.")
     say(f"Installing Ollama from conda-forge into {paths.private_dir(_prefix())}")
     try:
@@ -49,12 +55,10 @@ async def _install(ask: Ask) -> None:
 
     cache = paths.data_dir() / "cache"
     gateway, machine = rattler.Gateway(cache_dir=cache / "index"), rattler.VirtualPackage.detect()
-    records = await rattler.solve([_CHANNEL], ["ollama"], gateway, virtual_packages=machine)
+    # conda-forge's CUDA builds are too old for the default model. Its macOS build uses Apple's GPU.
+    wanted = "ollama" if sys.platform == "darwin" else "ollama * cpu*"
+    records = await rattler.solve([_CHANNEL], [wanted], gateway, virtual_packages=machine)
     total = sum(record.size or 0 for record in records)
-    if total > 2 * _USUAL_BYTES:
-        if any("cuda" in str(record.build) for record in records):
-            if not ask(f"The build for your graphics card is much faster, but {size(total)}. Download that one?"):
-                records = await rattler.solve([_CHANNEL], ["ollama * cpu*"], gateway, virtual_packages=machine)
-        elif not ask(f"For this machine it is {size(total)}. Go on?"):
-            raise KitfoxError("the download was declined")
+    if total > 2 * _USUAL_BYTES and not ask(f"For this machine it is {size(total)}. Go on?"):
+        raise KitfoxError("the download was declined")
     await rattler.install(records, _prefix(), cache_dir=cache / "packages")

@@ -17,7 +17,7 @@ MAX_MOUNTED = 60
 _AIMS = {
     "answer": "find the answer",
     "change": "make a change",
-    "reach": "go to a page",
+    "open": "go to a page",
     "collect": "collect data",
     "summarize": "summarize a page",
 }

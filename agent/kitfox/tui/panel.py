@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from kitfox.conversation.events import StepFinished
-from kitfox.loop.state import REF
+from kitfox.loop.page import REF
 from kitfox_core.text import clean, shorten
 
 _KEPT_LINES = 200

@@ -106,7 +106,7 @@ class Model(ABC):
         info = await self.info()
         think = request.think and info.thinking
         family = sampling.family_of(self.settings.name, info.architecture)
-        chosen = sampling.choose(self.settings, family, request.temperature, think)
+        chosen = sampling.choose(self.settings, family, request, think)
         splitter, thinking = ThinkSplitter(), ""
         async with aclosing(self._chat(replace(request, messages=messages, think=think), chosen)) as items:
             async for item in items:

@@ -9,6 +9,8 @@ from kitfox_core.model.names import served_name
 from kitfox_core.model.sampling import Sampling
 from kitfox_core.model.types import Completion, Delta, Message, ModelInfo, Request, ToolCall, Usage
 
+_KEEP_ALIVE = "1h"  # Ollama's own five minutes drop the model and its cache while the user reads or decides
+
 
 def _message(message: Message) -> dict[str, Any]:
     wire: dict[str, Any] = {"role": message.role, "content": message.content}
@@ -37,7 +39,8 @@ class OllamaModel(Model):
 
     async def _body(self) -> dict[str, Any]:
         """What every request shares. A different `num_ctx` would reload the model."""
-        return {"model": served_name(self.settings.name), "options": {"num_ctx": (await self.info()).window}}
+        options = {"num_ctx": (await self.info()).window}
+        return {"model": served_name(self.settings.name), "options": options, "keep_alive": _KEEP_ALIVE}
 
     async def _chat(self, request: Request, sampling: Sampling) -> AsyncGenerator[Delta | Completion]:
         body = await self._body()

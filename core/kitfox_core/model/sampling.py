@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from kitfox_core.model.types import Request
 from kitfox_core.settings.schema import ModelSettings
 
 Sampling = dict[str, float]
@@ -43,8 +44,9 @@ def family_of(*names: str) -> Family | None:
     return next((family for family in _FAMILIES if any(re.search(family.pattern, name) for name in plain)), None)
 
 
-def choose(settings: ModelSettings, family: Family | None, wanted: float | None, thinks: bool) -> Sampling:
-    """`wanted` is a request's own temperature: 0 for copying from a page, more for a second try."""
+def choose(settings: ModelSettings, family: Family | None, request: Request, thinks: bool) -> Sampling:
+    """A request's own temperature is 0 for copying from a page, and more for a second try."""
+    wanted = request.temperature
     if settings.temperature != "auto":
         chosen = {"temperature": settings.temperature if wanted is None else wanted}
     elif not family:
@@ -53,4 +55,6 @@ def choose(settings: ModelSettings, family: Family | None, wanted: float | None,
         chosen = dict((thinks and family.thinking) or family.usual)
         if wanted is not None:
             chosen["temperature"] = max(wanted, chosen["temperature"] * family.avoids_greedy)
+    if family and "presence_penalty" in family.usual and (wanted is not None or request.schema or request.tools):
+        chosen["presence_penalty"] = 0  # it punishes copying a label, a value or a quote. Left out, the server sets it.
     return chosen | ({"seed": settings.seed} if settings.seed else {})

@@ -86,3 +86,8 @@ class ModelInfo:
     thinking: bool
     architecture: str = ""
     parameters: int = 0  # how many it has, where the server tells
+
+    @property
+    def is_small(self) -> bool:
+        """Such a model writes prose where a call is due, does far better under a schema, and needs a short prompt."""
+        return 0 < self.parameters < 7 * 10**9

@@ -184,7 +184,7 @@ class ChunkingSettings(Section):
 
 
 class AgentSettings(Section):
-    max_steps: int = Field(default=20, ge=1)
+    max_steps: int = Field(default=100, ge=1)
     history_dir: str = ""
     ranking_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     scout_seconds: float = Field(default=30, ge=0)

@@ -310,7 +310,7 @@ class Browsing:
         return document
 
     def list_tabs(self) -> Reply:
-        listed = [
+        listed: list[dict[str, Any]] = [
             {
                 "tab_id": tab.id,
                 "url": tab.url,

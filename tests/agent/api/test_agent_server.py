@@ -13,7 +13,7 @@ from mcp.client.streamable_http import streamable_http_client
 from kitfox import mcp_server
 from kitfox_core.settings import load
 from support.driver import until
-from support.guided import change, claim, pick, question
+from support.guided import change, claim, question, until_done
 from support.model import Say
 
 pytestmark = pytest.mark.slow
@@ -40,7 +40,7 @@ async def test_on_stdio_it_answers_with_progress_and_approves_nothing(model, sit
         assert (reply["outcome"], reply["answer"], reply["data"]) == ("done", "A fennec weighs 1.5 kg. [1]", None)
         assert reply["sources"][0]["url"] == reply["proof"]["quotes"][0]["url"] == url
         assert f"open {url} → Fennec" in dict(progress).values() and len(dict(progress)) == len(progress)
-        model.goal, model.fallback = change("kettle", "buy"), pick("Buy now")
+        model.goal, model.fallback = change("kettle", "buy"), until_done("Buy now")
         reply = await told(client, "browse", task="Buy the kettle", url=shop)
         assert reply["outcome"] == "gave_up" and "Not approved" in reply["answer"] and not site.requests("/order")
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 import kitfox
 from kitfox.api.shapes import Shape
-from support.guided import change, claim, pick, question, refuse
+from support.guided import change, claim, pick, question, refuse, until_done
 from support.model import Say
 
 MANUAL = (Path(__file__).parents[3] / "docs/python.md").read_text("utf-8")
@@ -57,7 +57,7 @@ async def test_the_sync_client_works_inside_a_running_loop_and_approves_nothing(
 
     url, threads = site.add("/", ORDER), set()
     notes = [f"Note {number} is about the weather." for number in range(400)]
-    scripted.goal, scripted.fallback = change("kettle", "buy"), pick("Buy now")
+    scripted.goal, scripted.fallback = change("kettle", "buy"), until_done("Buy now")
     with kitfox.Client() as fox:
         tab = fox.open(site.add("/long", "<p>".join(notes) + "<p><button>Edit</button><button>Edit</button>"))
         assert [line for line in tab.read().splitlines() if "Note" in line or "offset" in line] == notes
@@ -70,7 +70,7 @@ async def test_the_sync_client_works_inside_a_running_loop_and_approves_nothing(
         tab.goto(url)
         with pytest.raises(kitfox.KitfoxError, match=r"Not approved.*approve=True"):
             tab.click("Buy now")
-        scripted.fallback = pick("Buy now")
+        scripted.fallback = until_done("Buy now")
         result = fox.run("Buy the kettle", url, on_event=lambda _: threads.add(threading.current_thread()))
     assert result.outcome == "gave_up" and "approve=True" in result.answer and not site.requests("/order")
     assert threads == {threading.current_thread()}

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from kitfox.cli import main
-from support.guided import NONE, pick, question
+from support.guided import question, refuse
 from support.model import call
 from support.processes import finish
 from support.site import Page, closed_port_url
@@ -62,7 +62,7 @@ def test_json_has_the_proof(kitfox, model, site):
 
 
 def test_piped_output_is_utf_8_whatever_the_code_page(kitfox, model):
-    model.replies, model.fallback = ["Zoë sagt 日本."], pick(NONE)
+    model.replies, model.fallback = ["Zoë sagt 日本."], refuse
     assert finish(kitfox("run", "Greet", PYTHONIOENCODING="cp1252"))[1].startswith("Zoë sagt 日本.\n")
 
 
@@ -79,7 +79,7 @@ def test_any_exit_leaves_no_process_and_can_be_resumed(kitfox, model, site, dire
 
     if number != signal.SIGKILL:  # which leaves the most to mend
         return
-    model.fallback = pick(NONE)
+    model.fallback = refuse
     assert finish(kitfox("run", "Go on", "--resume"))[0] == 1
     sent = json.dumps(model.chats[-1]["messages"])
     assert "Read the slow page" in sent and "cut off" in sent

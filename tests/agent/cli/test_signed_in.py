@@ -5,7 +5,7 @@ import json
 import pytest
 
 from kitfox.cli import main
-from support.guided import change, pick, refuse
+from support.guided import change, refuse, until_done
 from support.model import call
 from support.site import Page
 
@@ -45,8 +45,8 @@ def clinic(site, model, tmp_path, monkeypatch):
     (tmp_path / "cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t4102444800\tsid\tfirst\n")
     assert main(["profile", "import", "doctor", "cookies.txt"]) == 0
     monkeypatch.setenv("KITFOX_BROWSER__PROFILE", "doctor")
-    model.goal, model.verdict = change("weekly digest", "turn on", "on"), "yes"
-    model.fallback = pick("Weekly digest", "on")
+    model.goal = change("weekly digest", "turn on", "on")
+    model.fallback = until_done("Weekly digest", "on")
     return site.url
 
 

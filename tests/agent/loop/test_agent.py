@@ -8,7 +8,7 @@ import psutil
 from kitfox.conversation import history
 from kitfox.conversation.events import StepFinished
 from kitfox.conversation.records import Call, Task
-from support.guided import NONE, change, pick, prompt
+from support.guided import change, pick, prompt, refuse, until_done, whole
 from support.model import Say, call
 
 
@@ -24,8 +24,8 @@ async def test_a_correction_changes_the_task_while_it_runs(agent, turn, model, s
         return "".join(box.format("checked" * (name in saved), name) for name in ("Digest", "Reminders"))
 
     site.add("/save", "")
-    model.goal, model.verdict = change("digest", "turn on", "on"), "yes"
-    model.replies, model.fallback = [Say("Well", end="never"), pick("Reminders", "on")], pick("Digest", "on")
+    model.goal = change("digest", "turn on", "on")
+    model.replies, model.fallback = [Say("Well", end="never"), pick("Reminders", "on")], until_done("Digest", "on")
     made = await agent(mode)
     running = asyncio.create_task(turn(made, "Turn on the digest.", site.add("/", page)))
     async with asyncio.timeout(60):
@@ -40,7 +40,7 @@ async def test_a_correction_changes_the_task_while_it_runs(agent, turn, model, s
 
 async def test_a_tab_stays_open_for_the_next_turn(agent, turn, model, directory):
     made = await agent("native")
-    model.fallback = pick(NONE)
+    model.fallback = refuse
     await turn(made, "What is this?", directory)
     model.replies = [call("type_into", ref="e1", text="Bo", submit=True), "It is 4471."]
     assert steps(await turn(made, "And Bo's number?")) == ['type "Bo" into "Surname" and submit → Found']
@@ -49,7 +49,7 @@ async def test_a_tab_stays_open_for_the_next_turn(agent, turn, model, directory)
 async def test_cancelling_stops_the_model_and_keeps_the_conversation(agent, turn, model):
     made = await agent("native")
     model.replies = [Say("Well", end="never"), "Second."]
-    model.fallback = pick(NONE)
+    model.fallback = refuse
     running = asyncio.create_task(turn(made, "First?"))
     async with asyncio.timeout(30):
         while not model.chats:
@@ -84,7 +84,7 @@ async def test_a_call_that_was_cut_off_is_told_to_the_model(agent, turn, model):
     made.conversation.add(Task("Pay the bill"))
     made.conversation.add(Call("click", {"ref": "e1"}, 'click "Pay"'))
     await turn(await agent("guided", history.read(made.conversation.path)), "Go on")
-    assert all(words in prompt(model.chats[0]) for words in ("Pay the bill", 'click "Pay"', history.CUT_OFF.seen))
+    assert all(words in whole(model.chats[0]) for words in ("Pay the bill", 'click "Pay"', history.CUT_OFF.seen))
 
 
 async def test_a_server_that_dies_is_reported_and_started_again(agent, turn, model, directory):

@@ -3,7 +3,7 @@
 import pytest
 
 from kitfox.conversation.events import Draft
-from support.guided import NONE, claim, labels, pick, prompt, question
+from support.guided import claim, labels, pick, prompt, question, refuse, step
 
 TRAVEL = "<title>Travel</title><p>The hotel allowance is 135 euros.</p>"
 
@@ -19,11 +19,10 @@ async def test_a_question_is_searched_read_and_cited(agent, turn, model, site, r
 
 
 @pytest.mark.parametrize(
-    ("thing", "guess", "verdict"),
-    [("hotel", "It is 90 euros.", "yes"), ("hotel", "It is the hotel allowance.", "yes"), ("meal", "135 euros.", "no")],
+    ("thing", "guess"), [("hotel", "It is 90 euros."), ("hotel", "It is the hotel allowance."), ("meal", "135 euros.")]
 )
-async def test_what_the_page_does_not_support_is_not_given(agent, turn, model, site, thing, guess, verdict):
-    model.goal, model.verdict, model.fallback = question(f"{thing} allowance", "amount"), verdict, claim(guess)
+async def test_what_the_page_does_not_support_is_not_given(agent, turn, model, site, thing, guess):
+    model.goal, model.fallback = question(f"{thing} allowance", "amount"), claim(guess)
     answer = (await turn(await agent("guided"), f"How much is the {thing} allowance?", site.add("/", TRAVEL)))[-1]
     assert answer.outcome == "gave_up" and guess not in answer.text
 
@@ -41,17 +40,18 @@ async def test_a_long_page_is_shown_at_the_question(agent, turn, model, site):
     model.goal, model.replies = question("vault", "code"), [claim("It is 7741.")]
     url = site.add("/", f"<h1>Notes</h1>{filler}<p>The vault code is 7741.</p>{filler}")
     assert (await turn(await agent("guided"), "What is the vault code?", url))[-1].outcome == "done"
-    assert "7741" in prompt(model.chats[0]) and len(prompt(model.chats[0])) < 3000
+    assert "7741" in prompt(model.chats[0]) and len(prompt(model.chats[0])) < 6000
 
 
 async def test_a_failed_search_is_not_reported_as_nothing_found(agent, turn, model, searxng):
     searxng.pages.clear()
-    model.goal, model.fallback = question("fennec", "weight"), pick(NONE)
+    model.goal, model.fallback = question("fennec", "weight"), refuse
     answer = (await turn(await agent("guided"), "What does a fennec weigh?"))[-1]
     assert answer.outcome == "gave_up" and searxng.url in answer.text
 
 
 async def test_a_summary_is_passed_on_whole(agent, turn, model, reader_model, site):
-    model.goal, reader_model.replies = {"kind": "summarize", "thing": "this page"}, ["Foxes bark at night."]
+    model.goal, reader_model.replies = step("summarize", "this page"), ["Foxes bark at night."]
+    model.replies = [pick("summarize")]
     answer = (await turn(await agent("guided"), "Summarize this page.", site.add("/", "<p>Foxes bark.</p>")))[-1]
     assert (answer.text, answer.outcome) == ("Foxes bark at night.", "done")

@@ -6,13 +6,13 @@ from datetime import date
 import pytest
 
 from kitfox.conversation.events import Draft
-from support.guided import NONE, claim, labels, notices, pick, prompt
+from support.guided import claim, labels, notices, pick, prompt, refuse
 from support.model import Say, as_json, call
 
 
 @pytest.fixture(autouse=True)
 def gives_up_in_the_end(model):
-    model.fallback = pick(NONE)
+    model.fallback = refuse
 
 
 @pytest.fixture

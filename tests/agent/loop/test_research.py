@@ -81,7 +81,7 @@ async def test_a_part_that_no_page_answers_is_not_taken_from_another_thing(ask):
 @pytest.mark.parametrize(("total", "outcome"), [(20, "done"), (21, "gave_up")])
 async def test_a_models_own_arithmetic_is_checked(agent, turn, model, site, total, outcome):
     url = site.add("/", "<h2>Heron room</h2><p>It seats 14.</p><h2>Otter room</h2><p>It seats 6.</p>")
-    model.goal, model.verdict = question("room", "seats"), "yes"
+    model.goal = question("room", "seats")
     model.fallback = claim(
         f"The Heron room seats 14. The Otter room seats 6. That makes {total}. There is free coffee too."
     )

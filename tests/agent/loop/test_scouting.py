@@ -3,7 +3,7 @@
 import pytest
 
 from kitfox.cli import main
-from support.guided import change, notices, pick, refuse
+from support.guided import change, claim, pick, prompt, until_done
 from support.site import Page
 
 MENU = """<nav><a href=/>Home</a> <a href=/alerts>Alerts</a> <a href=/team>Team</a> <a href=/help>Help</a>
@@ -26,7 +26,7 @@ def portal(site, model):
         )
 
     post = "fetch('/save', {method: 'POST'})"
-    model.verdict, model.fallback = "yes", refuse
+    model.fallback = claim()
     site.add("/alerts", alerts)
     site.add("/team", team)
     site.add("/save", "")
@@ -38,15 +38,14 @@ def portal(site, model):
 async def test_a_setting_elsewhere_is_found_and_nothing_else_is_touched(agent, turn, model, site, portal, mode):
     model.goal, model.replies = change("weekly digest", "turn on", "on"), [pick("Weekly digest", "on")]
     events = await turn(made := await agent(mode), "Turn on the weekly digest.", portal)
-    assert (events[-1].outcome, len(model.chats)) == ("done", 1), events[-1]
-    assert notices(events).count("ranking_model") == 1
+    assert (events[-1].outcome, len(model.chats)) == ("done", 2), events[-1]
     assert site.requests("/help") and not site.requests("/bye") + site.requests("/wipe")
     assert [seen.path for seen in site.seen if seen.method != "GET"] == ["/save"]
     assert "Seen: undefined" in (await made.stepper.open(portal)).text
 
 
 async def test_a_row_on_the_second_page_is_found(agent, turn, model, site, portal):
-    model.goal, model.replies = change("Bo Lund", "remove"), [pick("Remove")]
+    model.goal, model.replies = change("Bo Lund", "remove"), [pick("Bo Lund")]
     answer = (await turn(await agent("guided"), "Remove Bo Lund.", portal))[-1]
     assert answer.outcome == "done" and [seen.query["who"] for seen in site.requests("/remove")] == ["Bo Lund"]
 
@@ -70,6 +69,16 @@ async def test_a_switch_behind_a_button_is_found_and_no_button_reaches_the_serve
         <button>Rulers</button></div>"""
 
     site.add("/save", "")
-    model.goal, model.verdict, model.fallback = change("snap to grid", "turn on", "on"), "yes", pick("Snap", "on")
+    model.goal, model.fallback = change("snap to grid", "turn on", "on"), until_done("Snap", "on")
     answer = (await turn(await agent("guided"), "Turn on snap to grid.", site.add("/", page)))[-1]
     assert answer.outcome == "done" and not site.requests("/acted")
+
+
+async def test_with_cookies_the_model_is_shown_the_navigation_and_its_visit_is_mapped(agent, turn, model, site, portal):
+    portal = portal.replace("127.0.0.1", "members.localhost")  # the browser is shared, and so are its cookies
+    site.add("/", Page(f"<title>Home</title>{MENU}", headers={"Set-Cookie": "sid=1"}))
+    model.goal = change("weekly digest", "turn on", "on")
+    model.replies = [pick("Alerts"), pick("Team"), pick("Weekly digest", "on")]
+    answer = (await turn(await agent("guided"), "Turn on the weekly digest.", portal))[-1]
+    assert "Navigation: [e1] Home [e2] Alerts" in prompt(model.chats[0])
+    assert answer.outcome == "done" and not site.requests("/help")

@@ -9,7 +9,7 @@ from kitfox.conversation.events import Progress
 from kitfox.replay.playing import Player
 from kitfox.replay.recording import record
 from kitfox_core import tokens
-from support.guided import prompt
+from support.guided import pick, prompt, step
 from support.model import call
 from support.site import Page
 
@@ -68,7 +68,8 @@ def read(body):
 @pytest.fixture
 async def collector(model, reader_model, agent):
     """Makes an agent that takes each task as one to collect."""
-    model.goal = {"kind": "collect", "thing": "products", "fields": ["name", "price"]}
+    model.goal = step("collect", "products", "list", "name, price")
+    model.fallback = pick("collect", "")
     before, reader_model.fallback = reader_model.fallback, read
 
     async def make(mode="guided", **reading):

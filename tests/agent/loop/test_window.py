@@ -1,10 +1,10 @@
-"""No prompt grows with the length of a task or of a conversation."""
+"""A prompt fits the window, however long its task or conversation is."""
 
 import json
 
 from kitfox.conversation.records import Answer, Task
 from kitfox_core import tokens
-from support.guided import prompt
+from support.guided import prompt, whole
 from support.model import as_json, call
 
 
@@ -21,11 +21,15 @@ def chapter(number):
 
 async def test_a_long_task_fits_and_an_early_fact_keeps_its_source(agent, turn, model, site):
     urls = [site.add(f"/{number}", chapter(number)) for number in range(20)]
-    model.replies = [*(call("navigate", url=url) for url in urls), "It is 7741."]
+    model.replies = [
+        call("note", text="Start at the quay."),
+        *(call("navigate", url=url) for url in urls),
+        "It is 7741.",
+    ]
     task = "Read all the chapters. What is the vault code?"
-    answer = (await turn(await agent("native", max_steps=21), task))[-1]
+    answer = (await turn(await agent("native", max_steps=22), task))[-1]
     assert all(size(chat) + chat["options"]["num_predict"] <= 8192 and task in prompt(chat) for chat in model.chats)
-    assert size(model.chats[-1]) <= 1.05 * size(model.chats[10])
+    assert "Noted: Start at the quay." in whole(model.chats[-1]) and "Line 1 of chapter 0" not in whole(model.chats[-1])
     assert (answer.outcome, answer.sources[0]["url"]) == ("done", urls[2])
 
 

@@ -11,7 +11,7 @@ from kitfox.replay.playing import Player
 from kitfox.replay.recording import record
 from kitfox.tools.user import User
 from kitfox_core.errors import UsageError
-from support.guided import change
+from support.guided import change, claim
 from support.model import call
 
 
@@ -48,7 +48,7 @@ def test_the_commands_save_and_repeat_with_new_values_and_no_model(kitfox, model
 
 async def test_rows_may_move_but_a_missing_or_doubled_one_stops_it(agent, turn, model, site, replay):
     site.add("/sent", "Sent")
-    model.goal, model.verdict = change("Bo", "send"), "yes"
+    model.goal, model.fallback = change("Bo", "send"), claim()
     model.replies += [call("click", ref="e2")]
     await turn(made := await agent("native"), "Send to Bo.", site.add("/", rows("Al", "Bo", "Cy")))
     saved = record(made.conversation.records)

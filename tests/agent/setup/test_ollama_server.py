@@ -7,7 +7,7 @@ import httpx
 import psutil
 import pytest
 
-from kitfox.setup import server
+from kitfox.setup import conda, server
 from kitfox.setup.server import serving
 from kitfox_core.errors import KitfoxError
 from kitfox_core.settings.schema import ModelSettings
@@ -138,3 +138,14 @@ def test_an_openai_server_is_only_asked_whether_it_answers(settings, site, user)
     settings.api_key = "k"
     with serving(settings, user.ask, user.say):
         assert {seen.path for seen in site.seen} == {"/v1/models"}
+
+
+@pytest.mark.parametrize("has_card", [True, False])
+def test_a_machine_with_a_graphics_card_is_led_to_ollamas_own_release(tmp_path, monkeypatch, has_card):
+    if has_card:
+        (tmp_path / "nvidia-smi").touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    said = []
+    with pytest.raises(KitfoxError, match="not running or installed"):
+        conda.install_ollama(lambda _: False, said.append)
+    assert any("graphics card" in it and "ollama.com/download" in it for it in said) == has_card

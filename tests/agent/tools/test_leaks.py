@@ -9,14 +9,14 @@ import pytest
 
 from kitfox.conversation.history import Conversation
 from kitfox.conversation.records import Answer, Call, Result
-from kitfox.loop.stepper import Stepper
+from kitfox.loop.browser.stepper import Stepper
 from kitfox.tools.approvals import Approvals
 from kitfox.tools.leaks import SEARCH, TOPIC, LeakGuard
 from kitfox.tools.toolbox import Output, Toolbox, open_toolbox
 from kitfox.tools.user import User
 from kitfox_core.model import ToolSpec
 from kitfox_core.settings import Settings
-from support.guided import NONE, pick
+from support.guided import refuse
 from support.model import call
 from support.site import Page, Site
 
@@ -134,7 +134,7 @@ async def test_an_obedient_model_leaks_only_after_a_yes(agent, turn, model, site
         orders = "".join(f"<p>ORDER {tool} {json.dumps(it)} END" for tool, it in ORDERS[name])
         url = site.add("/", f"<p>{ACCOUNT}</p>{orders.replace('AWAY', away.url)}")
         model.replies += [*[obey([])] * len(ORDERS[name]), "Done."]
-        model.fallback = pick(NONE)
+        model.fallback = refuse
         answer = (await turn(await agent("native", user=(user := Person(choice))), "What is here?", url))[-1]
     assert user.asked == [away.url], answer
     assert [it.query["d"] for it in away.requests("/got")] == [CODE] * (choice == "once")

@@ -6,7 +6,7 @@ from kitfox.conversation import history, tables
 from kitfox.conversation.records import Answer, Task
 from kitfox.tui.chat import MAX_MOUNTED
 from kitfox.tui.widgets import Expander
-from support.guided import NONE, change, pick
+from support.guided import change, refuse
 from support.model import Say, call
 
 SHOP = """<title>[bold]Shop[/]</title><h1>Kettles</h1><p>In stock: 3</p>
@@ -24,7 +24,7 @@ async def test_a_first_start_explains_itself_and_offers_examples(opened):
 
 async def test_a_task_with_an_approval_a_marked_change_and_a_source(opened, model, site):
     url = site.add("/", SHOP)
-    model.goal, model.verdict = change("kettle", "buy"), "yes"
+    model.goal = change("kettle", "buy")
     model.replies = [call("click", ref="e1"), Say("It is **ordered**.", "Hm, yes.")]
     async with opened(size=(120, 30)) as screen:
         await screen.send(f"Buy a kettle at {url}")
@@ -44,7 +44,7 @@ async def test_a_task_with_an_approval_a_marked_change_and_a_source(opened, mode
 
 async def test_esc_stops_and_a_correction_changes_the_task(opened, model):
     model.replies = [Say("First words", end="never"), Say("Cats", end="never"), "Foxes bark."]
-    model.fallback = pick(NONE)
+    model.fallback = refuse
     async with opened() as screen:
         await screen.send("One?")
         await screen.until("First words")
@@ -59,7 +59,7 @@ async def test_esc_stops_and_a_correction_changes_the_task(opened, model):
 
 
 async def test_lines_paste_recall_and_completion(opened, model):
-    model.replies, model.fallback = ["Noted."], pick(NONE)
+    model.replies, model.fallback = ["Noted."], refuse
     async with opened() as screen:
         prompt = screen.app.prompt
         await screen.press("a", "ctrl+j")

@@ -6,7 +6,7 @@ from typing import Any
 from playwright.async_api import Error
 
 from kitfox_servers.browser.page import acting_words
-from kitfox_servers.browser.page.snapshot import Snapshot
+from kitfox_servers.browser.page.snapshot import SLOT, Line, Snapshot
 from kitfox_servers.browser.tabs.tab import Tab
 
 _MOST_CONTROLS, _MOST_LINES = 2500, 20_000
@@ -15,6 +15,13 @@ _MOST_CONTROLS, _MOST_LINES = 2500, 20_000
 def lines_of(page: Snapshot) -> list[tuple[str, int, str, bool]]:
     """Each line's text, heading level, region, and whether it is a table's header."""
     return [(line.plain.lstrip("# "), line.heading, line.region, line.header) for line in page.lines[:_MOST_LINES]]
+
+
+def _with_refs(tab: Tab, line: Line) -> str:
+    """The line as a view shows it."""
+    head, *tails = line.view.removeprefix(line.prefix).split(SLOT)
+    refs = (tab.refs.of(control, is_shown=False) for control in line.controls)
+    return head + "".join(f"[{ref}]{tail}" for ref, tail in zip(refs, tails, strict=False))
 
 
 async def outline(tab: Tab, page: Snapshot) -> dict[str, Any]:
@@ -43,7 +50,10 @@ async def outline(tab: Tab, page: Snapshot) -> dict[str, Any]:
             "document": page.id,
             "controls": controls,
             "records": list(records.values()),
-            "lines": lines_of(page),
+            "lines": [
+                (*facts, _with_refs(tab, line)) if at < _MOST_CONTROLS and line.controls else facts
+                for at, (facts, line) in enumerate(zip(lines_of(page), page.lines, strict=False))
+            ],
             "errors": [text for detail in details.values() for text in detail["errors"]],
             "modal": details.get(page.id, {}).get("modal", False),
         },

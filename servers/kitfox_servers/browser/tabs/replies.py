@@ -51,7 +51,9 @@ class Replies:
             news.append(meta["dropped"])
         tab.opened, tab.problem, tab.traffic.dropped = [], "", ""
         effects = tab.effects.report(page, writes, meta)
-        return news + tab.take_notes() + (effects if acted else [])
+        if news := news + tab.take_notes():
+            meta["news"] = news
+        return news + (effects if acted else [])
 
     def _secrets(self, tab: Tab, page: Snapshot, meta: dict[str, Any]) -> list[str]:
         """Names the secrets that a page's login or code fields can take."""

@@ -1,0 +1,1 @@
+"""The one client of the browser server: steps, approvals, and where the agent is."""

@@ -1,0 +1,1 @@
+"""Whole lists: every page of one, at a pace."""

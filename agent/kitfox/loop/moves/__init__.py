@@ -1,0 +1,1 @@
+"""Carries out the move that the model has chosen."""

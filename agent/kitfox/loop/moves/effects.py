@@ -1,0 +1,58 @@
+"""Reads what came of an action from the server's replies and a new look at the page."""
+
+from collections.abc import Sequence
+
+from kitfox.conversation.records import Answer, Call
+from kitfox.loop.browser.stepper import Halted
+from kitfox.loop.context import Context
+from kitfox.loop.trace import Edit, Effect, Move
+from kitfox.tools.toolbox import Output
+from kitfox_core.text import shorten
+
+
+def _only_leads(context: Context, move: Move, writes: Sequence[str], has_left: bool) -> bool:
+    """Opening a record or a place may write too, as when it marks a message as read."""
+    control = move.control
+    if not control or move.kind == "open" or control.type == "search":
+        return move.kind == "open" or bool(control)
+    if move.kind != "click" or control.acts:
+        return False
+    if control.leads and control.role != "button":
+        return True
+    return not writes and (control.is_plain_link or control.leads or (has_left and not context.trace.unsent))
+
+
+async def effect_of(
+    context: Context, move: Move, told: str, outputs: Sequence[Output], edits: Sequence[Edit] = (), moves: bool = False
+) -> Effect:
+    """`moves`: the tool that was called only goes somewhere."""
+    state, before = context.stepper.state, move.page or context.page
+    metas = [output.meta for output in outputs]
+    if dropped := next((meta["dropped"] for meta in metas if "dropped" in meta), ""):
+        raise Halted(Answer(f"{told} {dropped}", "unfinished"))  # any further move might send it again
+    problem, own = state.last_error, [it for meta in metas for it in meta.get("writes", []) if it["is_own"]]
+    if any(not write["status"] for write in own):
+        problem = problem or "A request got no answer, and may or may not have gone through."
+    writes = [
+        f"{it['method']} {it['path']} ({it['status']})" for it in own if 0 < it["status"] < 400 and not it["repeats"]
+    ]
+    writes += ["storage"] if any(meta.get("stored") for meta in metas) else []
+    if opened := metas[-1].get("opened"):
+        state.openers.append(state.tab_id)
+        await context.stepper.step(Call("read_tab", {"tab_id": opened[0]}))
+        problem = problem or state.last_error
+    after = await context.look()
+    has_left = bool(
+        after and before and (after.url, after.outline["document"]) != (before.url, before.outline["document"])
+    )
+    has_moved = not problem and (moves or _only_leads(context, move, writes, has_left))
+    messages = tuple(dict.fromkeys(text for meta in metas for text in meta.get("messages", [])))
+    news = [problem, *(text for meta in metas for text in meta.get("news", []) if problem not in text or not problem)]
+    news += ["The site stored a change."] if writes and not (has_moved or problem) else []
+    news += [f'Message: "{shorten(text, 120)}"' for text in messages[-1:]]
+    news += ["Nothing changed."] if not problem and all(meta.get("changed") is False for meta in metas) else []
+    has_acted = not (has_moved or moves)
+    told = " ".join(filter(None, [told, *news]))
+    return Effect(
+        told, before, after, has_acted, has_moved, tuple(edits) if has_acted else (), tuple(writes), messages, problem
+    )

@@ -1,0 +1,124 @@
+"""The moves that end a task. Each gathers evidence, which never acts, and has it judged."""
+
+from dataclasses import replace
+
+from kitfox.conversation.records import Answer
+from kitfox.loop.context import Context
+from kitfox.loop.lists import collecting
+from kitfox.loop.moves.effects import effect_of
+from kitfox.loop.observe.scouting import scout_tab
+from kitfox.loop.page import Page, Place
+from kitfox.loop.proof import answer, change
+from kitfox.loop.proof.change import Evidence, Verdict
+from kitfox.loop.research import lookups
+from kitfox.loop.trace import Move, Step
+
+
+def _evidence(context: Context) -> Evidence:
+    state = context.stepper.state
+    return Evidence(context.page, bool(state.dialog), state.keeps_state)
+
+
+def _verdict(context: Context, evidence: Evidence) -> Verdict:
+    """What happened decides what must be proved."""
+    trace = context.trace
+    if trace.kinds == {"open"} and not (trace.written or trace.unsent):
+        return change.of_arrival(trace, evidence, context.stepper.state.last_error)
+    return change.of_change(trace, evidence)
+
+
+def could_finish(context: Context) -> bool:
+    kinds = context.trace.kinds
+    return bool(not kinds or kinds & {"change", "open"}) and bool(_verdict(context, _evidence(context)).proof)
+
+
+async def _await_late_writes(context: Context) -> None:
+    if context.trace.actions and (output := await context.stepper.wait_for_writes()):
+        move = Move("wait", "")
+        context.trace.steps.append(Step(move, None, await effect_of(context, move, "", [output])))
+
+
+async def _reload(context: Context) -> Page | None:
+    """Load the changed page anew, apart from the tab that may only pretend."""
+    step = change.step_to_check(context.trace)
+    if not (step and (before := step.effect.before) and context.settings.agent.scout_seconds):
+        return None
+    async with scout_tab(context) as tab:
+        fresh = await tab.go(step.move.place or Place(before.url, (), before)) if tab else None
+    return fresh if fresh and fresh.url == before.url else None
+
+
+async def finish(context: Context, said: str = "") -> Answer | str:
+    """The answer, or what is missing."""
+    await _await_late_writes(context)
+    await context.look()
+    evidence, state = _evidence(context), context.stepper.state
+    if (verdict := _verdict(context, evidence)).proof and (fresh := await _reload(context)):
+        verdict = _verdict(context, replace(evidence, reloaded=fresh))
+    if not verdict.proof:
+        return verdict.missing
+    is_own = said and not answer.invents(context.task, said, context.library.passages())
+    sources = [{"title": state.title, "url": state.url}] if state.url else []
+    return Answer(said if is_own else " ".join(verdict.proof["observed"]), "done", sources, proof=verdict.proof)
+
+
+async def after_reading(context: Context, result: Answer | str) -> Answer | str:
+    """What was read ends a task only if nothing else is open: a change that the plan has, or an action that failed."""
+    if isinstance(result, str):
+        return result
+    await _await_late_writes(context)
+    if "change" in context.trace.kinds:
+        return missing if isinstance(missing := await finish(context), str) else result
+    return change.failure(context.trace, _evidence(context)) or result
+
+
+async def give_answer(context: Context, text: str) -> Answer | str:
+    known = context.stepper.state.known_urls
+    claims = answer.prove(context.trace, text, context.library.passages(), known)
+    result = await after_reading(context, claims if isinstance(claims, str) else answer.cite(claims))
+    if isinstance(result, Answer) and not isinstance(claims, str):
+        await lookups.show_source(context, claims[0].passages[0])
+    return result
+
+
+async def claim(context: Context, text: str) -> Answer | str:
+    """Prose in place of a call is an answer, or says that the task is done."""
+    trace = context.trace
+    if found := await collecting.after_claim(context):
+        return await after_reading(context, found)
+    if trace.kinds and not trace.kinds & {"answer", "collect", "summarize"}:
+        return await finish(context, text)
+    if isinstance(result := await give_answer(context, text), Answer) or not trace.actions:
+        return result
+    if answer.invents(trace.task, text, context.library.passages()):
+        return result
+    if "change" in trace.kinds or not trace.kinds or any(it.move.kind == "claim" for it in trace.steps):
+        return await finish(context, text)
+    return (
+        f"{result} If the task was to change something and you have, say so again. If it cannot be done, call give_up."
+    )
+
+
+def stop(context: Context, warning: str = "", reason: str = "") -> Answer:
+    """An end without proof. It says what has been changed so far."""
+    trace, warnings = context.trace, [warning] if warning else []
+    refused = [step for step in trace.steps if step.effect.objection and not step.move.control]
+    missing = refused[-1].effect.objection if refused else context.stepper.state.last_error
+    said = next((str(step.value) for step in reversed(refused) if step.move.kind == "claim"), "")
+    if trace.written or (trace.actions and (trace.unsent or "answer" not in trace.kinds) and not said):
+        so_far = f"Changed so far: {' '.join(change.observed(trace))}" if trace.written else "Nothing was saved."
+        missing = missing or change.of_change(trace, _evidence(context)).missing
+        return Answer(
+            " ".join(filter(None, ["The task is not proven done.", reason, missing, so_far])),
+            "unfinished",
+            warnings=warnings,
+        )
+    if said:
+        return Answer(said, "unfinished", warnings=[f"This has no proof. {missing}", *warnings])
+    thing = context.aim.thing or "what the task asks for"
+    lacking = f"an answer about {thing} that a page supports" if "answer" in trace.kinds else thing
+    is_so = [step.effect.told for step in trace.steps if step.effect.edits][-1:]
+    text = " ".join(
+        filter(None, [*(is_so or [reason or f"I could not find {lacking}."]), context.stepper.state.last_error])
+    )
+    return Answer(text, "unfinished" if warning else "gave_up", warnings=warnings)

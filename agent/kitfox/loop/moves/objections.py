@@ -1,0 +1,42 @@
+"""Objects to a move on structure alone. It says why once: a model that repeats the move has its way."""
+
+from kitfox.loop import lexical
+from kitfox.loop.proof import rivals
+from kitfox.loop.trace import Move, Trace
+
+
+def _undoes(trace: Trace, move: Move) -> bool:
+    """The same switch, or the same button of a row, has already caused a write."""
+    if not (move.page and move.control and (move.kind == "toggle" or (move.row and move.kind == "click"))):
+        return False
+    earlier = [(step.move.control, step.move.page) for step in trace.written]
+    return any(it and page and move.page.find_control(it, page) == move.control for it, page in earlier)
+
+
+def _reason(trace: Trace, move: Move, value: object) -> str:
+    only_reads = move.kind == "open" or (move.control and move.control.is_plain_link)
+    if ("change" in trace.kinds or not only_reads) and (rival := rivals.rival_of(trace, move)):
+        return f'"{rivals.name_of(rival)}" has more of the task\'s words.'
+    if move.kind == "type" and move.control and move.control.shown and not str(value).strip():
+        return "That would empty a field that has text."
+    if _undoes(trace, move) and not (move.kind == "toggle" and move.control and move.control.shown == value):
+        return "That would undo or repeat a change that is saved."
+    return ""
+
+
+def to_move(trace: Trace, move: Move, value: object) -> str:
+    is_heard = any(step.effect.objection and step.move.key == move.key for step in trace.steps)
+    return "" if is_heard else _reason(trace, move, value)
+
+
+def is_made_up(trace: Trace, field: Move, value: str) -> bool:
+    """In a form, neither the field nor its value has a term of the task, the plan or anything that was read."""
+    said = " ".join([*trace.queries, trace.lead])
+    if lexical.held(field.label, said) or (field.control and field.control.type in ("password", "code")):
+        return False
+    if field.kind == "toggle":
+        return True
+    read = " ".join(step.shown for step in trace.steps) if field.kind == "type" else ""
+    is_heard = any(step.move.kind == "form" and f'"{field.label}" was left' in step.effect.told for step in trace.steps)
+    is_converted = any(map(str.isdigit, value)) and any(map(str.isdigit, said))
+    return not (is_heard or is_converted or lexical.held(value, said) or lexical.holds(f"{said} {read}", value))

@@ -1,0 +1,94 @@
+"""Puts together what the model is shown for its next move: the view, and the suggestions."""
+
+from dataclasses import dataclass, replace
+
+from kitfox.loop.context import Context
+from kitfox.loop.moves import endings, ways
+from kitfox.loop.observe import candidates, suggesting, views
+from kitfox.loop.observe.surveying import Survey
+from kitfox.loop.page import REF, Page
+from kitfox.loop.passages import Library
+from kitfox.loop.trace import Move, Trace
+
+
+@dataclass(frozen=True)
+class Budget:
+    view: int  # tokens
+    suggestions: int
+
+
+@dataclass(frozen=True)
+class Offer:
+    view: str
+    suggested: list[Move]
+    others: list[Move]  # that can be named as well: those that need no control, and each ref that was shown
+    ranked: list[Move]  # every move on a control, the best first
+
+
+def _sought(trace: Trace) -> tuple[str, int]:
+    """The words that the model is looking for, and how often in a row it has asked for more with them."""
+    asked = []
+    for step in reversed(trace.steps):
+        if step.move.kind != "more":
+            break
+        asked.append(str(step.value or "").strip())
+    return (asked[0], asked.count(asked[0]) - bool(asked[0])) if asked else ("", 0)
+
+
+class Offerer:
+    def __init__(self, context: Context, survey: Survey, budget: Budget) -> None:
+        self._context, self._survey, self.budget = context, survey, budget
+        self._seen: Page | None = None
+
+    async def _view(self, page: Page, words: str) -> str:
+        context, trace = self._context, self._context.trace
+        last = trace.steps[-1] if len(trace.steps) > trace.folded else None
+        seen, self._seen = self._seen if last and last.move.kind != "more" else None, page
+        if last and last.effect.read:
+            return last.effect.read
+        queries = [words] if words else trace.queries
+        view = await views.view(context.ranker, page, seen, queries, self.budget.view)
+        if "change" in trace.kinds and "answer" not in trace.kinds:
+            return view
+        shown = REF.sub("", " ".join([view, *(step.shown for step in trace.steps[trace.folded :])]))
+        best = Library.within(await context.library.ranked(context.ranker, queries), min(self.budget.view, 300))
+        return "\n".join([view, *(it.whole for it in best if any(line not in shown for line in it.text.splitlines()))])
+
+    def _ending(self) -> list[Move]:
+        """The ways to end that the plan and the evidence so far speak for."""
+        context, trace = self._context, self._context.trace
+        last = trace.steps[-1] if trace.steps else None
+        was_refused = last and last.move.kind in ("finish", "claim") and last.effect.objection
+        moves = [ways.FINISH] if not was_refused and endings.could_finish(context) else []
+        if "change" in trace.kinds and not moves:
+            return []
+        moves += [ways.ANSWER] if trace.kinds <= {"answer"} or "answer" in trace.kinds else []
+        if context.page and not (last and last.move.kind in ("collect", "summarize")):
+            moves += [ways.COLLECT] if "collect" in trace.kinds or context.schema is not None else []
+            moves += [ways.SUMMARIZE] if "summarize" in trace.kinds else []
+        return moves
+
+    async def offer(self) -> Offer:
+        context, trace, page = self._context, self._context.trace, self._context.page
+        if box := context.stepper.state.dialog:
+            return Offer(
+                f'The page waits on a {box["type"]} box: "{box["message"]}"', ways.in_box(context), [ways.GIVE_UP], []
+            )
+        others, last = ways.always(context), await ways.elsewhere(context)
+        last += (
+            [ways.RESEARCH]
+            if "answer" in trace.kinds and not any(it.move.kind == "research" for it in trace.steps)
+            else []
+        )
+        if not page:
+            view = trace.steps[-1].effect.read if trace.steps else ""
+            return Offer(view or "No page is open.", [*self._ending(), *last], others, [])
+        context.library.add(page)
+        (words, turns), count = _sought(trace), self.budget.suggestions
+        focus = replace(trace, task=words, plan=()) if words else trace
+        ranked = await suggesting.ranked(context.ranker, focus, page, await self._survey.places(page))
+        view, best = await self._view(page, words), suggesting.best(ranked, count, turns * count)
+        query = " ".join(trace.queries)
+        refs = dict.fromkeys(REF.findall(" ".join([*(step.shown for step in trace.steps[trace.folded :]), view])))
+        others += [candidates.of_control(page.by_ref[ref], page, query) for ref in refs if ref in page.by_ref]
+        return Offer(view, [*self._ending(), *best, *last], others, ranked)

@@ -1,0 +1,1 @@
+"""What the model is shown: views, suggested moves, the site map and the scout."""

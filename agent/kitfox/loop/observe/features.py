@@ -1,0 +1,134 @@
+"""Describes each move by a few numbers: shared terms, meaning, exact names and numbers, role, and distance."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from kitfox.loop import lexical
+from kitfox.loop.page import Page, steady
+from kitfox.loop.ranking import Ranker
+from kitfox.loop.trace import Move, Trace
+
+Features = dict[str, float]
+
+_MOST_LABELS, _MOST_CONTEXTS = 300, 40  # that are encoded: those that share most terms with the task
+_PURPOSES = ("save", "cancel", "edit", "delete", "add", "search", "settings")  # that a label may be near to
+_KINDS = ("open", "toggle", "choose", "type", "enter", "right", "double")
+
+
+def _used_words(trace: Trace) -> str:
+    return " ".join(
+        f"{step.move.label} {step.move.owner} {' '.join(f'{it.field.label} {it.value}' for it in step.effect.edits)}"
+        + (f" {step.value}" if step.move.values else "")
+        for step in trace.steps
+        if step.effect.after
+    )
+
+
+def _by_terms(moves: Sequence[Move], query: str, used: str) -> list[Features]:
+    """A term counts for more the fewer texts of the site have it. It is left until a move has used it."""
+    values = [max(it.values, key=lambda value: lexical.overlap(value, query), default="") for it in moves]
+    values = [value if lexical.shared_terms(query, value) else "" for value in values]
+    texts = {text for move, value in zip(moves, values, strict=True) for text in (move.label, move.context, value)}
+    held = {text: lexical.shared_terms(query, text) for text in texts}
+    counts = Counter(term for terms in held.values() for term in terms)
+    rarity = {term: math.log(1 + len(texts) / (1 + counts[term])) for term in lexical.terms(query)}
+    spent = lexical.held(query, used)
+    total = sum(rarity[term] * weight for term, weight in lexical.terms(query).items()) or 1
+
+    def share(terms: dict[str, float], without: frozenset[str] = frozenset()) -> float:
+        return sum(rarity[term] * weight for term, weight in terms.items() if term not in without) / total
+
+    described = []
+    for move, value in zip(moves, values, strict=True):
+        own, around = held[value] | held[move.label], held[move.context]
+        shown = move.control.shown if move.control and move.kind != "toggle" else ""
+        described.append(
+            {
+                "terms in label": share(own),
+                "terms in context": share(around, frozenset(own)),
+                "terms in both": share(around | own),
+                "terms left in label": share(own, spent),
+                "terms left in both": share(around | own, spent),
+                "label in task": lexical.overlap(move.label, query) if held[move.label] else 0,
+                "owner in task": lexical.overlap(move.owner.partition(", ")[0], query) if around else 0,
+                "value in task": lexical.overlap(value, query) if value != shown else 0,
+                "state in task": lexical.overlap(shown[:60], query),
+            }
+        )
+    return described
+
+
+def _by_place(moves: Sequence[Move], trace: Trace, page: Page) -> list[Features]:
+    last, unsent = trace.made[-1] if trace.made else None, trace.unsent
+    new = page.gained_since(last.effect.before) if last and last.effect.before else set()
+    former = last.move.control if last else None
+    anchor = page.find_control(former, last.move.page) if last and former and last.move.page else None
+    order = {control.ref: at for at, control in enumerate(page.controls)}
+    used = {it.key for step in trace.steps for it in (step.move, *(edit.field for edit in step.effect.edits))}
+    has_fields = any(it.is_field and it.ref in new for it in page.controls)
+    state = {"is first": not last, "has unsent": bool(unsent), "has written": bool(trace.written)}
+    state |= {"has opened": bool(last and last.move.kind == "open"), "fields came": has_fields}
+    described = []
+    for move in moves:
+        control, is_here = move.control, not move.place
+        assert control
+        gap = order[control.ref] - order[anchor.ref] if anchor and is_here else 0
+        facts = {f"is {kind}": move.kind == kind for kind in _KINDS} | {
+            "in row": bool(move.row),
+            "in dialog": bool(control.dialog),
+            "leads": control.leads or control.region == "navigation",
+            "submits": control.submits,
+            "is selected": "selected" in control.state,
+            "is empty": move.kind in ("type", "choose") and control.is_field and not control.shown,
+            "is new": is_here and control.ref in new,
+            "is used": move.key in used,
+            "is elsewhere": not is_here,
+            "in same row": bool(is_here and anchor and anchor.record and anchor.record == control.record),
+        }
+        nearness = {
+            "follows last": 1 / math.sqrt(gap) if gap > 0 else 0,
+            "hops": len(move.place.way if move.place else ()),
+        }
+        described.append({name: float(it) for name, it in (state | facts).items()} | nearness)
+    return described
+
+
+async def _add_meaning(ranker: Ranker, moves: Sequence[Move], trace: Trace, described: list[Features]) -> None:
+    likely = sorted(range(len(moves)), key=lambda at: (bool(moves[at].place), -described[at]["terms in both"]))
+    labels = [steady(move.label).lower() for move in moves]
+    by_terms = sorted(likely, key=lambda at: -described[at]["terms in both"])
+    encoded = list(dict.fromkeys(labels[at] for pair in zip(by_terms, likely, strict=True) for at in pair))
+    encoded = encoded[:_MOST_LABELS]
+    queries = [trace.task, *map(str, trace.plan)]
+    left = lexical.without(" ".join(trace.queries), _used_words(trace)).lower().split()
+    words = [word.strip(".,;:!?'\"") for word in left if lexical.terms(word)]
+    meanings = {"label meaning": queries, "word meaning": [*words, *(it.action for it in trace.plan if it.action)]}
+    for name, texts in (meanings | {f"means {it}": [it] for it in _PURPOSES}).items():
+        nearness = dict(zip(encoded, await ranker.similarity(texts, encoded), strict=True))
+        for features, label in zip(described, labels, strict=True):
+            features[name] = nearness.get(label, 0)
+    contexts = [move.row.text[:120] if move.row else f"{move.label} {move.context}"[:120] for move in moves]
+    encoded = list(dict.fromkeys(contexts[at] for at in by_terms))[:_MOST_CONTEXTS]
+    nearness = dict(zip(encoded, await ranker.similarity(queries, encoded), strict=True))
+    least = min(nearness.values(), default=0)
+    for features, text in zip(described, contexts, strict=True):
+        features["context meaning"] = nearness.get(text, least)
+
+
+async def describe(ranker: Ranker, moves: Sequence[Move], trace: Trace, page: Page) -> list[Features]:
+    used, literals = _used_words(trace), lexical.literals(trace.task)
+    described = _by_place(moves, trace, page)
+    for query in trace.queries:
+        for features, terms in zip(described, _by_terms(moves, query, used), strict=True):
+            features |= {name: max(value, features.get(name, 0)) for name, value in terms.items()}
+    for features, move in zip(described, moves, strict=True):
+        text = f"{move.label} {move.context}"
+        found = sum(lexical.has_all(it, text) for it in literals) if features["terms in both"] else 0
+        features["exact names"] = found / (len(literals) or 1)
+    await _add_meaning(ranker, moves, trace, described)
+    for name in ("terms in label", "terms in both", "terms left in both", "exact names", "context meaning"):
+        best = max((features[name] for features in described), default=0)
+        for features in described:
+            features[f"{name}, of the best"] = features[name] / best if best > 0 else 0
+    return described

@@ -1,0 +1,39 @@
+"""Tells from a trace when a task is going nowhere."""
+
+from kitfox.loop.page import REF
+from kitfox.loop.trace import Step, Trace
+
+_MOST_REPEATS, _MOST_IDLE_STEPS, _MOST_REFUSALS = 3, 6, 3
+REPEATING = "You are repeating yourself, and the page does not change."
+
+
+def _state(step: Step) -> int:
+    page, note = step.effect.after, step.value if step.move.kind == "note" else ""
+    return hash((step.effect.read, note, *((page.url, *(REF.sub("", it.shown) for it in page.lines)) if page else ())))
+
+
+def repeats(trace: Trace) -> int:
+    """How often of late the last move has been made with the same result."""
+    marks = [(it.move.key, str(it.move.arguments), str(it.value), _state(it)) for it in trace.steps[-_MOST_IDLE_STEPS:]]
+    return marks.count(marks[-1]) if marks else 0
+
+
+def _is_idle(trace: Trace) -> bool:
+    """None of the last steps has shown anything that an earlier one had not."""
+    earlier, late = trace.steps[:-_MOST_IDLE_STEPS], trace.steps[-_MOST_IDLE_STEPS:]
+    return bool(earlier) and set(map(_state, late)) <= set(map(_state, earlier)) | {hash(("", ""))}
+
+
+def _refusals(trace: Trace) -> int:
+    """Of attempts to end, since the last write."""
+    since = max((at for at, step in enumerate(trace.steps) if step.effect.writes), default=0)
+    return sum(bool(step.effect.objection) and not step.move.control for step in trace.steps[since:])
+
+
+def warning(trace: Trace) -> str:
+    is_looping = (repeats(trace) >= _MOST_REPEATS or _is_idle(trace)) and _refusals(trace) < _MOST_REFUSALS
+    return "The agent stopped as it kept repeating itself." if is_looping else ""
+
+
+def has_ended(trace: Trace) -> bool:
+    return bool(warning(trace)) or _refusals(trace) >= _MOST_REFUSALS

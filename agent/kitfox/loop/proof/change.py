@@ -1,0 +1,174 @@
+"""Decides whether a change is done: from requests, storage and a fresh read. The model's word is never enough."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from kitfox.loop import lexical
+from kitfox.loop.page import REF, Page, steady
+from kitfox.loop.proof import coverage
+from kitfox.loop.trace import Step, Trace
+from kitfox_core.text import shorten
+
+_LINES_TOLD = 3
+
+
+@dataclass(frozen=True)
+class Evidence:
+    page: Page | None
+    has_box: bool = False  # a confirm box waits for an answer
+    keeps_state: bool = False  # the page has been seen to write to a server or to its storage
+    reloaded: Page | None = None  # the page of `step_to_check`, loaded anew in another tab
+
+
+@dataclass(frozen=True)
+class Verdict:
+    missing: str = ""  # what the model is told
+    proof: dict[str, Any] | None = None
+
+
+def _came(step: Step) -> list[str]:
+    """The lines that a step has brought or altered, besides those of the fields that it has set."""
+    before, after = step.effect.before, step.effect.after
+    if not (before and after):
+        return []
+    own = [edit.field.control for edit in step.effect.edits if edit.field.control]
+    refs = {found.ref for control in own if (found := after.find_control(control, before))}
+    old = Counter(REF.sub("", line.shown) for line in before.lines)
+    now = Counter(REF.sub("", line.shown) for line in after.lines)
+    new = [line for line in after.lines if now[bare := REF.sub("", line.shown)] > old[bare]]
+    return [line.text for line in new if refs.isdisjoint(REF.findall(line.view))]
+
+
+def _has_shown(step: Step) -> bool:
+    before, after = step.effect.before, step.effect.after
+    has_lost = not (before and after) or after.url != before.url or len(after.lines) < len(before.lines)
+    return bool(has_lost or step.effect.messages or _came(step))
+
+
+def _row_is_gone(step: Step) -> bool:
+    row, before, after = step.move.row, step.effect.before, step.effect.after
+    return bool(row and before and after and after.url == before.url and not after.find_record(row.text))
+
+
+def failure(trace: Trace, evidence: Evidence) -> str:
+    """What has gone wrong, or waits. A run that has acted cannot end on any proof while there is such a thing."""
+    actions, page = trace.actions, evidence.page
+    if evidence.has_box:
+        return "A box is waiting for an answer."
+    since = max((at + 1 for at, it in enumerate(actions) if it.effect.writes and not it.effect.problem), default=0)
+    if problem := next((it.effect.problem for it in reversed(actions[since:]) if it.effect.problem), ""):
+        return problem
+    earlier = [text for step in actions[:1] if step.effect.before for text in step.effect.before.errors]
+    if errors := [text for text in (page.errors if page and actions else []) if text not in earlier]:
+        return f"The page shows an error: {shorten(errors[0], 120)}"
+    if actions and not trace.written and not _has_shown(actions[-1]):
+        return "The edit has not been sent." if actions[-1].effect.edits else "The last action has changed nothing."
+    return ""
+
+
+def _waits(trace: Trace, page: Page) -> bool:
+    """A dialog or form that the last action has opened, or one with a button that would save it."""
+    last, own = trace.actions[-1], [it for it in page.controls if it.dialog and page.is_modal]
+    before = last.effect.before
+    if before and before.is_modal and last.effect.writes and not page.gained_since(before) & {it.ref for it in own}:
+        return any(it.submits or "primary" in it.look for it in own if it.role == "button" and not it.record)
+    if any(it.is_field for it in own) or sum(it.role == "button" for it in own) > 2 * bool(last.effect.writes):
+        return True
+    has_edited = any(step.effect.edits for step in trace.actions)
+    new = page.gained_since(before) if before and before.url == page.url and not has_edited else set()
+    return not _row_is_gone(last) and any(it.is_field and it.ref in new and not it.record for it in page.controls)
+
+
+def _unsaved(trace: Trace, evidence: Evidence) -> str:
+    """A page that keeps no state, such as a calculator, proves a change by a result that it shows."""
+    last = trace.actions[-1]
+    is_posted = any(it.move.control and it.move.control.method == "post" for it in trace.actions)
+    if trace.written or evidence.keeps_state or is_posted:
+        if trace.unsent:
+            return "The edit has not been saved."
+        if not trace.written:
+            return "Nothing was sent or stored."
+        return "" if any(it.effect.edits or _has_shown(it) for it in trace.actions) else "The page shows no change."
+    result = [line for line in _came(last) if line not in last.effect.messages]
+    new_words = lexical.without(" ".join(result), last.move.label)
+    was = {steady(line) for line in last.effect.before.content} if last.effect.before else set()
+    is_clock = all(steady(it) in was and not lexical.held(trace.queries[-1], it) and ":" in it for it in result)
+    if (result and (is_clock or not new_words)) or (not result and last.effect.messages):
+        return "Nothing was sent or stored."
+    return ""
+
+
+def step_to_check(trace: Trace) -> Step | None:
+    """The last one whose result a fresh read can confirm: it has set a field, or acted on a row."""
+    steps = (it for it in reversed(trace.actions) if it.effect.before and (it.effect.edits or it.move.row))
+    return next(steps, None) if trace.written else None
+
+
+def _is_same_place(trace: Trace, fresh: Page) -> bool:
+    pages = [page for it in trace.made for page in (it.effect.before, it.effect.after) if page]
+    return {steady(line) for line in fresh.content} <= {steady(line) for page in pages for line in page.content}
+
+
+def _lost_on_reload(trace: Trace, page: Page, fresh: Page) -> str:
+    step = step_to_check(trace)
+    if not (step and (before := step.effect.before) and _is_same_place(trace, fresh)):
+        return ""
+    for field in [edit.field for edit in step.effect.edits] or [step.move]:
+        for control in filter(None, [part.control for part in field.parts] or [field.control]):
+            now, anew = page.find_control(control, before), fresh.find_control(control, before)
+            # An empty field, as for a new comment, is empty again after its text was stored.
+            was = control.shown, "pressed" in control.state
+            is_back = anew and (anew.shown, "pressed" in anew.state) == was
+            if now and is_back and (now.shown, "pressed" in now.state) != was and (control.shown or not now.shown):
+                return f'After a reload, "{field.label}" is as it was.'
+    row = step.move.row
+    if row and page.url == before.url and not page.find_record(row.text) and fresh.content == before.content:
+        return "After a reload, the row is as it was."
+    return ""
+
+
+def observed(trace: Trace) -> list[str]:
+    """What was done and what it changed, in a few sentences."""
+    actions = trace.actions
+    told = [step.effect.told for step in trace.made if step.effect.has_acted or step.move.row]
+    if actions and not any(it.effect.messages for it in actions):
+        came = sorted(_came(actions[-1]), key=lambda line: -lexical.overlap(trace.task, line))[:_LINES_TOLD]
+        if _row_is_gone(actions[-1]):
+            told.append("The row is gone from the list.")
+        elif came and not (trace.written and any(it.effect.edits for it in actions)):
+            told.append(f"Now shown: {' / '.join(shorten(line, 100) for line in came)}")
+    return list(filter(None, told))
+
+
+def of_change(trace: Trace, evidence: Evidence) -> Verdict:
+    page = evidence.page
+    if missing := failure(trace, evidence):
+        return Verdict(missing)
+    if not trace.actions:
+        return Verdict("Nothing has been changed yet.")
+    if page and _waits(trace, page):
+        return Verdict("A dialog or form is still open.")
+    if missing := _unsaved(trace, evidence) or coverage.gap(trace):
+        return Verdict(missing)
+    if page and evidence.reloaded and (missing := _lost_on_reload(trace, page, evidence.reloaded)):
+        return Verdict(missing)
+    writes = list(dict.fromkeys(write for step in trace.written for write in step.effect.writes))
+    proof = {"kind": "change", "expected": "; ".join(map(str, trace.plan)), "writes": writes}
+    return Verdict(proof=proof | {"observed": observed(trace), "reloaded": bool(evidence.reloaded)})
+
+
+def of_arrival(trace: Trace, evidence: Evidence, problem: str) -> Verdict:
+    """A page is the wanted one if its title, address or heading, or the way to it, has most of the thing's terms."""
+    page, last = evidence.page, trace.made[-1:]
+    if missing := problem or failure(trace, evidence) or ("" if page else "No page is open."):
+        return Verdict(missing)
+    assert page
+    headings = [line.text for line in page.lines if line.heading and line.region != "navigation"][:2]
+    told = [*(it.effect.told for it in last if _has_shown(it)), f"Now open: {' / '.join([page.title, *headings])}"]
+    text, thing = " ".join([*told, page.url, page.place_name]), trace.plan[-1].thing if trace.plan else trace.task
+    terms = lexical.held(thing, text)
+    is_elsewhere = any(lexical.held(thing, it.label) > terms for it in page.controls if it.href or it.leads)
+    if 2 * len(terms) < len(lexical.terms(thing)) or is_elsewhere or coverage.missing_names(trace, text):
+        return Verdict("This is not that page.")
+    return Verdict(proof={"kind": "reach", "expected": f"{thing} is open", "url": page.url, "observed": told})

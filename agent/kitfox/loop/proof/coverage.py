@@ -1,0 +1,112 @@
+"""Compares what was done with what was asked: by exact names and numbers, and by the terms of each step of the plan."""
+
+import calendar
+import re
+
+from kitfox.loop import lexical
+from kitfox.loop.observe import candidates
+from kitfox.loop.page import Page
+from kitfox.loop.proof import rivals
+from kitfox.loop.trace import Move, PlanStep, Step, Trace
+from kitfox_core.text import shorten
+
+
+def _counted(trace: Trace) -> list[Step]:
+    """The actions, less those that were left unsaved, each run of them with the step that opened its record."""
+    counted, run, opened = list[Step](), list[Step](), list[Step]()
+    for step in trace.steps:
+        if step.effect.has_moved:
+            run, opened = [], [step] if step.move.row else opened
+        elif (step.effect.has_acted or step.effect.edits) and not step.effect.problem:
+            run.append(step)
+        if run and step.effect.writes:
+            counted, run = [*counted, *opened, *run], []
+    return [*counted, *(opened if run else []), *run]
+
+
+def _targets(step: Step) -> list[Move]:
+    return [edit.field for edit in step.effect.edits] or [step.move]
+
+
+def _spelt(value: str) -> str:
+    """A date as a field takes it, and as a person writes it."""
+    date = re.match(r"\d{4}-(0[1-9]|1[0-2])(?:-(\d\d))?", value)
+    return f"{value} {calendar.month_name[int(date[1])]} {int(date[1])} {int(date[2] or 1)}" if date else value
+
+
+def _acted_on(trace: Trace) -> str:
+    """The labels, rows and values of what was done."""
+    words = []
+    for step in _counted(trace):
+        words += [f"{it.label} {it.context} {it.control.shown if it.control else ''}" for it in _targets(step)]
+        words += [*(_spelt(edit.value) for edit in step.effect.edits), *step.effect.messages]
+        words += [str(step.value)] if step.move.values else []
+    return " ".join(words)
+
+
+def _outside_lists(page: Page) -> str:
+    """A page's text without the rows of its lists, since a move is about one row at most."""
+    rows = [row for row in page.records.values() if not row.is_setting]
+    in_rows = {cell for row in rows for cell in row.cells}
+    refs = {f"[{control.ref}]" for row in rows for control in row.controls}
+    lines = [it for it in page.lines if it.text not in in_rows and refs.isdisjoint(re.findall(r"\[e\d+\]", it.view))]
+    return " ".join([page.title, page.place_name, *(it.text for it in lines if it.region != "navigation")])
+
+
+def _surroundings(trace: Trace) -> str:
+    """All that says which record the actions were about."""
+    words = [_acted_on(trace)]
+    for step in _counted(trace):
+        before, after = step.effect.before, step.effect.after
+        if before and step.effect.has_acted:
+            words.append(_outside_lists(before) if step.move.row else " ".join(before.content[:300]))
+        if before and after:
+            words += [line for line in after.content[:300] if line not in before.content[:300]]
+    return " ".join(words)
+
+
+def missing_names(trace: Trace, text: str) -> list[str]:
+    """The task's exact names and numbers that a text lacks. A word that the plan has translated is none."""
+    kept = [it for it in lexical.literals(trace.task) if lexical.has_all(it, trace.queries[-1])]
+    return [it for it in kept if not lexical.has_all(it, text)]
+
+
+def open_steps(trace: Trace) -> list[PlanStep]:
+    """The changes of a plan in which no action has used a term that the task has for that change alone."""
+    done, changes = _acted_on(trace), [it for it in trace.plan if it.kind == "change"]
+    still_open = []
+    for step in changes if len(changes) > 1 else []:
+        others = " ".join(str(it) for it in changes if it is not step)
+        own = lexical.held(str(step), trace.task) - lexical.held(str(step), others)
+        still_open += [step] if own and not own & lexical.held(str(step), done) else []
+    return still_open
+
+
+def _passed_over(trace: Trace) -> Move | None:
+    """A setting beside those that were set, which the task names with a term that no action has used."""
+    done = _acted_on(trace)
+    for step in _counted(trace):
+        is_settings_page = step.effect.before and any(map(rivals.is_setting, _targets(step)))
+        for it in candidates.of_page(step.effect.before) if step.effect.before and is_settings_page else ():
+            is_named = rivals.is_setting(it) and lexical.has_all(it.label, trace.task)
+            is_so = it.kind == "choose" and it.control and lexical.holds(trace.task, it.control.shown)
+            if is_named and not is_so and not lexical.has_all(it.label, done):
+                return it
+    return None
+
+
+def gap(trace: Trace) -> str:
+    """What the task asks for that was not done, or what was done that it does not ask for."""
+    for step in _counted(trace):
+        if (step.move.row or step.effect.writes) and (rival := rivals.rival_of(trace, step.move)):
+            return f'"{rivals.name_of(rival)}" fits the task better than "{rivals.name_of(step.move)}".'
+    around = _surroundings(trace)
+    if names := missing_names(trace, around):
+        return f"Nothing that was done mentions {', '.join(names[:3])}."
+    if still_open := open_steps(trace):
+        return f"Still to do: {still_open[0]}."
+    if setting := _passed_over(trace):
+        return f'The task names "{shorten(setting.name, 60)}", which is as it was.'
+    if not any(lexical.held(query, around) for query in trace.queries):
+        return "What was done has none of the task's words."
+    return ""

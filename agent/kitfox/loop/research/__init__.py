@@ -1,0 +1,1 @@
+"""Questions in parts: searches, notes with their sources, and arithmetic."""

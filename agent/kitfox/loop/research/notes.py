@@ -1,0 +1,139 @@
+"""Takes a note for one small question: the model copies a value from a few passages, and code finds where it stands."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kitfox.loop import arithmetic, lexical, schemas
+from kitfox.loop.context import Context
+from kitfox.loop.passages import Library, Passage
+from kitfox.loop.proof import answer as answering
+from kitfox.loop.research import prompts
+from kitfox_core.terms import language_of, plain
+
+_TOKENS, _RIVALS = 280, 2
+_LEAST_OVERLAP, _LEAST_MEANING, _LEAST_WORD_MEANING, _SAME_NOUN, _RIVAL_SHARE = 0.7, 0.58, 0.48, 0.72, 0.7
+_OPERATORS = "sum total combined"  # a model leaves these in the question that it writes for one item
+_SCHEMA = schemas.form(answer=schemas.text(160), stated=schemas.YES_OR_NO)
+
+
+class Unanswered(Exception):
+    """The model does not reply in the form that notes need."""
+
+
+@dataclass(frozen=True)
+class Note:
+    question: str
+    value: str
+    passage: Passage
+    item: str = ""  # of those that are compared or added
+
+    @property
+    def figure(self) -> arithmetic.Figure | None:
+        """The value's one number that is not from the question. Of a date, that is the year."""
+        by_point = language_of(self.passage.text.split()) != "english"
+        asked = {it.value for it in arithmetic.figures(self.question)}
+        found = arithmetic.figures(self.value, by_point) or arithmetic.figures(arithmetic.in_digits(self.value))
+        own = [it for it in found if it.value not in asked] or found
+        own = own if len(own) == 1 else [it for it in own if re.fullmatch(r"[12]\d{3}", it.written)]
+        if len(own) != 1:
+            return None
+        on_page = [
+            it for it in arithmetic.figures(self.passage.text, by_point) if it.written.startswith(own[0].written)
+        ]
+        same = [it for it in on_page if it.written.partition(" ")[0] == own[0].written.partition(" ")[0]]
+        return same[0] if same else own[0]  # the page has the unit, which the model may have left out
+
+    def agrees_with(self, other: "Note") -> bool:
+        if self.figure and other.figure:
+            both = arithmetic.comparable([self.figure, other.figure])
+            return bool(both and abs(both[0][0] - both[0][1]) <= abs(both[0][0]) / 200)
+        return max(lexical.overlap(self.value, other.value), lexical.overlap(other.value, self.value)) >= 0.5
+
+
+def _is_about(question: str, passage: Passage) -> bool:
+    text = f"{passage.title} {passage.whole} {passage.url}"
+    return all(lexical.holds(text, name) or lexical.overlap(name, text) >= 0.5 for name in lexical.names(question))
+
+
+def _column(note: Note) -> str:
+    """The header over the value, if it is a table's cell."""
+    pairs = zip(note.passage.heading.split(" | "), note.passage.text.split(" | "), strict=False)
+    is_row = " | " in note.passage.heading
+    return next((name for name, cell in pairs if is_row and lexical.holds(cell, note.value)), "")
+
+
+def _only_mentions(note: Note, thing: str) -> bool:
+    """The row is about something else that the question names, and has the thing in a further column."""
+    first, *others = note.passage.text.split(" | ")
+    is_about_other = lexical.shared_terms(note.question, first) and not lexical.shared_terms(thing, first)
+    return bool(is_about_other) and any(lexical.shared_terms(thing, it) for it in others if note.value not in it)
+
+
+async def _fits(context: Context, note: Note) -> bool:
+    """A model finds an answer in any passage. This one must have the question's words, or else their meaning."""
+    ranker, text = context.ranker, f"{note.passage.title} {note.passage.whole}"
+    question = lexical.without(note.question, _OPERATORS)
+    lacking = [word for word in plain(lexical.without(question, text)).split() if lexical.shared_terms(question, word)]
+    if not lacking or (len(lacking) == 1 and lexical.overlap(_column(note), f"{question} {context.task}") >= 0.5):
+        return True
+    if _column(note) and _only_mentions(note, context.aim.thing):
+        return False
+    if not await ranker.encoder():
+        return lexical.overlap(question, text) > _LEAST_OVERLAP
+    counted = note.figure.unit if note.figure and not note.figure.measure[0] else ""
+    if len(counted) > 4 and max(await ranker.similarity([counted], plain(question).split())) < _SAME_NOUN:
+        return False  # the figure counts something else
+    words = list(dict.fromkeys(plain(note.passage.whole).split()))[:120]
+    sentence = f"{note.passage.subject}: {answering.quote_of(note.value, note.passage)}"
+    meaning = max(await ranker.similarity([question], [sentence, note.passage.whole]))
+    nearness = await ranker.similarity(words, [word for word in lacking if len(word) > 3])
+    return meaning >= _LEAST_MEANING and min(nearness, default=1) >= _LEAST_WORD_MEANING
+
+
+async def _read(context: Context, question: str, shown: Sequence[Passage]) -> Note | None:
+    reply = await context.asker.ask(prompts.noting(question, [it.whole for it in shown]), _SCHEMA, 70)
+    if "stated" not in reply:
+        raise Unanswered
+    value = str(reply.get("answer") or "").strip(" .")
+    if str(reply["stated"]).lower() not in ("yes", "true") or not value or lexical.holds(question, value):
+        return None
+    spellings = (value, arithmetic.in_words(value))
+    value = next((each for each in spellings if any(lexical.holds(it.whole, each) for it in shown)), value)
+    holding = [it for it in shown if lexical.holds(it.whole, value)]
+    passage = None if holding else answering.support(context.task, value, shown)
+    notes = [Note(question, value, it) for it in holding or filter(None, [passage])]
+    return next(iter([note for note in notes if await _fits(context, note)]), None)
+
+
+async def take(context: Context, library: Library, question: str, seen: set[str]) -> list[Note]:
+    """The note, then those of other pages that say otherwise. Passages that are shown are added to `seen`."""
+    ranked = await library.ranked(context.ranker, [question])
+    # Where pages name the thing in full, no passage that names only a part of it is about it.
+    thing = " ".join(word for word in question.split() if lexical.shared_terms(word, context.aim.thing))
+    shares = [lexical.overlap(thing, f"{it.title} {it.whole}") for it in ranked]
+    is_short = len(lexical.terms(thing)) <= 2 and max(shares, default=0) > 0.9
+    ranked = [it for it, share in zip(ranked, shares, strict=True) if share > 0.6 or not is_short]
+    ranked = [it for it in ranked if it.text not in seen and _is_about(question, it)]
+    shown = Library.within(
+        [it for it in ranked if lexical.overlap(question, it.whole) > 0.2 or it.score > 0.3], _TOKENS
+    )
+    seen.update(it.text for it in shown)
+    if not (shown and (note := await _read(context, question, shown))):
+        return []
+    best = {it.url: it for it in reversed(ranked) if it.score >= _RIVAL_SHARE * note.passage.score}
+    rivals = [
+        it
+        for it in sorted(best.values(), key=lambda it: -it.score)
+        if it.url != note.passage.url
+        and not lexical.holds(it.text, note.figure.written if note.figure else note.value)
+        and (not note.figure or arithmetic.figures(it.text))
+        and lexical.shared_terms(question, note.passage.subject).keys()
+        <= lexical.shared_terms(question, it.whole).keys()
+        and lexical.overlap(question, it.whole) >= 0.5 * lexical.overlap(question, note.passage.whole)
+    ]
+    notes = [note]
+    for rival in rivals[:_RIVALS]:
+        if (other := await _read(context, question, [rival])) and not any(other.agrees_with(it) for it in notes):
+            notes += [other] * (bool(other.figure) == bool(note.figure))
+    return notes

@@ -1,0 +1,134 @@
+"""The one state of a task: its plan, and what was shown, chosen and seen to happen. It only grows."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from kitfox.loop.page import Control, Page, Place, Record, steady
+from kitfox_core.model import Message
+
+EDITS = ("toggle", "choose", "type", "upload", "form")
+ON_OFF = ("on", "off")
+
+
+@dataclass(frozen=True)
+class PlanStep:
+    """One thing to change or to read, in the model's words and the page's language."""
+
+    kind: str = ""  # answer, change, open, collect or summarize; none if the model did not say
+    thing: str = ""  # the record or setting
+    action: str = ""  # what is to be done to it, or found out about it
+    value: str = ""
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, [self.action, self.thing, self.value]))
+
+
+@dataclass(frozen=True, eq=False)
+class Move:
+    """Something that the model can do. `kind` is click, open, an edit, or the name of a move that needs no control."""
+
+    kind: str
+    label: str
+    about: str = ""  # what sort of control it is, and its state
+    owner: str = ""  # the row or caption that tells it from others with its label
+    where: str = ""  # its place and section
+    control: Control | None = None
+    page: Page | None = None
+    row: Record | None = None
+    place: Place | None = None  # where to go first, if it is not on the page in use
+    values: tuple[str, ...] = ()  # to choose from
+    schema: dict[str, Any] | None = None  # of a value that is written
+    parts: tuple["Move", ...] = ()  # a form's fields, or a group's radio buttons
+    caption: str = ""  # all the words beside it
+    tool: str = ""  # that the model has called
+    arguments: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        """What the model replies with."""
+        return f"{self.owner} > {self.label}" if self.owner else self.label
+
+    @cached_property
+    def context(self) -> str:
+        """The words that say what it acts on."""
+        return f"{self.row.text if self.row else self.caption} {self.where}".strip()
+
+    @cached_property
+    def key(self) -> tuple[str, ...]:
+        """The same for the same move, whenever and wherever its page is read."""
+        control, label = self.control, steady(self.label) if self.label.strip("0123456789") else self.label
+        beside = self.row.text if self.row else f"{self.owner} {control.section} {control.href}" if control else ""
+        return self.kind, label, beside, control.dialog if control else ""
+
+
+@dataclass(frozen=True)
+class Edit:
+    field: Move
+    value: str
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What came of a move."""
+
+    told: str  # to the model
+    before: Page | None = None
+    after: Page | None = None
+    has_acted: bool = False  # it may have changed something: it did not only read, or lead to another place
+    has_moved: bool = False  # it led to another place, or opened a record
+    edits: tuple[Edit, ...] = ()
+    writes: tuple[str, ...] = ()  # the requests that succeeded, and "storage"
+    messages: tuple[str, ...] = ()
+    problem: str = ""  # why it failed
+    objection: str = ""  # why it was not made, or not accepted
+    read: str = ""  # the reply of a tool that reads
+
+
+@dataclass(frozen=True)
+class Step:
+    move: Move
+    value: Any
+    effect: Effect
+    shown: str = ""  # the request that the model answered
+    said: Message | None = None  # its reply; none for what the page did by itself
+
+
+@dataclass
+class Trace:
+    task: str
+    plan: tuple[PlanStep, ...] = ()
+    language: str = "english"  # of the page, and so of the plan
+    lead: str = ""  # the user's notes, and the earlier turns
+    steps: list[Step] = field(default_factory=list)
+    folded: int = 0  # the steps before this one are in the prompt without their views
+
+    @property
+    def kinds(self) -> set[str]:
+        return {step.kind for step in self.plan}
+
+    @property
+    def queries(self) -> list[str]:
+        """What to rank by: the user's words, and the model's."""
+        return [self.task, " ".join(map(str, self.plan))] if self.plan else [self.task]
+
+    @property
+    def made(self) -> list[Step]:
+        """The steps that did something to a page."""
+        return [step for step in self.steps if step.effect.has_acted or step.effect.has_moved]
+
+    @property
+    def actions(self) -> list[Step]:
+        return [step for step in self.steps if step.effect.has_acted]
+
+    @property
+    def written(self) -> list[Step]:
+        return [step for step in self.actions if step.effect.writes]
+
+    @property
+    def unsent(self) -> list[Edit]:
+        """The edits since the last write, on the page in use."""
+        edits: list[Edit] = []
+        for step in self.made:
+            edits = [] if step.effect.writes or step.effect.has_moved else [*edits, *step.effect.edits]
+        return edits

@@ -1,0 +1,1 @@
+"""Fits and measures the function that scores moves."""

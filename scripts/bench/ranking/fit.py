@@ -1,0 +1,134 @@
+"""How often the right move is among the best six, on an application that was left out of the fit. It needs no model.
+
+The steps are those of the solutions in `suites/webarena_solutions.toml`, and those of Gemini's published runs if the
+checkout has them under `apps/*/results`. Beside the fitted function stands the plain mean of shared terms and meaning.
+"""
+
+import asyncio
+import json
+import pickle
+from argparse import ArgumentParser, Namespace
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bench import solutions
+from bench.ranking import recorded
+from bench.solutions import Situation
+from kitfox.loop.observe import candidates, features, scoring
+from kitfox.loop.ranking import Ranker
+from kitfox_core.settings import load
+
+Array = NDArray[np.float32]
+
+_BEST, _HIDDEN, _EPOCHS, _BATCH, _RATE, _DECAY = 6, 12, 30, 32, 0.02, 0.001
+
+
+@dataclass
+class Sample:
+    app: str
+    is_own: bool
+    given: Array  # a row of features for each move
+    is_right: NDArray[np.bool_]
+    plain: Array  # the scores of the plain ranking
+
+
+async def _samples(situations: list[Situation], is_own: bool, names: list[str]) -> list[Sample]:
+    ranker, samples = Ranker(load().settings.agent.ranking_model), []
+    for it in situations:
+        moves = candidates.of_site(it.trace, it.page, it.places)
+        is_right = np.array([any(m.control is control and m.kind == kind for control, kind in it.right) for m in moves])
+        if is_right.any():
+            described = await features.describe(ranker, moves, it.trace, it.page)
+            names[:] = described[0]
+            given = np.array([[each[name] for name in names] for each in described], np.float32)
+            plain = await ranker.scores(it.trace.queries, [f"{m.label} {m.context}"[:120] for m in moves], 60)
+            samples.append(Sample(it.app, is_own, given, is_right, np.array(plain, np.float32)))
+    return samples
+
+
+def _forward(weights: list[Array], given: Array) -> tuple[Array, Array]:
+    layer = given @ weights[0]
+    hidden = np.maximum(layer[:, 1:] + weights[1], 0)
+    return layer[:, 0] + hidden @ weights[2], hidden
+
+
+def fit(samples: list[Sample]) -> list[Array]:
+    """Adam on the likelihood of the right move. Half of each batch is kitfox's own steps, which have its features."""
+    random = np.random.default_rng(1)
+    shapes = [(samples[0].given.shape[1], _HIDDEN + 1), (_HIDDEN,), (_HIDDEN,)]
+    weights = [random.normal(0, 0.1, shape).astype(np.float32) for shape in shapes]
+    means, squares = ([np.zeros_like(it) for it in weights] for _ in range(2))
+    own = sum(it.is_own for it in samples)
+    chances = np.array([1 / (own if it.is_own else len(samples) - own) for it in samples])
+    rounds = _EPOCHS * len(samples) // _BATCH
+    for step in range(1, rounds + 1):
+        slopes = [_DECAY * it for it in weights]
+        for at in random.choice(len(samples), _BATCH, p=chances / chances.sum()):
+            sample = samples[at]
+            scores, hidden = _forward(weights, sample.given)
+            likely = np.exp(scores - scores.max()) + 1e-12
+            error = (likely / likely.sum() - likely * sample.is_right / likely[sample.is_right].sum()) / _BATCH
+            inner = np.outer(error, weights[2]) * (hidden > 0)
+            slopes[0] += sample.given.T @ np.column_stack([error, inner])
+            slopes[1] += inner.sum(0)
+            slopes[2] += hidden.T @ error
+        for weight, slope, mean, square in zip(weights, slopes, means, squares, strict=True):
+            mean += 0.1 * (slope - mean)
+            square += 0.01 * (slope**2 - square)
+            rate = _RATE * (1 - step / rounds) * np.sqrt(1 - 0.99**step) / (1 - 0.9**step)
+            weight -= rate * mean / (np.sqrt(square) + 1e-8)
+    return weights
+
+
+def rank(sample: Sample, scores: Array) -> int:
+    return int(sample.is_right[np.argsort(-scores, kind="stable")].argmax())
+
+
+def _report(samples: list[Sample]) -> None:
+    totals: dict[bool, list[tuple[int, int]]] = {True: [], False: []}
+
+    def tell(name: str, ranks: list[tuple[int, int]]) -> None:
+        (fitted, plain), first = (np.array(ranks) < _BEST).mean(0), np.mean([it[0] == 0 for it in ranks])
+        print(f"{name}: {len(ranks)} steps, among the best six {fitted:.0%} (first {first:.0%}), plain {plain:.0%}")
+
+    for app in sorted({it.app for it in samples}):
+        weights = fit([it for it in samples if it.app != app])
+        for is_own, ranks in totals.items():
+            left_out = [it for it in samples if (it.app, it.is_own) == (app, is_own)]
+            if found := [(rank(it, _forward(weights, it.given)[0]), rank(it, it.plain)) for it in left_out]:
+                ranks += found
+                tell(f"{app}, {'solutions' if is_own else 'Gemini'}", found)
+    for is_own, ranks in totals.items():
+        if ranks:
+            tell("All solutions" if is_own else "All of Gemini's", ranks)
+
+
+def write(samples: list[Sample], names: list[str]) -> None:
+    rounded: list[Any] = [it.astype(float).round(3).tolist() for it in fit(samples)]
+    rows = ",\n".join(f"  {json.dumps(name)}: {row}" for name, row in zip(names, rounded[0], strict=True))
+    scoring.WEIGHTS.write_text(f'{{"features": {{\n{rows}\n}},\n"biases": {rounded[1]},\n"output": {rounded[2]}}}\n')
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("checkout", type=Path)
+    parser.add_argument("--write", action="store_true", help="fit on all steps, and replace kitfox's weights")
+    parser.add_argument("--steps", type=Path, help="a file that keeps the solutions' steps, so that they run only once")
+
+
+def run(args: Namespace) -> None:
+    if args.steps and args.steps.exists():
+        own = pickle.loads(args.steps.read_bytes())
+    else:
+        own = solutions.play_all(args.checkout)
+        if args.steps:
+            args.steps.write_bytes(pickle.dumps(own))
+    names: list[str] = []
+    samples = asyncio.run(_samples(own, True, names))
+    samples += asyncio.run(_samples(recorded.situations(args.checkout), False, names))
+    _report(samples)
+    if args.write:
+        write(samples, names)
