@@ -172,7 +172,7 @@ class Page:
 
     @cached_property
     def label_counts(self) -> Counter[str]:
-        return Counter(map(self.name_of, self.controls))
+        return Counter(self.name_of(it) for it in self.controls if it.dialog or not self.is_modal)
 
     @cached_property
     def by_ref(self) -> dict[str, Control]:
@@ -211,15 +211,19 @@ class Page:
         )
 
     def name_of(self, control: Control) -> str:
-        """What a person would call a control. A dropdown is called by its caption, since it shows its value."""
+        """What a person would call a control. A dropdown, or a field with only a placeholder, goes by its caption."""
         record = self.records.get(control.record)
         if control.record and not record and self.selects_all(control):
             return "Select all rows"
-        if control.role == "radio" or (control.is_dropdown and not control.value):
+        if control.role == "radio" or (control.is_dropdown and control.value in ("", control.words)):
             own = {steady(it.label) for it in record.controls} if record else set()
             cells = [cell for cell in record.cells if steady(cell) not in own] if record and record.is_setting else []
-            return next(iter([*filter(None, [control.group]), *cells, *control.caption, control.section]), "")
-        return control.words
+            return next(
+                iter([*filter(None, [control.group]), *cells, *control.caption[-2:], control.section, control.dialog]),
+                "",
+            )
+        is_hint = control.role in TYPED and control.label == control.hint and not (record and len(record.controls) > 2)
+        return next((it for it in control.caption[-1:] if is_hint and len(it) < 30), control.words)
 
     def find_record(self, text: str) -> Record | None:
         """The record with this text, or the only one that has its first cell and two thirds of all."""

@@ -49,6 +49,10 @@ class Move:
         """What the model replies with."""
         return f"{self.owner} > {self.label}" if self.owner else self.label
 
+    @property
+    def is_setting(self) -> bool:
+        return self.kind in ("toggle", "choose") and bool(self.control and self.control.is_field) and not self.row
+
     @cached_property
     def context(self) -> str:
         """The words that say what it acts on."""
@@ -111,6 +115,11 @@ class Trace:
     def queries(self) -> list[str]:
         """What to rank by: the user's words, and the model's."""
         return [self.task, " ".join(map(str, self.plan))] if self.plan else [self.task]
+
+    @property
+    def subject(self) -> str:
+        """What is to be done to which things, without the new values, which other rows may hold by chance."""
+        return " ".join(f"{step.action} {step.thing}" for step in self.plan).strip() or self.task
 
     @property
     def made(self) -> list[Step]:

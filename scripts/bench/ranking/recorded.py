@@ -121,7 +121,7 @@ def _situations(app: str, task: str, history: list[dict[str, Any]]) -> Iterator[
 
 def situations(checkout: Path) -> list[Situation]:
     """Each step of each run that passed."""
-    found = []
+    found: list[Situation] = []
     for path in sorted(checkout.glob("apps/*/results/*/task_*/history.json")):
         if (result := json.loads(path.with_name("result.json").read_bytes())).get("passed"):
             found += _situations(path.parts[-5], result["instruction"], json.loads(path.read_bytes())["history"])

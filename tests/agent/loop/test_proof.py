@@ -178,16 +178,16 @@ async def test_a_popup_that_does_not_load_is_not_reached(agent, turn, model, sit
     assert (await turn(await agent("guided"), "Open the timetable.", url))[-1].outcome != "done"
 
 
-def crew_dialog(site, footer="<button onclick='box.close()'>×</button>"):
+def crew_dialog(site, footer="<button type=button onclick='box.close()'>×</button>"):
     """Each removal is saved at once, and the dialog stays open."""
 
     def page(_):
         gone = [seen.query["who"] for seen in site.requests("/remove")]
         remove = "fetch('/remove?who={0}', {{method: 'POST'}}); this.closest('li').remove()"
-        row = f'<li><b>{{0}}</b> <i>Deckhand</i> <button onclick="{remove}">Remove</button>'
+        row = f'<li><b>{{0}}</b> <i>Deckhand</i> <button type=button onclick="{remove}">Remove</button>'
         rows = "".join(row.format(name) for name in ("Al Roy", "Ines Varga", "Cy Orr") if name not in gone)
         return f"""<button>Log</button><dialog id=box><h2>Crew</h2><label><input type=checkbox> Open to all</label>
-            <ul>{rows}</ul>{footer}</dialog><script>box.showModal()</script>"""
+            <form onsubmit="return false"><ul>{rows}</ul>{footer}</form></dialog><script>box.showModal()</script>"""
 
     site.add("/remove", Page(""))
     return site.add("/", page)
@@ -202,7 +202,7 @@ async def test_a_dialog_that_saves_at_once_changes_one_row(agent, turn, model, s
 
 async def test_a_dialog_that_waits_for_saving_is_no_proof(agent, turn, model, site):
     model.goal, model.replies = change("Ines Varga", "remove"), [pick("Ines Varga")]
-    url = crew_dialog(site, "<button class=primary>Save</button> <button onclick='box.close()'>×</button>")
+    url = crew_dialog(site, "<button>Save</button> <button onclick='box.close()'>×</button>")
     assert (await turn(await agent("guided"), "Remove Ines Varga from the crew.", url))[-1].outcome == "unfinished"
 
 

@@ -8,7 +8,7 @@ from kitfox.tools.toolbox import open_toolbox
 from kitfox.tools.user import User
 from kitfox_core.secret_store import Vault
 from kitfox_core.settings import Settings
-from support.guided import change, pick, refuse
+from support.guided import change, claim, pick, refuse
 from support.model import call
 from support.person import Person
 from support.site import Page, Site
@@ -125,6 +125,7 @@ async def test_always_is_remembered_for_the_site_until_it_is_withdrawn(agent, tu
 
 async def test_a_stored_secret_signs_in(agent, turn, model, shop, mode):
     task, model.goal = 'Log in as "ida".', change("account", "log in", "ida")
+    model.fallback = claim()
     model.replies = [pick("Fill in the form", {"User": "ida", "Password": "a guess"}), pick("Log in")]
     form = "<input name=u aria-label=User><input name=p type=password aria-label=Password><button>Log in</button>"
     answer = (await turn(await agent(mode), task, shop.add("/", f"<form method=post action=/done>{form}")))[-1]

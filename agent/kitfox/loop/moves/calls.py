@@ -18,7 +18,7 @@ _TRAVEL = ("open_tab", "navigate", "scroll", "close_tab")
 
 def _move_at(context: Context, call: Call, ref: object) -> Move | None:
     """A ref that the model was shown before a redraw stands for the same control on the page as it is now."""
-    state, page, query = context.stepper.state, context.page, " ".join(context.trace.queries)
+    state, page, query = context.stepper.state, context.page, context.trace.subject
     if not page or call.arguments.get("tab_id") != state.tab_id:
         return None
     if (control := state.field_named(call, str(ref))) and control.ref in page.by_ref:

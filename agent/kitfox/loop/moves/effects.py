@@ -13,11 +13,14 @@ from kitfox_core.text import shorten
 def _only_leads(context: Context, move: Move, writes: Sequence[str], has_left: bool) -> bool:
     """Opening a record or a place may write too, as when it marks a message as read."""
     control = move.control
-    if not control or move.kind == "open" or control.type == "search":
-        return move.kind == "open" or bool(control)
+    if not control or control.type == "search":
+        return bool(control)
+    if move.kind == "open":  # in a form, it picks one of a field's proposals
+        return has_left or not context.trace.unsent
     if move.kind != "click" or control.acts:
         return False
-    if control.leads and control.role != "button":
+    now = context.page.find_control(control, move.page) if context.page and move.page else None
+    if control.leads and control.role != "button" and (has_left or (now and "selected" in now.state)):
         return True
     return not writes and (control.is_plain_link or control.leads or (has_left and not context.trace.unsent))
 

@@ -46,7 +46,7 @@ class Offerer:
         seen, self._seen = self._seen if last and last.move.kind != "more" else None, page
         if last and last.effect.read:
             return last.effect.read
-        queries = [words] if words else trace.queries
+        queries = [words] if words else [trace.subject] if trace.kinds == {"change"} else trace.queries
         view = await views.view(context.ranker, page, seen, queries, self.budget.view)
         if "change" in trace.kinds and "answer" not in trace.kinds:
             return view
@@ -87,8 +87,7 @@ class Offerer:
         (words, turns), count = _sought(trace), self.budget.suggestions
         focus = replace(trace, task=words, plan=()) if words else trace
         ranked = await suggesting.ranked(context.ranker, focus, page, await self._survey.places(page))
-        view, best = await self._view(page, words), suggesting.best(ranked, count, turns * count)
-        query = " ".join(trace.queries)
+        view, best = await self._view(page, words), suggesting.best(ranked, count, turns, with_form=not trace.unsent)
         refs = dict.fromkeys(REF.findall(" ".join([*(step.shown for step in trace.steps[trace.folded :]), view])))
-        others += [candidates.of_control(page.by_ref[ref], page, query) for ref in refs if ref in page.by_ref]
+        others += [candidates.of_control(page.by_ref[ref], page, trace.subject) for ref in refs if ref in page.by_ref]
         return Offer(view, [*self._ending(), *best, *last], others, ranked)

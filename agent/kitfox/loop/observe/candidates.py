@@ -1,7 +1,6 @@
 """Every move that a page and the rest of its site allow, each with its row, place and state."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -19,6 +18,7 @@ def _opener(row: Record) -> Control | None:
     links = [it for it in row.controls if it.is_plain_link and not it.acts]
     links += [it for it in row.controls if it.role == "clickable" and not it.is_record and it.label in row.cells[:3]]
     titles = [it for it in links if 2 * len(it.label) >= max(map(len, row.cells[:3]))]
+    titles += [it for it in row.controls if it.label == row.cells[0] and not (it.is_field or it.menu or it.acts)]
     return next(iter([*titles, *(it for it in row.controls if it.is_record)]), None)
 
 
@@ -46,6 +46,8 @@ def _where(control: Control, page: Page, place: Place | None, label: str) -> str
 
 def _field(control: Control, page: Page) -> Move:
     label, now = shorten(page.name_of(control) or control.words, 70), shorten(control.shown, 40)
+    if control.is_dropdown and (row := page.records.get(control.record)) and not row.is_setting:
+        label = shorten(control.words, 70)  # the words beside it are the row's other cells
     if control.role in TOGGLES:
         return Move("toggle", "Tick box" if label == "(unnamed)" else label, f"switch, now {now}", values=ON_OFF)
     if control.role == "radio":
@@ -67,7 +69,13 @@ def _field(control: Control, page: Page) -> Move:
 def _button(control: Control) -> Move:
     if control.menu:
         return Move("choose", shorten(control.words, 70), "menu", values=tuple(dict.fromkeys(control.menu)))
-    noun = "tab" if control.role == "tab" else "link" if control.href or control.leads else "button"
+    noun = (
+        "tab"
+        if control.role == "tab"
+        else "link"
+        if control.href or (control.leads and control.role != "button")
+        else "button"
+    )
     marks = [state for state in control.state if state in ("selected", "pressed", "disabled")]
     return Move("click", shorten(control.words, 70), ", ".join([noun, *marks]))
 
@@ -81,7 +89,9 @@ def of_control(control: Control, page: Page, query: str = "", place: Place | Non
         move = Move("open", "Open", "row")
     beside = [it for it in (record.cells if record else control.caption) if steady(it) != steady(move.label)]
     beside = [it for it in beside if it not in (control.label, control.shown)]
-    is_twin = page.label_counts[page.name_of(control)] > 1 and not control.href and control.role != "radio"
+    is_twin = page.label_counts[page.name_of(control)] > 1 and not (
+        control.href or control.leads or control.role == "radio"
+    )
     owner = row_name(row, query) if row else shorten(", ".join(beside), 70) if is_twin else ""
     caption = " ".join([*beside, control.hint]).strip()
     where = _where(control, page, place, move.label)
@@ -115,13 +125,20 @@ def _following(trace: Trace, page: Page) -> Iterator[Move]:
             yield replace(own, kind=kind, label=label, about="", owner=own.owner or own.label, caption=control.label)
 
 
+def _is_navigation(move: Move) -> bool:
+    return bool(move.control and move.control.region == "navigation" and move.kind == "click")
+
+
 def of_site(trace: Trace, page: Page, places: Sequence[Place] = ()) -> list[Move]:
-    """A control that stands in many places is listed once: on the page in use, or else by the shortest way."""
-    query = " ".join(trace.queries)
+    """A control that stands in many places is listed once: on the page in use, or else by the shortest way.
+
+    A row that has been changed is left out of other places, since those were read before.
+    """
+    query = trace.subject
     moves = [*of_page(page, query), *_following(trace, page)]
-    known = Counter(move.key for move in moves)
+    known, changed = {move.key for move in moves}, {step.move.row.text for step in trace.written if step.move.row}
     for place in sorted(places, key=lambda place: len(place.way)) if not page.is_modal else ():
-        found = [it for it in of_page(place.page, query, place) if it.control and it.control.region != "navigation"]
-        moves += [move for move in found if move.key not in known]
+        found = [it for it in of_page(place.page, query, place) if not _is_navigation(it)]
+        moves += [it for it in found if it.key not in known and not (it.row and it.row.text in changed)]
         known.update(move.key for move in found)
     return moves

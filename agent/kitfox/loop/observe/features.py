@@ -13,6 +13,15 @@ Features = dict[str, float]
 
 _MOST_LABELS, _MOST_CONTEXTS = 300, 40  # that are encoded: those that share most terms with the task
 _PURPOSES = ("save", "cancel", "edit", "delete", "add", "search", "settings")  # that a label may be near to
+_RELATIVE = (
+    "terms in label",
+    "terms in both",
+    "terms left in both",
+    "subject's terms in both",
+    "subject's terms left in both",
+    "exact names",
+    "context meaning",
+)
 _KINDS = ("open", "toggle", "choose", "type", "enter", "right", "double")
 
 
@@ -69,10 +78,12 @@ def _by_place(moves: Sequence[Move], trace: Trace, page: Page) -> list[Features]
     has_fields = any(it.is_field and it.ref in new for it in page.controls)
     state = {"is first": not last, "has unsent": bool(unsent), "has written": bool(trace.written)}
     state |= {"has opened": bool(last and last.move.kind == "open"), "fields came": has_fields}
+    scouted = {name for move in moves if move.place for name in move.place.names}
     described = []
     for move in moves:
         control, is_here = move.control, not move.place
         assert control
+        leaves = not is_here or (move.kind == "click" and (control.leads or control.region == "navigation"))
         gap = order[control.ref] - order[anchor.ref] if anchor and is_here else 0
         facts = {f"is {kind}": move.kind == kind for kind in _KINDS} | {
             "in row": bool(move.row),
@@ -84,6 +95,11 @@ def _by_place(moves: Sequence[Move], trace: Trace, page: Page) -> list[Features]
             "is new": is_here and control.ref in new,
             "is used": move.key in used,
             "is elsewhere": not is_here,
+            "is unnamed": control.label == "(unnamed)",
+            "is new field": is_here and control.is_field and control.ref in new,
+            "is scouted": control.leads and steady(control.words) in scouted,
+            "leaves edits": leaves and bool(unsent),
+            "leaves work": leaves and bool(last and not last.effect.writes and not (former and former.leads)),
             "in same row": bool(is_here and anchor and anchor.record and anchor.record == control.record),
         }
         nearness = {
@@ -100,10 +116,11 @@ async def _add_meaning(ranker: Ranker, moves: Sequence[Move], trace: Trace, desc
     by_terms = sorted(likely, key=lambda at: -described[at]["terms in both"])
     encoded = list(dict.fromkeys(labels[at] for pair in zip(by_terms, likely, strict=True) for at in pair))
     encoded = encoded[:_MOST_LABELS]
-    queries = [trace.task, *map(str, trace.plan)]
+    queries = [trace.task, *(f"{step.action} {step.thing}" for step in trace.plan)]
     left = lexical.without(" ".join(trace.queries), _used_words(trace)).lower().split()
     words = [word.strip(".,;:!?'\"") for word in left if lexical.terms(word)]
-    meanings = {"label meaning": queries, "word meaning": [*words, *(it.action for it in trace.plan if it.action)]}
+    actions = [step.action.lower() for step in trace.plan if step.action]
+    meanings = {"label meaning": queries, "word meaning": words, "action meaning": actions or words[:1]}
     for name, texts in (meanings | {f"means {it}": [it] for it in _PURPOSES}).items():
         nearness = dict(zip(encoded, await ranker.similarity(texts, encoded), strict=True))
         for features, label in zip(described, labels, strict=True):
@@ -119,15 +136,19 @@ async def _add_meaning(ranker: Ranker, moves: Sequence[Move], trace: Trace, desc
 async def describe(ranker: Ranker, moves: Sequence[Move], trace: Trace, page: Page) -> list[Features]:
     used, literals = _used_words(trace), lexical.literals(trace.task)
     described = _by_place(moves, trace, page)
-    for query in trace.queries:
-        for features, terms in zip(described, _by_terms(moves, query, used), strict=True):
-            features |= {name: max(value, features.get(name, 0)) for name, value in terms.items()}
+    by_query = {query: _by_terms(moves, query, used) for query in {*trace.queries, trace.subject}}
+    for at, features in enumerate(described):
+        of_task = [by_query[query][at] for query in trace.queries]
+        features |= {name: max(each[name] for each in of_task) for name in of_task[0]}
+        features |= {f"subject's {name}": it for name, it in by_query[trace.subject][at].items() if "terms" in name}
     for features, move in zip(described, moves, strict=True):
         text = f"{move.label} {move.context}"
         found = sum(lexical.has_all(it, text) for it in literals) if features["terms in both"] else 0
         features["exact names"] = found / (len(literals) or 1)
     await _add_meaning(ranker, moves, trace, described)
-    for name in ("terms in label", "terms in both", "terms left in both", "exact names", "context meaning"):
+    for features in described:
+        features["saves edits"] = features["has unsent"] * features["means save"] * (1 - features["is elsewhere"])
+    for name in _RELATIVE:
         best = max((features[name] for features in described), default=0)
         for features in described:
             features[f"{name}, of the best"] = features[name] / best if best > 0 else 0

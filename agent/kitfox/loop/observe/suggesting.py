@@ -21,13 +21,24 @@ async def ranked(ranker: Ranker, trace: Trace, page: Page, places: Sequence[Plac
     return [move for _, move in sorted(zip(scores, moves, strict=True), key=lambda pair: -pair[0])]
 
 
-def _form_of(move: Move) -> tuple[object, ...]:
-    """Fields are filled in together if they share a form or a dialog, or are all that a small page has."""
-    control, page = move.control, move.page
-    if not (control and page and control.is_field and move.kind in EDITS) or move.row or move.kind == "upload":
-        return ()
-    is_grouped = control.form or control.dialog or len(page.controls) <= _SMALL_PAGE
-    return (id(page), control.form, control.dialog) if is_grouped else ()
+def _form_fields(first: Move, moves: Sequence[Move]) -> list[Move]:
+    """The best fields of those that are filled in with this one, if any of them takes text.
+
+    Where a page marks no form or dialog, only an empty text field is taken to stand in one.
+    """
+    own, page = first.control, first.page
+    if not (own and page and own.is_field and first.kind in EDITS) or own.type == "search":
+        return []
+    if not (own.form or own.dialog or len(page.controls) <= _SMALL_PAGE or (first.kind == "type" and not own.shown)):
+        return []
+    fields = [
+        it
+        for it in moves
+        if it.page is page and it.kind in EDITS and it.kind != "upload" and it.control and it.control.is_field
+        if (it.control.form, it.control.dialog, it.control.region) == (own.form, own.dialog, own.region)
+        if not it.row or len(it.row.controls) <= 2
+    ][:_MOST_FORM_FIELDS]
+    return fields if first in fields and len(fields) > 1 and any(it.kind == "type" for it in fields) else []
 
 
 def _form(fields: Sequence[Move]) -> Move:
@@ -40,46 +51,61 @@ def _form(fields: Sequence[Move]) -> Move:
     return replace(first, kind="form", label=FORM, owner="", caption="", values=(), schema=schema, parts=tuple(parts))
 
 
+def _told_apart(move: Move, twins: Sequence[Move]) -> Move:
+    if not move.row:
+        return replace(move, owner=move.owner or move.where)
+    others = {cell for it in twins if it.row and it.row != move.row for cell in it.row.cells}
+    own = sorted((cell for cell in move.row.cells if cell not in others), key=lambda cell: len(cell) > 40)
+    return replace(move, owner=f"{move.owner}, {shorten(own[0], 40)}") if own and others else move
+
+
 def distinct(moves: Sequence[Move]) -> list[Move]:
-    """Moves with one name are told apart by their place, or else by a number."""
-    counts = Counter(move.name for move in moves)
-    placed = [replace(it, owner=it.owner or it.where) if counts[it.name] > 1 else it for it in moves]
+    """Moves with one name are told apart by a cell of their row, by their place, or else by a number."""
     named, seen = [], Counter[str]()
-    for move in placed:
+    for move in moves:
+        twins = [it for it in moves if it.name == move.name]
+        move = _told_apart(move, twins) if len(twins) > 1 else move
         seen[move.name] += 1
         named.append(replace(move, label=f"{move.label} #{seen[move.name]}") if seen[move.name] > 1 else move)
     return named
 
 
-def best(moves: Sequence[Move], count: int, skipped: int = 0) -> list[Move]:
-    """A form with text to type is one move, in the place of its best field. A row that two lists have stands once."""
-    forms: dict[tuple[object, ...], list[Move]] = {}
+def _varied(moves: Sequence[Move], count: int) -> list[Move]:
+    """The same button of further rows, and a row that another list has too, wait for a later batch."""
+    batch: list[Move] = []
     for move in moves:
-        forms.setdefault(_form_of(move), []).append(move)
-    chosen: list[Move] = []
-    for move in moves:
-        fields = forms[group][:_MOST_FORM_FIELDS] if (group := _form_of(move)) else []
-        if move in fields[1:] and any(it.kind == "type" for it in fields):
-            continue
-        if move.row and any(it.name == move.name and it.page is not move.page for it in chosen):
-            continue
-        is_form = len(fields) > 1 and move is fields[0] and any(it.kind == "type" for it in fields)
-        chosen.append(_form(fields) if is_form else move)
-        if len(chosen) == skipped + count:
+        like = [it for it in batch if it.row and move.row and it.label == move.label]
+        if 3 * len(like) < count and not any(it.name == move.name and it.page is not move.page for it in like):
+            batch.append(move)
+        if len(batch) == count:
             break
-    return distinct(chosen[skipped:])
+    return batch + [move for move in moves[:count] if move not in batch][: count - len(batch)]
+
+
+def best(moves: Sequence[Move], count: int, batch: int = 0, with_form: bool = True) -> list[Move]:
+    """A form is one move, in the place of its fields."""
+    left = list(moves)
+    for _ in range(batch):
+        shown = _varied(left, count)
+        left = [move for move in left if move not in shown]
+    for at, move in enumerate(left[:count] if with_form else []):
+        if fields := _form_fields(move, left):
+            left = [*left[:at], _form(fields), *(it for it in left[at:] if it not in fields)]
+            break
+    return distinct(_varied(left, count))
 
 
 def line(move: Move, query: str, with_ref: bool = False) -> str:
     """Of many values, those that share terms with the task are shown."""
     ref = f"[{move.control.ref}] " if with_ref and move.control and not move.place and move.kind != "enter" else ""
-    where = f"in {move.where}" if move.where and move.where != move.owner else ""
+    is_telling = move.where != move.owner and (move.place or lexical.held(query, move.where))
+    where = f"in {move.where}" if move.where and is_telling else ""
     if move.kind == "form":
         fields = ", ".join(line(replace(part, where="", caption=""), query, with_ref) for part in move.parts)
         return f"{move.label} ({'; '.join(filter(None, [where, f'fields: {fields}']))})"
     notes = [move.about, where]
     if move.row:
-        short = [it for it in move.row.cells if 2 < len(it) < 25 and it not in move.owner]
+        short = [it for it in dict.fromkeys(move.row.cells) if 2 < len(it) < 25 and it not in move.owner]
         notes += [", ".join([it for it in short if it not in {c.label for c in move.row.controls}][-2:])]
     elif move.kind in ("toggle", "choose") and not move.owner and lexical.held(query, move.caption):
         notes.append(shorten(move.caption, 70))

@@ -36,24 +36,26 @@ class Survey:
         here = fingerprint(page)
         return [it for it in (await self._map_of(page)).places if fingerprint(it.page) != here]
 
-    def _share_known(self, page: Page, places: list[Place]) -> float:
-        """How much of the plan's things one control or line has, for the thing of which there is least."""
-        trace = self._context.trace
-        if "change" in trace.kinds:
-            texts = {f"{it.label} {it.context}" for it in candidates.of_site(trace, page, places)}
-        else:
-            texts = {f"{page.title} {line}" for line in page.content}
-        things = [step.thing for step in trace.plan if lexical.terms(step.thing)]
-        shares = [
-            max((len(lexical.held(it, text)) for text in texts), default=0) / len(lexical.terms(it)) for it in things
-        ]
-        return min(shares, default=1)
+    def _share_known(self, page: Page, places: list[Place], is_strict: bool = False) -> float:
+        """How much of a step's thing one control or line has, for the step where that is least.
+
+        `is_strict`: only a setting counts, or a control that is named as the step's action is.
+        """
+        trace, shares = self._context.trace, [1.0]
+        moves = candidates.of_site(trace, page, places) if "change" in trace.kinds else []
+        for step in (it for it in trace.plan if lexical.terms(it.thing)):
+            fitting = [it for it in moves if not is_strict or it.is_setting or lexical.held(step.action, it.label)]
+            texts = {f"{it.label} {it.context}" for it in fitting}
+            texts |= {f"{page.title} {line}" for line in page.content} if step.kind != "change" else set()
+            most = max((len(lexical.held(step.thing, text)) for text in texts), default=0)
+            shares.append(most / len(lexical.terms(step.thing)))
+        return min(shares)
 
     async def scout(self, page: Page) -> None:
         """Follow the navigation unless the things are known whole, then buttons unless most of them is."""
         context, changes = self._context, "change" in self._context.trace.kinds
         seconds = context.settings.agent.scout_seconds
-        if not seconds or page.is_modal or self._share_known(page, await self.places(page)) == 1:
+        if not seconds or page.is_modal or self._share_known(page, await self.places(page), is_strict=True) == 1:
             return
         site = await self._map_of(page)
         scout = Scout(context, site, time.monotonic() + seconds)

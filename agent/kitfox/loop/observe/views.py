@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
-from kitfox.loop.page import REF, Line, Page
+from kitfox.loop.page import REF, Line, Page, Record
 from kitfox.loop.ranking import Ranker
 from kitfox_core import tokens
 from kitfox_core.text import shorten
@@ -17,8 +18,21 @@ def _bare(line: Line) -> str:
     return REF.sub("", line.shown)
 
 
-def _visible(page: Page) -> list[Line]:
-    return [it for it in page.lines if it.text.strip() and (it.region == "dialog" or not page.is_modal)]
+def _blocks(page: Page) -> list[Line]:
+    """A page's lines, with those of one row joined, so that a cut never puts one row's end under another's start."""
+    blocks: list[Line] = []
+    row: Record | None = None
+    for line in (it for it in page.lines if it.text.strip()):
+        controls = (page.by_ref.get(ref) for ref in REF.findall(line.view))
+        own = next((page.records.get(it.record) for it in controls if it), None)
+        is_more = row and (own is row if line.view else set(line.text.split()) <= set(row.text.split()))
+        if is_more and not line.heading:
+            last = blocks[-1]
+            blocks[-1] = replace(last, text=f"{last.text} {line.text}", view=f"{last.shown} {line.shown}")
+        else:
+            blocks.append(line)
+            row = own
+    return blocks
 
 
 async def _cut(ranker: Ranker, lines: Sequence[Line], queries: Sequence[str], budget: int) -> list[str]:
@@ -41,21 +55,23 @@ async def _cut(ranker: Ranker, lines: Sequence[Line], queries: Sequence[str], bu
 
 async def view(ranker: Ranker, page: Page, seen: Page | None, queries: Sequence[str], budget: int) -> str:
     """`seen` is the page as the model's last request had it. The view is never empty."""
-    lines, is_new = _visible(page), not seen or seen.url != page.url
-    old, gone = Counter(map(_bare, seen.lines) if seen else ()), list[Line]()
+    blocks, former = _blocks(page), _blocks(seen) if seen else []
+    old, now, gone = Counter(map(_bare, former)), Counter(map(_bare, blocks)), list[Line]()
+    lines = [it for it in blocks if it.region == "dialog" or not page.is_modal]
+    changed = [line for line in lines if now[_bare(line)] > old[_bare(line)]]
+    content = [sum(it.region != "navigation" for it in each) for each in (changed, lines)]
+    is_new = not seen or (seen.url != page.url and 2 * content[0] >= content[1])
     if seen and not is_new:
-        now = Counter(map(_bare, page.lines))
-        gone = [it for it in seen.lines if _bare(it) not in now and it.region not in ("navigation", "dialog")]
-        if page.is_modal <= seen.is_modal:
-            lines = [line for line in lines if now[_bare(line)] > old[_bare(line)]]
+        gone = [it for it in former if _bare(it) not in now and it.region not in ("navigation", "dialog")]
+        lines = changed if page.is_modal <= seen.is_modal else lines
     navigation = [line for line in lines if line.region == "navigation" and _bare(line) not in old]
     lines = [line for line in lines if line.region != "navigation"]
     told = [f"{shorten(page.title, 60)} | {shorten(page.url, 90)}".removeprefix(" | ")] if is_new else []
-    if navigation and is_new:
+    if navigation:
         told.append("Navigation: " + " ".join(await _cut(ranker, navigation, queries, budget // _NAVIGATION_SHARE)))
     if page.is_modal != bool(seen and seen.is_modal):
         told.append("A dialog is open:" if page.is_modal else "The dialog has closed.")
-    if len(gone) > len(lines):
+    if len(gone) > len(lines) and page.is_modal <= bool(seen and seen.is_modal):
         told.append(f'Gone: "{shorten(max(gone[:9], key=lambda it: len(it.text)).text, 70)}"')
     told += await _cut(ranker, lines, queries, budget - tokens.count("\n".join(told)))
     return "\n".join(told) or f"{shorten(page.title, 60)}: nothing has changed.".removeprefix(": ")

@@ -72,7 +72,9 @@ def _waits(trace: Trace, page: Page) -> bool:
     last, own = trace.actions[-1], [it for it in page.controls if it.dialog and page.is_modal]
     before = last.effect.before
     if before and before.is_modal and last.effect.writes and not page.gained_since(before) & {it.ref for it in own}:
-        return any(it.submits or "primary" in it.look for it in own if it.role == "button" and not it.record)
+        return any(
+            it.submits and last.move.control and it.form == last.move.control.form and not it.record for it in own
+        )
     if any(it.is_field for it in own) or sum(it.role == "button" for it in own) > 2 * bool(last.effect.writes):
         return True
     has_edited = any(step.effect.edits for step in trace.actions)

@@ -86,9 +86,9 @@ def _passed_over(trace: Trace) -> Move | None:
     """A setting beside those that were set, which the task names with a term that no action has used."""
     done = _acted_on(trace)
     for step in _counted(trace):
-        is_settings_page = step.effect.before and any(map(rivals.is_setting, _targets(step)))
+        is_settings_page = step.effect.before and any(it.is_setting for it in _targets(step))
         for it in candidates.of_page(step.effect.before) if step.effect.before and is_settings_page else ():
-            is_named = rivals.is_setting(it) and lexical.has_all(it.label, trace.task)
+            is_named = it.is_setting and lexical.has_all(it.label, trace.task)
             is_so = it.kind == "choose" and it.control and lexical.holds(trace.task, it.control.shown)
             if is_named and not is_so and not lexical.has_all(it.label, done):
                 return it

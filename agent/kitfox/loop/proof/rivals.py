@@ -2,30 +2,46 @@
 
 from kitfox.loop import lexical
 from kitfox.loop.observe import candidates
+from kitfox.loop.page import steady
 from kitfox.loop.trace import Move, Trace
 
-
-def is_setting(move: Move) -> bool:
-    return move.kind in ("toggle", "choose") and bool(move.control and move.control.is_field) and not move.row
+_RUNNING_TEXT = 80  # characters from which a text holds terms by chance, and so makes no rival
 
 
-def _words(move: Move) -> str:
-    return move.row.text if move.row else " ".join([move.label, move.context, *move.values])
+def _words(move: Move, longest: int = 1000) -> str:
+    texts = move.row.cells if move.row else [move.label, move.caption, move.where, *move.values]
+    return " ".join(text for text in texts if len(text) <= longest)
+
+
+def _is_like(other: Move, move: Move) -> bool:
+    """It is in a row of the same list, as far as its controls and its cells tell."""
+    if not (other.row and move.row and other.control and move.control):
+        return False
+    shared = {it.label for it in other.row.controls} & {it.label for it in move.row.controls}
+    return steady(other.control.section) == steady(move.control.section) and bool(
+        shared or other.kind == move.kind == "open"
+    )
 
 
 def rival_of(trace: Trace, move: Move) -> Move | None:
     """For each step of the plan, another one holds all the terms that this one does, and more.
 
-    A row that was changed earlier counts, although it may have left the list.
+    A row that was changed earlier counts, although it may have left the list. On a record's own page, the terms that
+    picked out the record do not count.
     """
-    if not (move.page and (move.row or is_setting(move))):
+    if not (move.page and (move.row or move.is_setting)):
         return None
-    others = [*candidates.of_page(move.page, " ".join(trace.queries)), *(step.move for step in trace.written)]
-    others = [it for it in others if (it.row if move.row else is_setting(it))]
+    others = [*candidates.of_page(move.page, trace.subject), *(step.move for step in trace.written)]
+    others = [it for it in others if (_is_like(it, move) if move.row else it.is_setting)]
+    opened = [it.move for it in trace.made if it.move.kind == "open" and it.move.row and it.move.page]
+    record = " ".join(it.owner for it in opened[-1:] if it.page and it.page.url != move.page.url)
     rivals = []
     for wanted in [str(step) for step in trace.plan] or [trace.task]:
-        own = lexical.held(wanted, _words(move))
-        better = [(terms, it) for it in others if (terms := lexical.held(wanted, _words(it))) > own]
+        spent = lexical.held(wanted, record)
+        own = lexical.held(wanted, _words(move)) - spent
+        better = [
+            (terms, it) for it in others if (terms := lexical.held(wanted, _words(it, _RUNNING_TEXT)) - spent) > own
+        ]
         if own and not better:
             return None
         rivals += better

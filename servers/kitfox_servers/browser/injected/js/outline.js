@@ -29,7 +29,7 @@ function recordOf(control) {
   return null;
 }
 
-/** The words that a person would take as a control's caption: those of the smallest box around it that has others. */
+/** The words that a person would take as a control's caption: of the smallest box around it that has others, the first and the two nearest. */
 function captionOf(control) {
   const own = control.box, { texts } = page.lines;
   for (let box = own.parent, depth = 0; box && depth < 5 && box.to - box.from < 14; box = box.parent, depth++) {
@@ -37,7 +37,7 @@ function captionOf(control) {
     if (peers.length > 12) break;
     const found = [];
     for (let at = box.from; at < box.to; at++) if (hasWords(texts[at]) && !isTheirs(at)) found.push({ at, text: texts[at] });
-    const before = found.filter(({ at }) => at < own.from), near = before.length ? before.slice(-2) : found.slice(0, 2);
+    const before = found.filter(({ at }) => at < own.from), near = before.length ? [...before.slice(0, -2).slice(0, 1), ...before.slice(-2)] : found.slice(0, 2);
     if (near.length) return near.map(({ text }) => text.slice(0, 120));
   }
   return [];
