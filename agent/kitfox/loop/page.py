@@ -115,6 +115,10 @@ class Record:
     def cells(self) -> list[str]:
         return self.text.split(" | ")
 
+    @cached_property
+    def words(self) -> set[str]:
+        return set(self.text.split())
+
     @property
     def is_setting(self) -> bool:
         """It only gives its fields their caption."""
@@ -196,6 +200,11 @@ class Page:
         return " > ".join(steady(it.label) for it in self.controls if it.leads and "selected" in it.state)
 
     @property
+    def document(self) -> str:
+        """Each load of a page has its own."""
+        return str(self.outline.get("document", id(self)))
+
+    @property
     def is_modal(self) -> bool:
         """A dialog covers the rest of it."""
         return bool(self.outline.get("modal"))
@@ -222,7 +231,8 @@ class Page:
                 iter([*filter(None, [control.group]), *cells, *control.caption[-2:], control.section, control.dialog]),
                 "",
             )
-        is_hint = control.role in TYPED and control.label == control.hint and not (record and len(record.controls) > 2)
+        is_hint = control.role in TYPED and control.label == control.hint
+        is_hint &= not (record and sum(it.is_field for it in record.controls) > 1)
         return next((it for it in control.caption[-1:] if is_hint and len(it) < 30), control.words)
 
     def find_record(self, text: str) -> Record | None:
@@ -240,7 +250,7 @@ class Page:
         pool: list[Control] | tuple[Control, ...] = self.controls
         if (record := home.records.get(wanted.record)) and not record.is_setting:
             pool = found.controls if (found := self.find_record(record.text)) else ()
-        if wanted.ref in self.by_ref and self.outline.get("document", 0) == home.outline.get("document", 1):
+        if wanted.ref in self.by_ref and self.document == home.document:
             return self.by_ref[wanted.ref]
         name = steady(home.name_of(wanted))
         same = [it for it in pool if it.role == wanted.role and steady(self.name_of(it)) == name]

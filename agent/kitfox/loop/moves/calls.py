@@ -7,8 +7,7 @@ from kitfox.conversation.records import Call
 from kitfox.loop.context import Context
 from kitfox.loop.moves import objections
 from kitfox.loop.moves.effects import effect_of
-from kitfox.loop.moves.locating import counterpart
-from kitfox.loop.observe import candidates
+from kitfox.loop.moves.locating import by_ref, counterpart
 from kitfox.loop.trace import EDITS, Edit, Effect, Move, Step
 from kitfox.tools.toolbox import ACTIONS
 from kitfox_core.text import shorten
@@ -17,17 +16,12 @@ _TRAVEL = ("open_tab", "navigate", "scroll", "close_tab")
 
 
 def _move_at(context: Context, call: Call, ref: object) -> Move | None:
-    """A ref that the model was shown before a redraw stands for the same control on the page as it is now."""
-    state, page, query = context.stepper.state, context.page, context.trace.subject
+    state, page = context.stepper.state, context.page
     if not page or call.arguments.get("tab_id") != state.tab_id:
         return None
-    if (control := state.field_named(call, str(ref))) and control.ref in page.by_ref:
-        return candidates.of_control(page.by_ref[control.ref], page, query)
-    name = str(ref).strip("[]@ ")
-    for old in (step.effect.before for step in reversed(context.trace.steps)):
-        if old and name in old.by_ref and (old.outline["document"], old.url) == (page.outline["document"], page.url):
-            return counterpart(candidates.of_control(old.by_ref[name], old, query), page)
-    return None
+    control = state.field_named(call, str(ref))
+    move = by_ref(context, control.ref if control else str(ref).strip("[]@ "))
+    return move if not move or move.page is page else counterpart(move, page)
 
 
 def _edits(context: Context, call: Call, target: Move | None) -> list[Edit]:

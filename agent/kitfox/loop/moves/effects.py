@@ -45,9 +45,7 @@ async def effect_of(
         await context.stepper.step(Call("read_tab", {"tab_id": opened[0]}))
         problem = problem or state.last_error
     after = await context.look()
-    has_left = bool(
-        after and before and (after.url, after.outline["document"]) != (before.url, before.outline["document"])
-    )
+    has_left = bool(after and before and (after.url, after.document) != (before.url, before.document))
     has_moved = not problem and (moves or _only_leads(context, move, writes, has_left))
     messages = tuple(dict.fromkeys(text for meta in metas for text in meta.get("messages", [])))
     news = [problem, *(text for meta in metas for text in meta.get("news", []) if problem not in text or not problem)]

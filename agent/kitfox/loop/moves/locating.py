@@ -22,6 +22,15 @@ def counterpart(move: Move, page: Page) -> Move | None:
     return replace(move, control=control, page=page, row=now.row, parts=now.parts, values=now.values)
 
 
+def by_ref(context: Context, ref: str) -> Move | None:
+    """A ref that was shown before the page drew itself anew stands for the control that it was then."""
+    now = context.page
+    for page in [now, *(step.effect.before for step in reversed(context.trace.steps))] if now else []:
+        if now and page and ref in page.by_ref and (page.document, page.url) == (now.document, now.url):
+            return candidates.of_control(page.by_ref[ref], page, context.trace.subject)
+    return None
+
+
 async def locate(context: Context, move: Move) -> Move | None:
     """Goes to the move's place first, if it has one."""
     stepper, start = context.stepper, context.page

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 from kitfox.loop.context import Context
 from kitfox.loop.moves import endings, ways
-from kitfox.loop.observe import candidates, suggesting, views
+from kitfox.loop.moves.locating import by_ref
+from kitfox.loop.observe import suggesting, views
 from kitfox.loop.observe.surveying import Survey
 from kitfox.loop.page import REF, Page
 from kitfox.loop.passages import Library
@@ -47,10 +48,12 @@ class Offerer:
         if last and last.effect.read:
             return last.effect.read
         queries = [words] if words else [trace.subject] if trace.kinds == {"change"} else trace.queries
-        view = await views.view(context.ranker, page, seen, queries, self.budget.view)
+        earlier = " ".join(step.shown for step in trace.steps[trace.folded :])
+        known = earlier if last and last.move.kind == "more" and not words else ""
+        view = await views.view(context.ranker, page, seen, queries, self.budget.view, known)
         if "change" in trace.kinds and "answer" not in trace.kinds:
             return view
-        shown = REF.sub("", " ".join([view, *(step.shown for step in trace.steps[trace.folded :])]))
+        shown = REF.sub("", f"{view} {earlier}")
         best = Library.within(await context.library.ranked(context.ranker, queries), min(self.budget.view, 300))
         return "\n".join([view, *(it.whole for it in best if any(line not in shown for line in it.text.splitlines()))])
 
@@ -88,6 +91,11 @@ class Offerer:
         focus = replace(trace, task=words, plan=()) if words else trace
         ranked = await suggesting.ranked(context.ranker, focus, page, await self._survey.places(page))
         view, best = await self._view(page, words), suggesting.best(ranked, count, turns, with_form=not trace.unsent)
+        best += [
+            it
+            for it in ranked
+            if it.kind == "enter" and it not in best and (trace.unsent or it.control and it.control.type == "search")
+        ]
         refs = dict.fromkeys(REF.findall(" ".join([*(step.shown for step in trace.steps[trace.folded :]), view])))
-        others += [candidates.of_control(page.by_ref[ref], page, trace.subject) for ref in refs if ref in page.by_ref]
+        others += filter(None, (by_ref(context, ref) for ref in refs))
         return Offer(view, [*self._ending(), *best, *last], others, ranked)

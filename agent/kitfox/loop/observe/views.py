@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from kitfox.loop.page import REF, Line, Page, Record
 from kitfox.loop.ranking import Ranker
@@ -12,6 +13,7 @@ from kitfox_core.text import shorten
 _MOST_ENCODED = 30
 _NAVIGATION_SHARE, _LINE_SHARE = 4, 4  # neither takes more than this part of the budget
 _SHORTEST_CUT = 50  # tokens
+_LEFT_OUT = "({} lines left out)"
 
 
 def _bare(line: Line) -> str:
@@ -20,18 +22,20 @@ def _bare(line: Line) -> str:
 
 def _blocks(page: Page) -> list[Line]:
     """A page's lines, with those of one row joined, so that a cut never puts one row's end under another's start."""
-    blocks: list[Line] = []
-    row: Record | None = None
-    for line in (it for it in page.lines if it.text.strip()):
-        controls = (page.by_ref.get(ref) for ref in REF.findall(line.view))
-        own = next((page.records.get(it.record) for it in controls if it), None)
-        is_more = row and (own is row if line.view else set(line.text.split()) <= set(row.text.split()))
-        if is_more and not line.heading:
-            last = blocks[-1]
-            blocks[-1] = replace(last, text=f"{last.text} {line.text}", view=f"{last.shown} {line.shown}")
-        else:
-            blocks.append(line)
-            row = own
+    lines = [line for line in page.lines if line.text.strip()]
+    controls = ([page.by_ref[ref] for ref in REF.findall(line.view) if ref in page.by_ref] for line in lines)
+    rows = [page.records.get(own[0].record) if own else None for own in controls]
+    for order in (range(len(lines)), reversed(range(len(lines)))):  # a row's text may follow its controls, or lead them
+        row: Record | None = None
+        for at in order:
+            line = lines[at]
+            is_part = row and not (rows[at] or line.view or line.heading) and set(line.text.split()) <= row.words
+            rows[at] = row = row if is_part else rows[at]
+    blocks = []
+    for _, group in groupby(zip(lines, rows, strict=True), lambda pair: id(pair[1] or pair[0])):
+        first, *rest = own = [line for line, _ in group]
+        text, shown = " ".join(it.text for it in own), " ".join(it.shown for it in own)
+        blocks.append(replace(first, text=text, view=shown) if rest else first)
     return blocks
 
 
@@ -53,8 +57,13 @@ async def _cut(ranker: Ranker, lines: Sequence[Line], queries: Sequence[str], bu
     return [kept[at] for at in sorted(kept)]
 
 
-async def view(ranker: Ranker, page: Page, seen: Page | None, queries: Sequence[str], budget: int) -> str:
-    """`seen` is the page as the model's last request had it. The view is never empty."""
+async def view(
+    ranker: Ranker, page: Page, seen: Page | None, queries: Sequence[str], budget: int, known: str = ""
+) -> str:
+    """`seen` is the page as the model's last request had it. Lines that stand in `known` are left out.
+
+    The view is never empty.
+    """
     blocks, former = _blocks(page), _blocks(seen) if seen else []
     old, now, gone = Counter(map(_bare, former)), Counter(map(_bare, blocks)), list[Line]()
     lines = [it for it in blocks if it.region == "dialog" or not page.is_modal]
@@ -64,6 +73,7 @@ async def view(ranker: Ranker, page: Page, seen: Page | None, queries: Sequence[
     if seen and not is_new:
         gone = [it for it in former if _bare(it) not in now and it.region not in ("navigation", "dialog")]
         lines = changed if page.is_modal <= seen.is_modal else lines
+    lines = [line for line in lines if line.shown[:_SHORTEST_CUT] not in known]
     navigation = [line for line in lines if line.region == "navigation" and _bare(line) not in old]
     lines = [line for line in lines if line.region != "navigation"]
     told = [f"{shorten(page.title, 60)} | {shorten(page.url, 90)}".removeprefix(" | ")] if is_new else []
@@ -73,5 +83,6 @@ async def view(ranker: Ranker, page: Page, seen: Page | None, queries: Sequence[
         told.append("A dialog is open:" if page.is_modal else "The dialog has closed.")
     if len(gone) > len(lines) and page.is_modal <= bool(seen and seen.is_modal):
         told.append(f'Gone: "{shorten(max(gone[:9], key=lambda it: len(it.text)).text, 70)}"')
-    told += await _cut(ranker, lines, queries, budget - tokens.count("\n".join(told)))
+    told += (kept := await _cut(ranker, lines, queries, budget - tokens.count("\n".join([*told, _LEFT_OUT]))))
+    told += [_LEFT_OUT.format(len(lines) - len(kept))] if len(kept) < len(lines) else []
     return "\n".join(told) or f"{shorten(page.title, 60)}: nothing has changed.".removeprefix(": ")

@@ -9,7 +9,7 @@ BY_SCHEMA = (
     ' Reply with one JSON object. A plan has "steps", one for each separate change or question, each with "kind" '
     '(answer, change, open, collect or summarize), "thing", "action" and "value". A move has "choice", and "value" if '
     "it takes one. The choice is the name of a listed move, a ref like e12, or one of: finish, answer (value), more "
-    "(value: words to look for), back, scroll, escape, note (value), search (value), collect (value), summarize, "
+    "(value: words to look for, or empty for the lines left out), back, scroll, escape, note (value), search (value), collect (value), summarize, "
     "ask_user (value), give_up. Change only what the task asks for, and finish as soon as it is done."
 )
 BY_CALLS = (

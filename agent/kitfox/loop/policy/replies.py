@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from kitfox.loop import repair, schemas
+from kitfox.loop import lexical, repair, schemas
 from kitfox.loop.moves.offering import Offer
 from kitfox.loop.trace import Move
 from kitfox_core.terms import plain
@@ -54,7 +54,11 @@ def _value(move: Move, said: Any) -> Any:
         named = {_nearest(key, list(parts)): value for key, value in given.items() if value not in (None, "")}
         return {name: _value(parts[name], value) for name, value in named.items() if name}
     if move.values:
-        return _nearest(said, move.values)
+        holding = [value for value in move.values if lexical.holds(value, str(said))]
+        as_given = (
+            str(said) if said and move.kind == "choose" and not move.parts else None
+        )  # the server lists the choices
+        return _nearest(said, move.values) or (holding[0] if len(holding) == 1 else as_given)
     return "" if said is None and move.kind in ("more", "collect") else None if said is None else str(said)
 
 

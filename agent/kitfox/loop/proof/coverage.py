@@ -11,17 +11,21 @@ from kitfox.loop.trace import Move, PlanStep, Step, Trace
 from kitfox_core.text import shorten
 
 
-def _counted(trace: Trace) -> list[Step]:
-    """The actions, less those that were left unsaved, each run of them with the step that opened its record."""
-    counted, run, opened = list[Step](), list[Step](), list[Step]()
+def _runs(trace: Trace) -> list[list[Step]]:
+    """The actions that led up to each write, and those since, each run with the step that opened its record."""
+    runs, run, opened = list[list[Step]](), list[Step](), list[Step]()
     for step in trace.steps:
         if step.effect.has_moved:
             run, opened = [], [step] if step.move.row else opened
         elif (step.effect.has_acted or step.effect.edits) and not step.effect.problem:
             run.append(step)
         if run and step.effect.writes:
-            counted, run = [*counted, *opened, *run], []
-    return [*counted, *(opened if run else []), *run]
+            runs, run = [*runs, [*opened, *run]], []
+    return [*runs, [*opened, *run]] if run else runs
+
+
+def _counted(trace: Trace) -> list[Step]:
+    return [step for run in _runs(trace) for step in run]
 
 
 def _targets(step: Step) -> list[Move]:
@@ -34,10 +38,10 @@ def _spelt(value: str) -> str:
     return f"{value} {calendar.month_name[int(date[1])]} {int(date[1])} {int(date[2] or 1)}" if date else value
 
 
-def _acted_on(trace: Trace) -> str:
+def _acted_on(steps: list[Step]) -> str:
     """The labels, rows and values of what was done."""
     words = []
-    for step in _counted(trace):
+    for step in steps:
         words += [f"{it.label} {it.context} {it.control.shown if it.control else ''}" for it in _targets(step)]
         words += [*(_spelt(edit.value) for edit in step.effect.edits), *step.effect.messages]
         words += [str(step.value)] if step.move.values else []
@@ -55,7 +59,7 @@ def _outside_lists(page: Page) -> str:
 
 def _surroundings(trace: Trace) -> str:
     """All that says which record the actions were about."""
-    words = [_acted_on(trace)]
+    words = [_acted_on(_counted(trace))]
     for step in _counted(trace):
         before, after = step.effect.before, step.effect.after
         if before and step.effect.has_acted:
@@ -72,19 +76,23 @@ def missing_names(trace: Trace, text: str) -> list[str]:
 
 
 def open_steps(trace: Trace) -> list[PlanStep]:
-    """The changes of a plan in which no action has used a term that the task has for that change alone."""
-    done, changes = _acted_on(trace), [it for it in trace.plan if it.kind == "change"]
-    still_open = []
-    for step in changes if len(changes) > 1 else []:
-        others = " ".join(str(it) for it in changes if it is not step)
-        own = lexical.held(str(step), trace.task) - lexical.held(str(step), others)
-        still_open += [step] if own and not own & lexical.held(str(step), done) else []
-    return still_open
+    """The changes of a plan for which no run of actions has used terms of the task that tell it from each other one.
+
+    A step that the task's terms cannot tell from another was cut off it by the model, and needs no run of its own.
+    """
+    changes, runs = [it for it in trace.plan if it.kind == "change"], list(map(_acted_on, _runs(trace)))
+
+    def tells_apart(step: PlanStep, text: str) -> bool:
+        terms = lexical.held(str(step), trace.task) & lexical.held(str(step), text)
+        return all(terms - lexical.held(str(step), str(other)) for other in changes if other is not step)
+
+    distinct = [step for step in changes if len(changes) > 1 and tells_apart(step, trace.task)]
+    return [step for step in distinct if not any(tells_apart(step, run) for run in runs)]
 
 
 def _passed_over(trace: Trace) -> Move | None:
     """A setting beside those that were set, which the task names with a term that no action has used."""
-    done = _acted_on(trace)
+    done = _acted_on(_counted(trace))
     for step in _counted(trace):
         is_settings_page = step.effect.before and any(it.is_setting for it in _targets(step))
         for it in candidates.of_page(step.effect.before) if step.effect.before and is_settings_page else ():
@@ -95,11 +103,22 @@ def _passed_over(trace: Trace) -> Move | None:
     return None
 
 
+def _stray(trace: Trace) -> str:
+    """A row or setting that was changed in the place of one that fits better, or beside it with none of the terms."""
+    moves = [step.move for step in _counted(trace) if step.move.row or step.effect.writes]
+    for move in moves:
+        if rival := rivals.rival_of(trace, move):
+            is_done_too = any(it.row == rival.row if rival.row else it.key == rival.key for it in moves)
+            is_done_too |= any(it.row and rival.row and it.owner == rival.owner for it in moves)
+            if not (is_done_too and any(lexical.held(it.thing, rivals.words_of(move)) for it in trace.plan)):
+                return f'"{rivals.name_of(rival)}" fits the task better than "{rivals.name_of(move)}".'
+    return ""
+
+
 def gap(trace: Trace) -> str:
     """What the task asks for that was not done, or what was done that it does not ask for."""
-    for step in _counted(trace):
-        if (step.move.row or step.effect.writes) and (rival := rivals.rival_of(trace, step.move)):
-            return f'"{rivals.name_of(rival)}" fits the task better than "{rivals.name_of(step.move)}".'
+    if stray := _stray(trace):
+        return stray
     around = _surroundings(trace)
     if names := missing_names(trace, around):
         return f"Nothing that was done mentions {', '.join(names[:3])}."

@@ -8,7 +8,7 @@ from kitfox.loop.trace import Move, Trace
 _RUNNING_TEXT = 80  # characters from which a text holds terms by chance, and so makes no rival
 
 
-def _words(move: Move, longest: int = 1000) -> str:
+def words_of(move: Move, longest: int = 1000) -> str:
     texts = move.row.cells if move.row else [move.label, move.caption, move.where, *move.values]
     return " ".join(text for text in texts if len(text) <= longest)
 
@@ -38,9 +38,9 @@ def rival_of(trace: Trace, move: Move) -> Move | None:
     rivals = []
     for wanted in [str(step) for step in trace.plan] or [trace.task]:
         spent = lexical.held(wanted, record)
-        own = lexical.held(wanted, _words(move)) - spent
+        own = lexical.held(wanted, words_of(move)) - spent
         better = [
-            (terms, it) for it in others if (terms := lexical.held(wanted, _words(it, _RUNNING_TEXT)) - spent) > own
+            (terms, it) for it in others if (terms := lexical.held(wanted, words_of(it, _RUNNING_TEXT)) - spent) > own
         ]
         if own and not better:
             return None
