@@ -96,6 +96,8 @@ class Offerer:
             for it in ranked
             if it.kind == "enter" and it not in best and (trace.unsent or it.control and it.control.type == "search")
         ]
+        objected = [step.move for step in trace.steps[-1:] if step.effect.objection and step.move.control]
+        best += [replace(it, place=None) for it in objected if it.key not in {move.key for move in best}]
         refs = dict.fromkeys(REF.findall(" ".join([*(step.shown for step in trace.steps[trace.folded :]), view])))
         others += filter(None, (by_ref(context, ref) for ref in refs))
         return Offer(view, [*self._ending(), *best, *last], others, ranked)

@@ -46,7 +46,7 @@ async def perform(context: Context, move: Move, value: Any) -> Step | Answer:
         found = await lookups.search(context, text)
         return Step(move, value, Effect(f'Searched for "{text}".', read=found))
     if move.kind in ("note", "more"):
-        return Step(move, value, Effect(f"Noted: {text}" if move.kind == "note" else ""))
+        return Step(move, value, Effect(f"Noted: {text}" if move.kind == "note" else "", after=context.page))
     if isinstance(result := await _end(context, move, text), Answer):
         return result
     return Step(move, value, Effect(f"Not accepted as done: {result}", objection=result))

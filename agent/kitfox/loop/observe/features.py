@@ -30,7 +30,7 @@ def _used_words(trace: Trace) -> str:
         f"{step.move.label} {step.move.owner} {' '.join(f'{it.field.label} {it.value}' for it in step.effect.edits)}"
         + (f" {step.value}" if step.move.values else "")
         for step in trace.steps
-        if step.effect.after
+        if step.effect.after and step.move.control
     )
 
 
@@ -74,7 +74,7 @@ def _by_place(moves: Sequence[Move], trace: Trace, page: Page) -> list[Features]
     former = last.move.control if last else None
     anchor = page.find_control(former, last.move.page) if last and former and last.move.page else None
     order = {control.ref: at for at, control in enumerate(page.controls)}
-    used = {it.key for step in trace.steps for it in (step.move, *(edit.field for edit in step.effect.edits))}
+    used = {step.move.key for step in trace.made} | {it.field.key for step in trace.steps for it in step.effect.edits}
     has_fields = any(it.is_field and it.ref in new for it in page.controls)
     state = {"is first": not last, "has unsent": bool(unsent), "has written": bool(trace.written)}
     state |= {"has opened": bool(last and last.move.kind == "open"), "fields came": has_fields}

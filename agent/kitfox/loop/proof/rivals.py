@@ -3,7 +3,7 @@
 from kitfox.loop import lexical
 from kitfox.loop.observe import candidates
 from kitfox.loop.page import steady
-from kitfox.loop.trace import Move, Trace
+from kitfox.loop.trace import Move, PlanStep, Trace
 
 _RUNNING_TEXT = 80  # characters from which a text holds terms by chance, and so makes no rival
 
@@ -24,7 +24,7 @@ def _is_like(other: Move, move: Move) -> bool:
 
 
 def rival_of(trace: Trace, move: Move) -> Move | None:
-    """For each step of the plan, another one holds all the terms that this one does, and more.
+    """For each step of the plan, another one holds all the terms that this one does and more, and half of the thing's.
 
     A row that was changed earlier counts, although it may have left the list. On a record's own page, the terms that
     picked out the record do not count.
@@ -36,11 +36,16 @@ def rival_of(trace: Trace, move: Move) -> Move | None:
     opened = [it.move for it in trace.made if it.move.kind == "open" and it.move.row and it.move.page]
     record = " ".join(it.owner for it in opened[-1:] if it.page and it.page.url != move.page.url)
     rivals = []
-    for wanted in [str(step) for step in trace.plan] or [trace.task]:
+    for step in trace.plan or [PlanStep(action=trace.task)]:
+        wanted = f"{step.action} {step.thing}" if move.row else str(step)  # any row may hold a new value by chance
         spent = lexical.held(wanted, record)
         own = lexical.held(wanted, words_of(move)) - spent
+        texts = [(words_of(it, _RUNNING_TEXT), it) for it in others]
         better = [
-            (terms, it) for it in others if (terms := lexical.held(wanted, words_of(it, _RUNNING_TEXT)) - spent) > own
+            (terms, it)
+            for text, it in texts
+            if (terms := lexical.held(wanted, text) - spent) > own
+            and 2 * len(lexical.held(step.thing, text)) >= len(lexical.terms(step.thing))
         ]
         if own and not better:
             return None
