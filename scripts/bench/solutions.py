@@ -41,13 +41,14 @@ SABOTAGES = ("stops early", "takes another move", "server refuses")
 
 @dataclass
 class Situation:
-    """A moment of a task, and the controls of which one is right, each with its kind of move."""
+    """A moment of a task, and the controls of which one is right, each with its kind of move. With none, it is over."""
 
     app: str
     trace: Trace
     page: Page
     places: list[Place]
     right: list[tuple[Control, str]]
+    may_finish: bool
 
 
 def fitting(moves: list[Move], wanted: str) -> list[Move]:
@@ -68,8 +69,16 @@ class Follower:
     async def plan(self, _: Context) -> tuple[PlanStep, ...]:
         return tuple(PlanStep("change", *step) for step in self._plan)
 
+    def _note(self, context: Context, offer: Offer, found: list[Move]) -> None:
+        assert context.page
+        places = list(map(copy.copy, dict.fromkeys(it.place for it in offer.ranked if it.place)))
+        trace = replace(context.trace, steps=list(context.trace.steps))
+        right = [(it.control, it.kind) for it in found if it.control]
+        self.situations.append(Situation(self._app, trace, context.page, places, right, ways.FINISH in offer.suggested))
+
     def _next(self, context: Context, offer: Offer) -> tuple[Move, Any]:
         if not self._moves or (self._sabotage == SABOTAGES[0] and len(self._moves) == 1):
+            self._note(context, offer, [])
             return ways.FINISH, None
         wanted, _, value = self._moves.pop(0).partition(" = ")
         is_wrong, self._made = self._sabotage == SABOTAGES[1] and self._made == self._wrong_at, self._made + 1
@@ -80,11 +89,7 @@ class Follower:
         ):
             now = other.control.shown if other.control else ""
             return other, next((it for it in other.values if it != now), value)
-        assert context.page
-        places = list(dict.fromkeys(it.place for it in offer.ranked if it.place))
-        trace = replace(context.trace, steps=list(context.trace.steps))
-        right = [(it.control, it.kind) for it in found if it.control]
-        self.situations.append(Situation(self._app, trace, context.page, list(map(copy.copy, places)), right))
+        self._note(context, offer, found)
         return found[0], value
 
     async def choose(self, context: Context, offer: Offer) -> list[choosing.Choice]:

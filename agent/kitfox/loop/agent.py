@@ -31,8 +31,6 @@ Lead = Callable[[], Awaitable[Answer | None]]
 
 _EARLIER_TURNS = 3
 _LAST_ANSWER_SHARE = 6  # it is told whole if it takes no more than this part of the window
-# A model's size changes these budgets, and nothing else.
-_SMALL_VIEW_SHARE, _FEW_SUGGESTIONS, _SUGGESTIONS = 6, 6, 8
 
 
 class Agent:
@@ -130,7 +128,7 @@ class Agent:
                 "Shorten it, or raise model.context_tokens."
             )
         view = self._settings.reading.view_tokens
-        budget = Budget(view // _SMALL_VIEW_SHARE, _FEW_SUGGESTIONS) if info.is_small else Budget(view, _SUGGESTIONS)
+        budget = Budget.small(view) if info.is_small else Budget(view)
         trace = Trace(task, lead=lines(notes, earlier))
         context = Context(trace, self._settings, self.stepper, self.asker, self._ranker, self._library, known, earlier)
         context.schema, context.is_on_given_page = schema, bool(url)

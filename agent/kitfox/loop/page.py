@@ -227,10 +227,8 @@ class Page:
         if control.role == "radio" or (control.is_dropdown and control.value in ("", control.words)):
             own = {steady(it.label) for it in record.controls} if record else set()
             cells = [cell for cell in record.cells if steady(cell) not in own] if record and record.is_setting else []
-            return next(
-                iter([*filter(None, [control.group]), *cells, *control.caption[-2:], control.section, control.dialog]),
-                "",
-            )
+            names = [control.group, *cells, *control.caption[-2:], control.section, control.dialog, control.heading]
+            return next(filter(None, names), "")
         is_hint = control.role in TYPED and control.label == control.hint
         is_hint &= not (record and sum(it.is_field for it in record.controls) > 1)
         return next((it for it in control.caption[-1:] if is_hint and len(it) < 30), control.words)

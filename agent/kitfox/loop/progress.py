@@ -18,6 +18,16 @@ def repeats(trace: Trace) -> int:
     return marks.count(marks[-1]) if marks else 0
 
 
+def in_vain(trace: Trace) -> set[tuple[str, ...]]:
+    """The keys of the moves that were refused or did nothing, since the last one that did something."""
+    keys = set()
+    for step in reversed(trace.steps):
+        if (step.effect.has_acted or step.effect.has_moved) and not step.effect.is_vain:
+            break
+        keys.add(step.move.key)
+    return keys
+
+
 def _is_idle(trace: Trace) -> bool:
     """None of the last steps has shown anything that an earlier one had not."""
     earlier, late = trace.steps[:-_MOST_IDLE_STEPS], trace.steps[-_MOST_IDLE_STEPS:]

@@ -53,6 +53,11 @@ class Move:
     def is_setting(self) -> bool:
         return self.kind in ("toggle", "choose") and bool(self.control and self.control.is_field) and not self.row
 
+    @property
+    def leaves_record(self) -> bool:
+        """It leads by the site's navigation to another place."""
+        return self.kind == "go" or bool(self.control and self.control.region == "navigation" and self.control.leads)
+
     @cached_property
     def context(self) -> str:
         """The words that say what it acts on."""
@@ -87,6 +92,7 @@ class Effect:
     problem: str = ""  # why it failed
     objection: str = ""  # why it was not made, or not accepted
     read: str = ""  # the reply of a tool that reads
+    is_vain: bool = False  # the page is as it was, and nothing was sent
 
 
 @dataclass(frozen=True)

@@ -24,14 +24,15 @@ from kitfox_core.settings import load
 
 Array = NDArray[np.float32]
 
-_BEST, _HIDDEN, _EPOCHS, _BATCH, _RATE, _DECAY = 6, 12, 30, 32, 0.02, 0.001
+_BEST, _HIDDEN, _EPOCHS, _BATCH, _RATE, _DECAY = 6, 12, 30, 32, 0.02, 0.015
 
 
 @dataclass
 class Sample:
     app: str
     is_own: bool
-    given: Array  # a row of features for each move
+    is_end: bool  # the right move is to finish
+    given: Array  # a row of features for each move, and then one for finishing if the proof allows that
     is_right: NDArray[np.bool_]
     plain: Array  # the scores of the plain ranking
 
@@ -40,13 +41,15 @@ async def _samples(situations: list[Situation], is_own: bool, names: list[str]) 
     ranker, samples = Ranker(load().settings.agent.ranking_model), []
     for it in situations:
         moves = candidates.of_site(it.trace, it.page, it.places)
-        is_right = np.array([any(m.control is control and m.kind == kind for control, kind in it.right) for m in moves])
-        if is_right.any():
+        is_right = [any(m.control is control and m.kind == kind for control, kind in it.right) for m in moves]
+        is_right += [not it.right] if it.may_finish else []
+        if any(is_right) and moves:
             described = await features.describe(ranker, moves, it.trace, it.page)
-            names[:] = described[0]
-            given = np.array([[each[name] for name in names] for each in described], np.float32)
+            described.append(features.of_finishing(described, it.trace))
+            names[:] = described[0] | described[-1]
+            given = np.array([[each.get(name, 0) for name in names] for each in described[: len(is_right)]], np.float32)
             plain = await ranker.scores(it.trace.queries, [f"{m.label} {m.context}"[:120] for m in moves], 60)
-            samples.append(Sample(it.app, is_own, given, is_right, np.array(plain, np.float32)))
+            samples.append(Sample(it.app, is_own, not it.right, given, np.array(is_right), np.array(plain, np.float32)))
     return samples
 
 
@@ -85,7 +88,8 @@ def fit(samples: list[Sample]) -> list[Array]:
 
 
 def rank(sample: Sample, scores: Array) -> int:
-    return int(sample.is_right[np.argsort(-scores, kind="stable")].argmax())
+    """Among the moves on controls."""
+    return int(sample.is_right[np.argsort(-scores[: len(sample.plain)], kind="stable")].argmax())
 
 
 def _report(samples: list[Sample]) -> None:
@@ -98,7 +102,7 @@ def _report(samples: list[Sample]) -> None:
     for app in sorted({it.app for it in samples}):
         weights = fit([it for it in samples if it.app != app])
         for is_own, ranks in totals.items():
-            left_out = [it for it in samples if (it.app, it.is_own) == (app, is_own)]
+            left_out = [it for it in samples if (it.app, it.is_own) == (app, is_own) and not it.is_end]
             if found := [(rank(it, _forward(weights, it.given)[0]), rank(it, it.plain)) for it in left_out]:
                 ranks += found
                 tell(f"{app}, {'solutions' if is_own else 'Gemini'}", found)

@@ -105,6 +105,9 @@ def _situations(app: str, task: str, history: list[dict[str, Any]]) -> Iterator[
         for action in (entry["model_output"] or {}).get("action", []):
             [(name, given)] = action.items()
             ref = outline.refs.get(str(given.get("index"))) if name in ("click", "input", "select_dropdown") else None
+            now, may_finish = replace(trace, steps=list(trace.steps)), bool(trace.actions)
+            if name == "done" and may_finish:
+                yield Situation(app, now, page, [], [], may_finish)
             if not ref:
                 continue
             move = candidates.of_control(page.by_ref[ref], page, task)
@@ -112,7 +115,7 @@ def _situations(app: str, task: str, history: list[dict[str, Any]]) -> Iterator[
             control = page.radios_like(move.control)[0] if move.control.role == "radio" else move.control
             is_edit = move.kind in EDITS
             if not (move.kind == "type" and name == "click"):  # kitfox types without a click first
-                yield Situation(app, replace(trace, steps=list(trace.steps)), page, [], [(control, move.kind)])
+                yield Situation(app, now, page, [], [(control, move.kind)], may_finish)
                 edits = (Edit(move, str(given.get("text", ""))),) if is_edit else ()
                 has_moved = control.leads or move.kind == "open"
                 writes = ("",) if control.role == "button" and trace.unsent else ()

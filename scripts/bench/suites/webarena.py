@@ -89,7 +89,7 @@ class Application:
 
 
 class WebArena(Suite):
-    max_steps = 12
+    max_steps = 16
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("checkout", type=Path)

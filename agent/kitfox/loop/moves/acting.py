@@ -95,6 +95,6 @@ async def perform(context: Context, move: Move, value: Any) -> Step:
     if not (live := await locate(context, move)):
         return Step(move, value, Effect(f'"{move.name}" is no longer where it was.'))
     if reason := objections.to_move(context.trace, live, value):
-        told = f'"{move.name}" was not done. {reason} Choose it again only if it is right.'
+        told = f'Not done: [{live.control.ref if live.control else ""}] "{move.name}". {reason}'
         return Step(live, value, Effect(told, objection=reason))
     return Step(replace(live, place=move.place), value, await _act(context, live, value))

@@ -51,9 +51,8 @@ async def effect_of(
     news = [problem, *(text for meta in metas for text in meta.get("news", []) if problem not in text or not problem)]
     news += ["The site stored a change."] if writes and not (has_moved or problem) else []
     news += [f'Message: "{shorten(text, 120)}"' for text in messages[-1:]]
-    news += ["Nothing changed."] if not problem and all(meta.get("changed") is False for meta in metas) else []
+    is_vain = not (problem or writes) and all(meta.get("changed") is False for meta in metas)
     has_acted = not (has_moved or moves)
-    told = " ".join(filter(None, [told, *news]))
-    return Effect(
-        told, before, after, has_acted, has_moved, tuple(edits) if has_acted else (), tuple(writes), messages, problem
-    )
+    news += ["Nothing changed."] if is_vain else []
+    told, made = " ".join(filter(None, [told, *news])), tuple(edits) if has_acted else ()
+    return Effect(told, before, after, has_acted, has_moved, made, tuple(writes), messages, problem, is_vain=is_vain)

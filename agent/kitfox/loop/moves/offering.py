@@ -1,7 +1,9 @@
 """Puts together what the model is shown for its next move: the view, and the suggestions."""
 
+import math
 from dataclasses import dataclass, replace
 
+from kitfox.loop import progress
 from kitfox.loop.context import Context
 from kitfox.loop.moves import endings, ways
 from kitfox.loop.moves.locating import by_ref
@@ -14,8 +16,16 @@ from kitfox.loop.trace import Move, Trace
 
 @dataclass(frozen=True)
 class Budget:
+    """A model's size changes this, and nothing else."""
+
     view: int  # tokens
-    suggestions: int
+    suggestions: int = 8
+    odds: float = math.inf  # a move that is so many times less likely than the best one waits for `more`
+
+    @classmethod
+    def small(cls, view: int) -> "Budget":
+        """Each further suggestion is one more for a small model to take by mistake."""
+        return cls(view // 6, 6, 8)
 
 
 @dataclass(frozen=True)
@@ -61,8 +71,9 @@ class Offerer:
         """The ways to end that the plan and the evidence so far speak for."""
         context, trace = self._context, self._context.trace
         last = trace.steps[-1] if trace.steps else None
-        was_refused = last and last.move.kind in ("finish", "claim") and last.effect.objection
-        moves = [ways.FINISH] if not was_refused and endings.could_finish(context) else []
+        moves = (
+            [ways.FINISH] if ways.FINISH.key not in progress.in_vain(trace) and endings.could_finish(context) else []
+        )
         if "change" in trace.kinds and not moves:
             return []
         moves += [ways.ANSWER] if trace.kinds <= {"answer"} or "answer" in trace.kinds else []
@@ -71,33 +82,35 @@ class Offerer:
             moves += [ways.SUMMARIZE] if "summarize" in trace.kinds else []
         return moves
 
+    async def _suggest(self, page: Page, ending: list[Move]) -> tuple[list[Move], list[Move]]:
+        """The suggestions, and all moves on a control. One that was just made in vain goes to the end."""
+        context, trace = self._context, self._context.trace
+        (words, turns), vain = _sought(trace), progress.in_vain(trace)
+        focus = replace(trace, task=words, plan=()) if words else trace
+        ranked, finishing = await suggesting.ranked(context.ranker, focus, page, await self._survey.places(page))
+        fresh = {move: score for move, score in ranked.items() if move.key not in vain}
+        top = max(fresh.values(), default=0)
+        least = max(top, finishing if ways.FINISH in ending else top) - math.log(self.budget.odds)
+        with_form = not (trace.unsent or any(key[0] == "form" for key in vain))
+        best = suggesting.best(fresh, self.budget.suggestions, least, turns, with_form)
+        keys = [it for it in fresh if it.kind == "enter" and it not in best]  # they have no ref to be named by
+        return [*best, *(it for it in keys if trace.unsent or (it.control and it.control.type == "search"))], [*ranked]
+
     async def offer(self) -> Offer:
         context, trace, page = self._context, self._context.trace, self._context.page
         if box := context.stepper.state.dialog:
-            return Offer(
-                f'The page waits on a {box["type"]} box: "{box["message"]}"', ways.in_box(context), [ways.GIVE_UP], []
-            )
-        others, last = ways.always(context), await ways.elsewhere(context)
-        last += (
-            [ways.RESEARCH]
-            if "answer" in trace.kinds and not any(it.move.kind == "research" for it in trace.steps)
-            else []
-        )
+            view = f'The page waits on a {box["type"]} box: "{box["message"]}"'
+            return Offer(view, ways.in_box(context), [ways.GIVE_UP], [])
+        others = [it for it in ways.always(context) if it is not ways.FINISH or it.key not in progress.in_vain(trace)]
+        ending, last = self._ending(), await ways.elsewhere(context)
+        if "answer" in trace.kinds and not any(it.move.kind == "research" for it in trace.steps):
+            last.append(ways.RESEARCH)
         if not page:
             view = trace.steps[-1].effect.read if trace.steps else ""
-            return Offer(view or "No page is open.", [*self._ending(), *last], others, [])
+            return Offer(view or "No page is open.", [*ending, *last], others, [])
         context.library.add(page)
-        (words, turns), count = _sought(trace), self.budget.suggestions
-        focus = replace(trace, task=words, plan=()) if words else trace
-        ranked = await suggesting.ranked(context.ranker, focus, page, await self._survey.places(page))
-        view, best = await self._view(page, words), suggesting.best(ranked, count, turns, with_form=not trace.unsent)
-        best += [
-            it
-            for it in ranked
-            if it.kind == "enter" and it not in best and (trace.unsent or it.control and it.control.type == "search")
-        ]
-        objected = [step.move for step in trace.steps[-1:] if step.effect.objection and step.move.control]
-        best += [replace(it, place=None) for it in objected if it.key not in {move.key for move in best}]
-        refs = dict.fromkeys(REF.findall(" ".join([*(step.shown for step in trace.steps[trace.folded :]), view])))
-        others += filter(None, (by_ref(context, ref) for ref in refs))
-        return Offer(view, [*self._ending(), *best, *last], others, ranked)
+        (best, ranked), view = await self._suggest(page, ending), await self._view(page, _sought(trace)[0])
+        told = [step.effect.told for step in trace.steps[-1:] if step.effect.objection]
+        refs = REF.findall(" ".join([*(step.shown for step in trace.steps[trace.folded :]), *told, view]))
+        others += filter(None, (by_ref(context, ref) for ref in dict.fromkeys(refs)))
+        return Offer(view, [*ending, *best, *last], others, ranked)

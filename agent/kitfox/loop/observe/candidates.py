@@ -119,7 +119,7 @@ def _following(trace: Trace, page: Page) -> Iterator[Move]:
         return
     if move.kind == "type" and control.type != "multiline":
         yield Move("enter", "Press Enter", "key", move.label, control=control, page=page)
-    elif move.kind in ("click", "open") and control.role == "clickable" and not (control.leads or page.is_modal):
+    elif move.kind in ("click", "open") and control.role == "clickable" and not page.is_modal:
         own = of_control(control, page)
         for kind, label in (("right", "Right-click"), ("double", "Double-click")):
             yield replace(own, kind=kind, label=label, about="", owner=own.owner or own.label, caption=control.label)

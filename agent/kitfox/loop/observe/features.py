@@ -3,11 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from kitfox.loop import lexical
 from kitfox.loop.page import Page, steady
 from kitfox.loop.ranking import Ranker
 from kitfox.loop.trace import Move, Trace
+from kitfox_core.terms import plain
 
 Features = dict[str, float]
 
@@ -16,12 +18,18 @@ _PURPOSES = ("save", "cancel", "edit", "delete", "add", "search", "settings")  #
 _RELATIVE = (
     "terms in label",
     "terms in both",
+    "terms around",
+    "terms in name",
+    "word pairs",
+    "label meaning",
+    "action meaning",
     "terms left in both",
     "subject's terms in both",
     "subject's terms left in both",
     "exact names",
     "context meaning",
 )
+_STEM = 5  # letters by which words are compared in pairs
 _KINDS = ("open", "toggle", "choose", "type", "enter", "right", "double")
 
 
@@ -34,12 +42,27 @@ def _used_words(trace: Trace) -> str:
     )
 
 
+def _by_rows(moves: Sequence[Move], trace: Trace) -> list[Features]:
+    """A task may be about several rows, and about one row when its record is open."""
+    rows = [step.move for step in trace.made if step.move.row]
+    done = {step.move.row.text for step in trace.made if step.move.row and step.effect.has_acted}
+    terms = lexical.held(trace.task, rows[-1].context) if rows else frozenset()
+    described = []
+    for move in moves:
+        is_again = bool(rows and move.row and move.label == rows[-1].label and move.owner != rows[-1].owner)
+        facts = {"is next row": is_again, "row is done": bool(move.row and move.row.text in done)}
+        facts["next row fits"] = is_again and not terms > lexical.held(trace.task, move.context)
+        described.append({name: float(it) for name, it in facts.items()})
+    return described
+
+
 def _by_terms(moves: Sequence[Move], query: str, used: str) -> list[Features]:
     """A term counts for more the fewer texts of the site have it. It is left until a move has used it."""
     values = [max(it.values, key=lambda value: lexical.overlap(value, query), default="") for it in moves]
     values = [value if lexical.shared_terms(query, value) else "" for value in values]
     texts = {text for move, value in zip(moves, values, strict=True) for text in (move.label, move.context, value)}
     held = {text: lexical.shared_terms(query, text) for text in texts}
+    named = {owner: lexical.shared_terms(query, owner) for owner in {move.owner for move in moves}}
     counts = Counter(term for terms in held.values() for term in terms)
     rarity = {term: math.log(1 + len(texts) / (1 + counts[term])) for term in lexical.terms(query)}
     spent = lexical.held(query, used)
@@ -57,6 +80,8 @@ def _by_terms(moves: Sequence[Move], query: str, used: str) -> list[Features]:
                 "terms in label": share(own),
                 "terms in context": share(around, frozenset(own)),
                 "terms in both": share(around | own),
+                "terms around": share(around),
+                "terms in name": share(named[move.owner] | own),
                 "terms left in label": share(own, spent),
                 "terms left in both": share(around | own, spent),
                 "label in task": lexical.overlap(move.label, query) if held[move.label] else 0,
@@ -66,6 +91,50 @@ def _by_terms(moves: Sequence[Move], query: str, used: str) -> list[Features]:
             }
         )
     return described
+
+
+def _pairs(text: str) -> set[tuple[str, str]]:
+    return set(pairwise(word[:_STEM] for word in plain(text).split()))
+
+
+def _by_wording(moves: Sequence[Move], trace: Trace) -> list[Features]:
+    """Exact names and numbers, words in the task's order, and the plan's action."""
+    literals, pairs = lexical.literals(trace.task), _pairs(trace.task)
+    actions = [step.action for step in trace.plan]
+    by_text = {
+        text: {
+            "exact names": sum(lexical.has_all(it, text) for it in literals) / (len(literals) or 1),
+            "word pairs": len(pairs & _pairs(text)) / (len(pairs) or 1),
+        }
+        for text in {*(move.label for move in moves), *(move.context for move in moves)}
+    }
+    return [
+        {name: min(it + by_text[move.context][name], 1) for name, it in by_text[move.label].items()}
+        | {
+            "action in label": max(
+                (lexical.overlap(it, " ".join([move.label, *move.values[:20]])) for it in actions), default=0
+            )
+        }
+        for move in moves
+    ]
+
+
+def _compare(moves: Sequence[Move], described: list[Features]) -> None:
+    """Sets each move beside the best of all, of those with its label, and of its row."""
+    for name in _RELATIVE:
+        best = max((features[name] for features in described), default=0)
+        for features in described:
+            features[f"{name}, of the best"] = features[name] / best if best > 0 else 0
+    for kin, names, keys in (
+        ("twins", ("terms around",), [it.label if it.row else id(it) for it in moves]),
+        ("row", ("terms in label", "action meaning", "word meaning"), [id(it.row or it) for it in moves]),
+    ):
+        for name in names:
+            most: dict[object, float] = {}
+            for key, features in zip(keys, described, strict=True):
+                most[key] = max(most.get(key, 0), features[name])
+            for key, features in zip(keys, described, strict=True):
+                features[f"{name}, short of its {kin}"] = most[key] - features[name]
 
 
 def _by_place(moves: Sequence[Move], trace: Trace, page: Page) -> list[Features]:
@@ -134,22 +203,27 @@ async def _add_meaning(ranker: Ranker, moves: Sequence[Move], trace: Trace, desc
 
 
 async def describe(ranker: Ranker, moves: Sequence[Move], trace: Trace, page: Page) -> list[Features]:
-    used, literals = _used_words(trace), lexical.literals(trace.task)
-    described = _by_place(moves, trace, page)
+    used, described = _used_words(trace), _by_place(moves, trace, page)
     by_query = {query: _by_terms(moves, query, used) for query in {*trace.queries, trace.subject}}
     for at, features in enumerate(described):
         of_task = [by_query[query][at] for query in trace.queries]
         features |= {name: max(each[name] for each in of_task) for name in of_task[0]}
         features |= {f"subject's {name}": it for name, it in by_query[trace.subject][at].items() if "terms" in name}
-    for features, move in zip(described, moves, strict=True):
-        text = f"{move.label} {move.context}"
-        found = sum(lexical.has_all(it, text) for it in literals) if features["terms in both"] else 0
-        features["exact names"] = found / (len(literals) or 1)
+    for features, of_row, of_wording in zip(described, _by_rows(moves, trace), _by_wording(moves, trace), strict=True):
+        features |= of_row | of_wording
     await _add_meaning(ranker, moves, trace, described)
     for features in described:
         features["saves edits"] = features["has unsent"] * features["means save"] * (1 - features["is elsewhere"])
-    for name in _RELATIVE:
-        best = max((features[name] for features in described), default=0)
-        for features in described:
-            features[f"{name}, of the best"] = features[name] / best if best > 0 else 0
+    _compare(moves, described)
     return described
+
+
+def of_finishing(described: Sequence[Features], trace: Trace) -> Features:
+    """What speaks against going on: little of the task is left that a move could use."""
+    done = " ".join([_used_words(trace), *(step.move.context for step in trace.made)])
+    names = ("terms left in label", "terms left in both", "next row fits", "is new field")
+    return {f"finish, most {name}": max((it[name] for it in described), default=0) for name in names} | {
+        "is finish": 1,
+        "finish, task used": lexical.overlap(trace.task, done),
+        "finish, has written": float(bool(trace.written)),
+    }

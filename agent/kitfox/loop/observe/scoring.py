@@ -17,12 +17,12 @@ def _fitted() -> dict[str, Any]:
 
 
 def scores(described: Sequence[Features]) -> list[float]:
-    """A weighted sum of the features, plus one small hidden layer for what only counts in combination."""
+    """Log odds: a weighted sum of the features, plus one small hidden layer for what only counts in combination."""
     import numpy as np
 
     weights = _fitted()
     names = list(weights["features"])
-    given = np.array([[features[name] for name in names] for features in described]).reshape(-1, len(names))
+    given = np.array([[features.get(name, 0) for name in names] for features in described]).reshape(-1, len(names))
     layer = given @ np.array(list(weights["features"].values()))
     hidden = np.maximum(layer[:, 1:] + weights["biases"], 0)
     return list((layer[:, 0] + hidden @ weights["output"]).tolist())

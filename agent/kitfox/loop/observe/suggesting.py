@@ -1,5 +1,6 @@
 """Puts the moves in order and names the best few. Any other can still be made by its ref."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,14 +12,18 @@ from kitfox.loop.ranking import Ranker
 from kitfox.loop.trace import EDITS, ON_OFF, Move, Trace
 from kitfox_core.text import shorten
 
+Ranking = dict[Move, float]  # with each move's score, the best first
+
 FORM = "Fill in the form"
 _VALUES_SHOWN, _MOST_FORM_FIELDS, _SMALL_PAGE = 6, 8, 12
 
 
-async def ranked(ranker: Ranker, trace: Trace, page: Page, places: Sequence[Place] = ()) -> list[Move]:
+async def ranked(ranker: Ranker, trace: Trace, page: Page, places: Sequence[Place] = ()) -> tuple[Ranking, float]:
+    """Every move on a control, and the score of finishing."""
     moves = candidates.of_site(trace, page, places)
-    scores = scoring.scores(await features.describe(ranker, moves, trace, page))
-    return [move for _, move in sorted(zip(scores, moves, strict=True), key=lambda pair: -pair[0])]
+    described = await features.describe(ranker, moves, trace, page)
+    *scores, finishing = scoring.scores([*described, features.of_finishing(described, trace)])
+    return dict(sorted(zip(moves, scores, strict=True), key=lambda pair: -pair[1])), finishing
 
 
 def _form_fields(first: Move, moves: Sequence[Move]) -> list[Move]:
@@ -82,17 +87,18 @@ def _varied(moves: Sequence[Move], count: int) -> list[Move]:
     return batch + [move for move in moves[:count] if move not in batch][: count - len(batch)]
 
 
-def best(moves: Sequence[Move], count: int, batch: int = 0, with_form: bool = True) -> list[Move]:
-    """A form is one move, in the place of its fields."""
-    left = list(moves)
+def best(ranking: Ranking, count: int, least: float, batch: int = 0, with_form: bool = True) -> list[Move]:
+    """At most `count` moves with a score of at least `least`. A form is one move, in the place of its fields."""
+    left = list(ranking)
     for _ in range(batch):
-        shown = _varied(left, count)
-        left = [move for move in left if move not in shown]
-    for at, move in enumerate(left[:count] if with_form else []):
+        shown = _varied([move for move in left if ranking[move] >= least], count)
+        left, least = [move for move in left if move not in shown], -math.inf
+    likely = [move for move in left if ranking[move] >= least]
+    for at, move in enumerate(likely[:count] if with_form else []):
         if fields := _form_fields(move, left):
-            left = [*left[:at], _form(fields), *(it for it in left[at:] if it not in fields)]
+            likely = [*likely[:at], _form(fields), *(it for it in likely[at:] if it not in fields)]
             break
-    return distinct(_varied(left, count))
+    return distinct(_varied(likely, count))
 
 
 def line(move: Move, query: str, with_ref: bool = False) -> str:

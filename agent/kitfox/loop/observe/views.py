@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from kitfox.loop.page import REF, Line, Page, Record
+from kitfox.loop import lexical
+from kitfox.loop.page import REF, Line, Page, Record, steady
 from kitfox.loop.ranking import Ranker
 from kitfox_core import tokens
 from kitfox_core.text import shorten
@@ -39,6 +40,14 @@ def _blocks(page: Page) -> list[Line]:
     return blocks
 
 
+def _shortened(line: Line, longest: int) -> str:
+    """The words of a long line come before its refs, of which it keeps the one with the longest label."""
+    if tokens.count(line.shown) <= longest or len(parts := REF.split(line.shown)) <= 3:
+        return tokens.truncate(line.shown, longest)
+    ref = max(zip(parts[1::2], parts[2::2], strict=True), key=lambda pair: len(pair[1]))[0]
+    return tokens.truncate(f"[{ref}] {line.text.replace('(unnamed)', '').strip()}", longest)
+
+
 async def _cut(ranker: Ranker, lines: Sequence[Line], queries: Sequence[str], budget: int) -> list[str]:
     """The first heading and the lines that fit the task best, in the page's order."""
     if sum(tokens.count(line.shown) + 1 for line in lines[:budget]) <= budget and len(lines) <= budget:
@@ -49,7 +58,7 @@ async def _cut(ranker: Ranker, lines: Sequence[Line], queries: Sequence[str], bu
     kept: dict[int, str] = {}
     longest = max(budget // _LINE_SHARE, _SHORTEST_CUT)
     for at in dict.fromkeys([*first, *order]):
-        if (text := tokens.truncate(lines[at].shown, longest)) in kept.values():
+        if (text := _shortened(lines[at], longest)) in kept.values():
             continue
         if (budget := budget - tokens.count(text) - 1) < 0 and kept:
             break
@@ -74,15 +83,19 @@ async def view(
         gone = [it for it in former if _bare(it) not in now and it.region not in ("navigation", "dialog")]
         lines = changed if page.is_modal <= seen.is_modal else lines
     lines = [line for line in lines if line.shown[:_SHORTEST_CUT] not in known]
-    navigation = [line for line in lines if line.region == "navigation" and _bare(line) not in old]
+    was = {steady(line) for line in old}
+    navigation = [line for line in lines if line.region == "navigation" and steady(_bare(line)) not in was]
     lines = [line for line in lines if line.region != "navigation"]
     told = [f"{shorten(page.title, 60)} | {shorten(page.url, 90)}".removeprefix(" | ")] if is_new else []
     if navigation:
         told.append("Navigation: " + " ".join(await _cut(ranker, navigation, queries, budget // _NAVIGATION_SHARE)))
     if page.is_modal != bool(seen and seen.is_modal):
         told.append("A dialog is open:" if page.is_modal else "The dialog has closed.")
-    if len(gone) > len(lines) and page.is_modal <= bool(seen and seen.is_modal):
-        told.append(f'Gone: "{shorten(max(gone[:9], key=lambda it: len(it.text)).text, 70)}"')
+    if gone and len(blocks) <= len(former) and page.is_modal <= bool(seen and seen.is_modal):
+        lost = max(gone[:50], key=lambda it: (lexical.overlap(queries[0], it.text), len(it.text))).text
+        told += (
+            [] if any(2 * lexical.overlap(lost, it.text) > 1 for it in lines[:50]) else [f'Gone: "{shorten(lost, 70)}"']
+        )
     told += (kept := await _cut(ranker, lines, queries, budget - tokens.count("\n".join([*told, _LEFT_OUT]))))
     told += [_LEFT_OUT.format(len(lines) - len(kept))] if len(kept) < len(lines) else []
     return "\n".join(told) or f"{shorten(page.title, 60)}: nothing has changed.".removeprefix(": ")

@@ -18,8 +18,8 @@ from kitfox_core.model import BadReply, Completion, Message, ModelError, ToolCal
 _TEXT = {"type": "string"}
 _CHOOSE = ToolSpec(
     "choose",
-    "Make a listed move, by its name. Or: more (value: words to look for in the whole site, or empty for the lines left out), collect (value: the "
-    "columns of a list to read from all its pages), research.",
+    "Make a listed move, by its name. Or: more (value: words to look for in the whole site, or empty for the "
+    "lines left out), collect (value: the columns of a list to read from all its pages), research.",
     {"type": "object", "properties": {"choice": _TEXT, "value": _TEXT}, "required": ["choice"]},
 )
 _OWN = {

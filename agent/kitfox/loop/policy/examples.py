@@ -29,6 +29,8 @@ _FINISH = "finish (all of the task is done)"
 _PLANS = [
     _plan("Take me to the allergy chart.", ("open", "allergy chart", "open", "")),
     _plan("Make a table of all the hikes and how long they are.", ("collect", "hikes", "list", "name, length")),
+    _plan("Book a table for 4 at Konoba Riva at 19:30.", ("change", "table booking", "add", "Konoba Riva, 4, 19:30")),
+    _plan("The plum cake is no favourite of mine now, drop its heart.", ("change", "plum cake", "remove heart", "")),
     _plan("What is this article about?", ("summarize", "this article", "summarize", "")),
 ]
 _FERRY = ("Get rid of Ines Varga's ferry booking.", [("change", "Ines Varga ferry booking", "delete", "")])
@@ -54,16 +56,16 @@ _ACTING = [
             "",
             "# Trips\n[e3] Book a trip",
             [
-                "Ivo Varga, Ferry to Hvar > Cancel trip (button; in Bookings)",
-                "Ines Varga, Ferry to Vis > Print (button; in Bookings)",
                 "Ines Varga, Ferry to Vis > Cancel trip (button; in Bookings)",
+                "Ines Varga, Ferry to Vis > Print (button; in Bookings)",
+                "Ivo Varga, Ferry to Hvar > Cancel trip (button; in Bookings)",
             ],
             "Ines Varga, Ferry to Vis > Cancel trip",
         ),
         (
             'Clicked "Ines Varga, Ferry to Vis > Cancel trip".',
             "A dialog is open:\nAre you sure?",
-            ["Keep (button)", "Yes (button)"],
+            ["Yes (button)", "Keep (button)"],
             "Yes",
         ),
         (
@@ -86,18 +88,13 @@ _ACTING = [
         (
             'Set "SMS reminders" to "off". The site stored a change.',
             "# Alerts",
-            ["SMS reminders (switch, now off)", "Letters (list, now Small; in Display; values: Small, Big)"],
+            ["Letters (list, now Small; in Display; values: Small, Big)", "Display (link)"],
             "Letters",
             "Big",
             "set text size large",
         ),
-        (
-            'Set "Letters" to "Big".',
-            "# Display",
-            ["Reset (button)", "Apply (button)", "Letters (list, now Big; values: Small, Big)"],
-            "Apply",
-        ),
-        ('Clicked "Apply". The site stored a change.', "Saved", [_FINISH, "Reset (button)"], "finish"),
+        (f'Set "Letters" to "Big". {prompts.UNSENT}', "# Display", ["Apply (button)", "Reset (button)"], "Apply"),
+        ('Clicked "Apply". The site stored a change.', "Saved", [_FINISH], "finish"),
     ),
     *_episode(
         "Call the large vegetable box 'Family box' and have it come on Friday.",
@@ -105,30 +102,30 @@ _ACTING = [
         (
             "",
             "# Boxes",
-            ["Vegetable box L > Pause (button)", "Add a box (button)", "Vegetable box L > Edit (button)"],
-            "Vegetable box L > Edit",
+            ["Vegetable box L > Pause (button)", "Vegetable box L > Open (row)", "Vegetable box S > Open (row)"],
+            "Vegetable box L > Open",
         ),
         (
-            'Clicked "Vegetable box L > Edit".',
+            'Opened "Vegetable box L".',
             "A dialog is open:\nEdit box",
             [
-                "Update (button)",
                 'Fill in the form (fields: Title (field, now "Vegetable box L"), Remarks (field, empty), '
                 "Delivery (list, now Monday; values: Monday, Friday))",
+                "Update (button)",
             ],
             "Fill in the form",
             {"Title": "Family box", "Delivery": "Friday"},
         ),
         (
-            'Set "Title" to "Family box". Set "Delivery" to "Friday".',
+            f'Set "Title" to "Family box". Set "Delivery" to "Friday". {prompts.UNSENT}',
             '[e8] Title (textbox: "Family box")',
-            ["Cancel (button)", "Update (button)"],
+            ["Update (button)", "Remarks (field, empty)"],
             "Update",
         ),
         (
             'Clicked "Update". The site stored a change.',
             "The dialog has closed.",
-            [_FINISH, "Family box > Edit (button)"],
+            [_FINISH, "Family box > Open (row)"],
             "finish",
         ),
     ),

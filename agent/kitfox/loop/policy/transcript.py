@@ -26,6 +26,7 @@ def _news(trace: Trace) -> str:
         return lines("So far:", *told) if told else ""
     start = max(at for at, step in enumerate(trace.steps) if step.shown)
     told = [step.effect.told for step in trace.steps[start:]]
+    told[-1] += f" {prompts.UNSENT}" if trace.unsent and trace.steps[-1].effect.edits else ""
     return lines(*told, progress.REPEATING if progress.repeats(trace) > 1 else "")
 
 

@@ -71,7 +71,10 @@ def _waits(trace: Trace, page: Page) -> bool:
     """A dialog or form that the last action has opened, or one with a button that would save it."""
     last, own = trace.actions[-1], [it for it in page.controls if it.dialog and page.is_modal]
     before = last.effect.before
-    if before and before.is_modal and last.effect.writes and not page.gained_since(before) & {it.ref for it in own}:
+    is_same = (
+        before and before.is_modal and (last.effect.edits or not page.gained_since(before) & {it.ref for it in own})
+    )
+    if is_same and last.effect.writes:
         return any(
             it.submits and last.move.control and it.form == last.move.control.form and not it.record for it in own
         )

@@ -16,7 +16,7 @@ def _runs(trace: Trace) -> list[list[Step]]:
     runs, run, opened = list[list[Step]](), list[Step](), list[Step]()
     for step in trace.steps:
         if step.effect.has_moved:
-            run, opened = [], [step] if step.move.row else opened
+            run, opened = [], [step] if step.move.row else [] if step.move.leaves_record else opened
         elif (step.effect.has_acted or step.effect.edits) and not step.effect.problem:
             run.append(step)
         if run and step.effect.writes:

@@ -33,7 +33,7 @@ def rival_of(trace: Trace, move: Move) -> Move | None:
         return None
     others = [*candidates.of_page(move.page, trace.subject), *(step.move for step in trace.written)]
     others = [it for it in others if (_is_like(it, move) if move.row else it.is_setting)]
-    opened = [it.move for it in trace.made if it.move.kind == "open" and it.move.row and it.move.page]
+    opened = [it.move for it in trace.made if it.move.kind == "open" or it.move.leaves_record]
     record = " ".join(it.owner for it in opened[-1:] if it.page and it.page.url != move.page.url)
     rivals = []
     for step in trace.plan or [PlanStep(action=trace.task)]:
