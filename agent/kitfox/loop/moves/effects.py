@@ -51,8 +51,9 @@ async def effect_of(
     news = [problem, *(text for meta in metas for text in meta.get("news", []) if problem not in text or not problem)]
     news += ["The site stored a change."] if writes and not (has_moved or problem) else []
     news += [f'Message: "{shorten(text, 120)}"' for text in messages[-1:]]
-    is_vain = not (problem or writes) and all(meta.get("changed") is False for meta in metas)
+    is_same = all(meta.get("changed", not problem) is False for meta in metas)
+    is_vain = is_same and not writes
     has_acted = not (has_moved or moves)
-    news += ["Nothing changed."] if is_vain else []
+    news += ["Nothing changed."] if is_vain and not problem else []
     told, made = " ".join(filter(None, [told, *news])), tuple(edits) if has_acted else ()
     return Effect(told, before, after, has_acted, has_moved, made, tuple(writes), messages, problem, is_vain=is_vain)

@@ -13,12 +13,22 @@ def _undoes(trace: Trace, move: Move) -> bool:
     return any(it and page and move.page.find_control(it, page) == move.control for it, page in earlier)
 
 
+def _is_unasked(trace: Trace, move: Move, value: str) -> bool:
+    """Outside a form, a field may save itself at once."""
+    field = move.control
+    if not (field and field.is_field and field.shown not in ("", value)) or field.form or field.dialog:
+        return False
+    return is_made_up(trace, move, value) and not lexical.held(" ".join(trace.queries), move.context)
+
+
 def _reason(trace: Trace, move: Move, value: object) -> str:
     only_reads = move.kind == "open" or (move.control and move.control.is_plain_link)
     if ("change" in trace.kinds or not only_reads) and (rival := rivals.rival_of(trace, move)):
         return f'"{rivals.name_of(rival)}" has more of the task\'s words.'
     if move.kind == "type" and move.control and move.control.shown and not str(value).strip():
         return "That would empty a field that has text."
+    if _is_unasked(trace, move, str(value)):
+        return "Neither it nor the value has a word of the task."
     if _undoes(trace, move) and not (move.kind == "toggle" and move.control and move.control.shown == value):
         return "That would undo or repeat a change that is saved."
     return ""

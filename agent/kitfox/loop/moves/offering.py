@@ -25,7 +25,7 @@ class Budget:
     @classmethod
     def small(cls, view: int) -> "Budget":
         """Each further suggestion is one more for a small model to take by mistake."""
-        return cls(view // 6, 6, 8)
+        return cls(view // 6, 6, 4)
 
 
 @dataclass(frozen=True)

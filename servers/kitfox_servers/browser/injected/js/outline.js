@@ -109,6 +109,10 @@ function outline() {
   const marks = [...document.querySelectorAll(ERROR_MARK)].filter(el => el.textContent.length < 300 && !el.closest(CONTROL_SELECTOR) && !el.querySelector('button') && el.getClientRects().length);
   const errors = marks.slice(0, 8).filter(el => /error|danger|invalid/i.test(attr(el, 'class'))).map(seenText).filter(hasWords);
   const dialogs = page.controls.filter(control => control.box.dialog), outside = page.controls.filter(control => !control.box.dialog && !control.latent);
-  const blocked = outside.slice(0, 12).map(freePoint).filter(point => point.x !== undefined || point.blocker);
-  return { controls, records: [...records.values()], errors, modal: dialogs.length > 0 && blocked.length > 0 && blocked.every(point => point.x === undefined) };
+  const blocked = [];
+  for (let at = 0; dialogs.length && at < outside.length && blocked.length < 12; at++) { // the first ones may be scrolled away
+    const point = freePoint(outside[at]);
+    if (point.x !== undefined || point.blocker) blocked.push(point);
+  }
+  return { controls, records: [...records.values()], errors, modal: blocked.length > 0 && blocked.every(point => point.x === undefined) };
 }
