@@ -41,7 +41,9 @@ def _refusals(trace: Trace) -> int:
 
 
 def warning(trace: Trace) -> str:
-    is_looping = (repeats(trace) >= _MOST_REPEATS or _is_idle(trace)) and _refusals(trace) < _MOST_REFUSALS
+    late = [step.move.key for step in trace.steps[-_MOST_REPEATS:] if step.move.control and step.said]
+    is_stuck = len(late) == _MOST_REPEATS and set(late) <= in_vain(trace)
+    is_looping = (repeats(trace) >= _MOST_REPEATS or is_stuck or _is_idle(trace)) and _refusals(trace) < _MOST_REFUSALS
     return "The agent stopped as it kept repeating itself." if is_looping else ""
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from kitfox.loop import lexical
 from kitfox.loop.page import Control, Page, Place, Record, steady
 from kitfox_core.model import Message
 
@@ -92,6 +93,7 @@ class Effect:
     problem: str = ""  # why it failed
     objection: str = ""  # why it was not made, or not accepted
     read: str = ""  # the reply of a tool that reads
+    is_apt: bool = False  # the control's label means much the same as an action of the plan
     is_vain: bool = False  # the page is as it was, and nothing was sent
 
 
@@ -124,8 +126,12 @@ class Trace:
 
     @property
     def subject(self) -> str:
-        """What is to be done to which things, without the new values, which other rows may hold by chance."""
-        return " ".join(f"{step.action} {step.thing}" for step in self.plan).strip() or self.task
+        """What is to be done to which things, without the new values, which other rows may hold by chance.
+
+        A plan may leave out what picks the record, so the task's other words count too.
+        """
+        planned = " ".join(f"{step.action} {step.thing}" for step in self.plan)
+        return f"{planned} {lexical.without(self.task, ' '.join(map(str, self.plan)))}".strip()
 
     @property
     def made(self) -> list[Step]:

@@ -8,6 +8,7 @@ import asyncio
 import json
 import pickle
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from bench.ranking import recorded
 from bench.solutions import Situation
 from kitfox.loop.observe import candidates, features, scoring
 from kitfox.loop.ranking import Ranker
+from kitfox.loop.trace import Move
 from kitfox_core.settings import load
 
 Array = NDArray[np.float32]
@@ -31,25 +33,37 @@ _BEST, _HIDDEN, _EPOCHS, _BATCH, _RATE, _DECAY = 6, 12, 30, 32, 0.02, 0.015
 class Sample:
     app: str
     is_own: bool
-    is_end: bool  # the right move is to finish
+    is_reported: bool  # it was recorded, and the right move is on a control
     given: Array  # a row of features for each move, and then one for finishing if the proof allows that
     is_right: NDArray[np.bool_]
     plain: Array  # the scores of the plain ranking
 
 
+def _variants(it: Situation) -> Iterator[tuple[list[Move], list[bool]]]:
+    """The moves, and which are right. Had the rows lacked the right button, it would be right to open the row."""
+    moves = candidates.of_site(it.trace, it.page, it.places)
+    right = [move for move in moves if any(move.control is control and move.kind == kind for control, kind in it.right)]
+    yield moves, [move in right for move in moves]
+    if right and right[0].row and right[0].kind == "click":
+        moves = [move for move in moves if not (move.row and move.label == right[0].label)]
+        yield moves, [move.kind == "open" and any(move.row == each.row for each in right) for move in moves]
+
+
 async def _samples(situations: list[Situation], is_own: bool, names: list[str]) -> list[Sample]:
     ranker, samples = Ranker(load().settings.agent.ranking_model), []
     for it in situations:
-        moves = candidates.of_site(it.trace, it.page, it.places)
-        is_right = [any(m.control is control and m.kind == kind for control, kind in it.right) for m in moves]
-        is_right += [not it.right] if it.may_finish else []
-        if any(is_right) and moves:
+        # With a plan of one step, the proof would let a run finish after any write.
+        may_finish = it.may_finish or any(step.effect.writes for step in it.trace.actions[-1:])
+        for is_made_up, (moves, is_right) in enumerate(_variants(it)):
+            if not (moves and any(is_right := is_right + ([not it.right] if may_finish else []))):
+                continue
             described = await features.describe(ranker, moves, it.trace, it.page)
             described.append(features.of_finishing(described, it.trace))
             names[:] = described[0] | described[-1]
             given = np.array([[each.get(name, 0) for name in names] for each in described[: len(is_right)]], np.float32)
-            plain = await ranker.scores(it.trace.queries, [f"{m.label} {m.context}"[:120] for m in moves], 60)
-            samples.append(Sample(it.app, is_own, not it.right, given, np.array(is_right), np.array(plain, np.float32)))
+            texts = [f"{move.label} {move.context}"[:120] for move in moves]
+            plain = np.array(await ranker.scores(it.trace.queries, texts, 60), np.float32)
+            samples.append(Sample(it.app, is_own, bool(it.right) and not is_made_up, given, np.array(is_right), plain))
     return samples
 
 
@@ -102,7 +116,7 @@ def _report(samples: list[Sample]) -> None:
     for app in sorted({it.app for it in samples}):
         weights = fit([it for it in samples if it.app != app])
         for is_own, ranks in totals.items():
-            left_out = [it for it in samples if (it.app, it.is_own) == (app, is_own) and not it.is_end]
+            left_out = [it for it in samples if (it.app, it.is_own) == (app, is_own) and it.is_reported]
             if found := [(rank(it, _forward(weights, it.given)[0]), rank(it, it.plain)) for it in left_out]:
                 ranks += found
                 tell(f"{app}, {'solutions' if is_own else 'Gemini'}", found)

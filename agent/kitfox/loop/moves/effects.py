@@ -1,6 +1,7 @@
 """Reads what came of an action from the server's replies and a new look at the page."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from kitfox.conversation.records import Answer, Call
 from kitfox.loop.browser.stepper import Halted
@@ -8,6 +9,8 @@ from kitfox.loop.context import Context
 from kitfox.loop.trace import Edit, Effect, Move
 from kitfox.tools.toolbox import Output
 from kitfox_core.text import shorten
+
+_SAME_MEANING = 0.45  # the default encoder gives "trash" and "delete" 0.49, and most unrelated buttons under 0.4
 
 
 def _only_leads(context: Context, move: Move, writes: Sequence[str], has_left: bool) -> bool:
@@ -56,4 +59,7 @@ async def effect_of(
     has_acted = not (has_moved or moves)
     news += ["Nothing changed."] if is_vain and not problem else []
     told, made = " ".join(filter(None, [told, *news])), tuple(edits) if has_acted else ()
-    return Effect(told, before, after, has_acted, has_moved, made, tuple(writes), messages, problem, is_vain=is_vain)
+    effect = Effect(told, before, after, has_acted, has_moved, made, tuple(writes), messages, problem)
+    actions = [step.action.lower() for step in context.trace.plan if step.action] or [context.task]
+    [nearness] = await context.ranker.label_similarity(actions, [move.label])
+    return replace(effect, is_apt=nearness >= _SAME_MEANING, is_vain=is_vain)

@@ -194,6 +194,14 @@ async def _add_meaning(ranker: Ranker, moves: Sequence[Move], trace: Trace, desc
         nearness = dict(zip(encoded, await ranker.similarity(texts, encoded), strict=True))
         for features, label in zip(described, labels, strict=True):
             features[name] = nearness.get(label, 0)
+    for purpose, nearness_of_task in zip(
+        _PURPOSES, await ranker.similarity(actions or words[:1], _PURPOSES), strict=True
+    ):
+        for features in described:
+            features[f"action means {purpose}"] = nearness_of_task
+            features["same purpose"] = max(
+                features.get("same purpose", 0), nearness_of_task * features[f"means {purpose}"]
+            )
     contexts = [move.row.text[:120] if move.row else f"{move.label} {move.context}"[:120] for move in moves]
     encoded = list(dict.fromkeys(contexts[at] for at in by_terms))[:_MOST_CONTEXTS]
     nearness = dict(zip(encoded, await ranker.similarity(queries, encoded), strict=True))

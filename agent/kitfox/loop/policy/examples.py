@@ -29,8 +29,13 @@ _FINISH = "finish (all of the task is done)"
 _PLANS = [
     _plan("Take me to the allergy chart.", ("open", "allergy chart", "open", "")),
     _plan("Make a table of all the hikes and how long they are.", ("collect", "hikes", "list", "name, length")),
-    _plan("Book a table for 4 at Konoba Riva at 19:30.", ("change", "table booking", "add", "Konoba Riva, 4, 19:30")),
-    _plan("The plum cake is no favourite of mine now, drop its heart.", ("change", "plum cake", "remove heart", "")),
+    _plan("Put a new chore 'Mop' on the rota for May 2.", ("change", "new chore", "create", "Mop, May 2")),
+    _plan("Take the heart off Oma's plum cake recipe.", ("change", "Oma's plum cake recipe", "remove heart", "")),
+    _plan(
+        "Show my age to members but hide it from guests.",
+        ("change", "age for members", "show", "on"),
+        ("change", "age for guests", "hide", "off"),
+    ),
     _plan("What is this article about?", ("summarize", "this article", "summarize", "")),
 ]
 _FERRY = ("Get rid of Ines Varga's ferry booking.", [("change", "Ines Varga ferry booking", "delete", "")])

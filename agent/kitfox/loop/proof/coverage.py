@@ -92,13 +92,17 @@ def open_steps(trace: Trace) -> list[PlanStep]:
 
 def _passed_over(trace: Trace) -> Move | None:
     """A setting beside those that were set, which the task names with a term that no action has used."""
-    done = _acted_on(_counted(trace))
+    done, actions = _acted_on(_counted(trace)), " ".join(step.action for step in trace.plan)
+    pages = [step.effect.before for step in _counted(trace) if step.effect.before]
+    titles = [f"{page.place_name} {' '.join(it.text for it in page.lines if it.heading)}" for page in pages]
+    unused = lexical.without(trace.task, " ".join([done, actions, *titles]))
     for step in _counted(trace):
         is_settings_page = step.effect.before and any(it.is_setting for it in _targets(step))
         for it in candidates.of_page(step.effect.before) if step.effect.before and is_settings_page else ():
-            is_named = it.is_setting and lexical.has_all(it.label, trace.task)
+            own = lexical.without(it.label, " ".join(titles)) if it.is_setting else ""
+            is_named = 2 * len(lexical.held(own, trace.task)) >= len(lexical.terms(own))
             is_so = it.kind == "choose" and it.control and lexical.holds(trace.task, it.control.shown)
-            if is_named and not is_so and not lexical.has_all(it.label, done):
+            if is_named and not is_so and lexical.held(own, unused):
                 return it
     return None
 
@@ -115,10 +119,30 @@ def _stray(trace: Trace) -> str:
     return ""
 
 
+def _wrong_button(trace: Trace) -> Move | None:
+    """One of a row's several buttons has made a write, and nothing that it says or caused is like the task's action."""
+    for run in _runs(trace):
+        pressed = [step for step in run if step.effect.has_acted]
+        move = pressed[0].move if pressed and pressed[-1].effect.writes else None
+        if not (move and move.row and move.kind == "click") or any(
+            it.effect.edits or it.effect.is_apt for it in pressed
+        ):
+            continue
+        others = {it.words for it in move.row.controls if it.role == "button"} - {move.label}
+        common = " ".join(lexical.without(it, lexical.without(it, move.label)) for it in others)
+        said = " ".join(f"{lexical.without(it.move.label, common)} {' '.join(it.effect.messages)}" for it in pressed)
+        asked = " ".join(trace.queries)
+        if others and not (lexical.shared_terms(said, asked) or lexical.shared_terms(asked, said)):
+            return move
+    return None
+
+
 def gap(trace: Trace) -> str:
     """What the task asks for that was not done, or what was done that it does not ask for."""
     if stray := _stray(trace):
         return stray
+    if button := _wrong_button(trace):
+        return f'The task does not ask for "{button.label}".'
     around = _surroundings(trace)
     if names := missing_names(trace, around):
         return f"Nothing that was done mentions {', '.join(names[:3])}."
