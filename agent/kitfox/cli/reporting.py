@@ -32,7 +32,7 @@ class Report:
     prompt_tokens: int = 0
     reply_tokens: int = 0
     seconds: float = 0
-    tabs: set[str] = field(default_factory=set)  # that it worked in
+    tabs: list[str] = field(default_factory=list)  # that it worked in
     changes: list[str] | None = None  # with --changed: the lines that went (-) and came (+)
 
     @property
@@ -61,8 +61,8 @@ async def follow(
                 case StepFinished():
                     tell(f"{event.label} → {event.outcome}")
                     report.steps.append({"step": event.label, "outcome": event.outcome, "error": event.error})
-                    if "tab_id" in event.meta:
-                        report.tabs.add(event.meta["tab_id"])
+                    if (tab_id := event.meta.get("tab_id")) and tab_id not in report.tabs:
+                        report.tabs.append(tab_id)
                 case Progress():
                     tell(f"  {event.message}")
                 case Notice():

@@ -138,7 +138,7 @@ class Agent:
             except Corrected:
                 correction = self.take_corrections()
                 trace.task, notes = self._hear(f"{trace.task}\nCorrection: {correction}", known, correction)
-                trace.lead = lines(notes, earlier)
+                trace.lead, trace.is_corrected = lines(notes, earlier), True
                 self.asker.draft("")
 
     async def _finish(self, run: Awaitable[Answer]) -> Answer:

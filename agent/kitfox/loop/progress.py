@@ -18,14 +18,19 @@ def repeats(trace: Trace) -> int:
     return marks.count(marks[-1]) if marks else 0
 
 
+def _did_something(step: Step) -> bool:
+    return (step.effect.has_acted or step.effect.has_moved) and not step.effect.is_vain and step.move.kind != "go"
+
+
 def in_vain(trace: Trace) -> set[tuple[str, ...]]:
-    """The keys of the moves that were refused or did nothing, since the last one that did something."""
+    """The keys of the moves that were refused or did nothing since one did, and of the fields just set."""
     keys = set()
     for step in reversed(trace.steps):
-        if (step.effect.has_acted or step.effect.has_moved) and not step.effect.is_vain:
+        keys.update(edit.field.key for edit in step.effect.edits if not step.effect.problem)
+        if _did_something(step):
             break
         keys.add(step.move.key)
-    return keys
+    return keys | ({trace.steps[-1].move.key} if repeats(trace) > 1 else set())
 
 
 def _is_idle(trace: Trace) -> bool:
@@ -41,8 +46,8 @@ def _refusals(trace: Trace) -> int:
 
 
 def warning(trace: Trace) -> str:
-    late = [step.move.key for step in trace.steps[-_MOST_REPEATS:] if step.move.control and step.said]
-    is_stuck = len(late) == _MOST_REPEATS and set(late) <= in_vain(trace)
+    late = [step for step in trace.steps if step.said][-_MOST_REPEATS:]
+    is_stuck = sum(bool(step.move.control) and not _did_something(step) for step in late) == _MOST_REPEATS
     is_looping = (repeats(trace) >= _MOST_REPEATS or is_stuck or _is_idle(trace)) and _refusals(trace) < _MOST_REFUSALS
     return "The agent stopped as it kept repeating itself." if is_looping else ""
 

@@ -113,6 +113,7 @@ class Trace:
     language: str = "english"  # of the page, and so of the plan
     lead: str = ""  # the user's notes, and the earlier turns
     steps: list[Step] = field(default_factory=list)
+    is_corrected: bool = False  # so some of the task's words no longer hold
     folded: int = 0  # the steps before this one are in the prompt without their views
 
     @property

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from bench.solutions import Situation
+from kitfox.loop import lexical
 from kitfox.loop.observe import candidates
 from kitfox.loop.page import Page
-from kitfox.loop.trace import EDITS, Edit, Effect, Step, Trace
+from kitfox.loop.trace import EDITS, Edit, Effect, PlanStep, Step, Trace
 
 _ELEMENT = re.compile(r"(?:\|[^|]*\|)?\*?(?:\[(\d+)\])?<([\w-]+)(.*?) ?/>")
 _ATTRIBUTE = re.compile(r"([\w-]+)=(.*?)(?= [\w-]+=|$)")
@@ -97,8 +98,17 @@ class _Outline:
         return Page(url, "", {"controls": self.controls, "records": [it | {"header": False} for it in self.records]})
 
 
+def _plan(task: str, history: list[dict[str, Any]]) -> PlanStep:
+    """In place of a model's: these tasks are orders that begin with their verb, and the values are what was typed."""
+    actions = [it for entry in history for it in (entry["model_output"] or {}).get("action", [])]
+    typed = dict.fromkeys(str(it["input"].get("text")) for it in actions if "input" in it)
+    value = " ".join(text for text in typed if lexical.holds(task, text))
+    action, _, rest = task.partition(" ")
+    return PlanStep("change", lexical.without(rest, value), action.lower(), value)
+
+
 def _situations(app: str, task: str, history: list[dict[str, Any]]) -> Iterator[Situation]:
-    trace = Trace(task)
+    trace = Trace(task, (_plan(task, history),))
     for entry in history:
         outline = _Outline(entry.get("state_message") or "")
         page = outline.page(entry["state"]["url"])

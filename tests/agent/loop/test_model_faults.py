@@ -67,7 +67,7 @@ async def test_an_abort_is_retried_with_a_changed_request(agent, turn, model, sk
 
 
 async def test_calls_beyond_repair_give_way_to_guided_steps(agent, turn, model, site, directory):
-    model.replies = [*[Say(end="error")] * 3, pick("Surname", "Bo"), claim("It is 4471.")]
+    model.replies = [*[Say(end="error")] * 3, pick("Surname", "Bo"), pick("Look up"), claim("It is 4471.")]
     events = await turn(await agent("native"), "What is the extension of Bo?", directory)
     assert site.requests("/lookup")[0].form == {"s": "Bo"}
     assert "guided" in notices(events) and events[-1].outcome == "done"

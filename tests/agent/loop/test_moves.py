@@ -43,7 +43,7 @@ async def test_each_request_shows_the_page_and_extends_the_last(agent, turn, mod
         )
         site.add(f"/{leg}", f"<h1>Leg {leg}</h1><p>This leg leaves from pier {piers[-leg]}.</p>{buttons}{FILLER}")
     site.add("/3", "<p role=status>The trip is booked.</p>")
-    model.parameters = parameters
+    model.parameters, model.goal = parameters, change("trip", "book")
     model.replies = [lambda body: move(re.search(r"from pier (\w+)", prompt(body))[1])(body)] * 3
     made = await agent(mode, tool_mode=mode)
     answer = (await turn(made, "Book the trip, taking the right pier for each leg.", f"{site.url}/0"))[-1]
@@ -123,6 +123,27 @@ async def test_buttons_with_one_label_are_named_by_their_captions(agent, turn, m
     assert offered(model.chats[0]) == ["Monthly limit, $2,000 > Change", "Daily limit, $500 > Change"]
 
 
+async def test_a_small_model_gets_only_the_likely_moves(agent, turn, model, site, guests):
+    model.goal, model.parameters, model.replies = change("bruno katz", "remove"), SMALL, [pick("bruno")]
+    assert (await turn(await agent("guided"), "remove bruno katz", guests))[-1].outcome == "done"
+    assert [offered(chat) for chat in model.chats] == [["bruno katz, guest > Remove"], ["finish"]]
+
+
+async def test_a_move_made_in_vain_is_not_suggested_again_and_three_end_the_task(agent, turn, model, site):
+    page = "".join(f"<button>Paint {it}</button>" for it in "bcdef")
+    model.goal, model.fallback = change("paint", "mix"), pick("Paint")
+    events = await turn(await agent("guided"), "Mix the paint.", site.add("/", page))
+    assert events[-1].outcome == "unfinished" and len(set(labels(events)[1:])) == len(model.chats) == 3
+
+
+async def test_a_dialog_over_a_scrolled_page_is_all_that_is_shown(agent, turn, model, site):
+    row = "<p style='height: 200px'>Crate {0} <button onclick='layer.hidden = false'>Drop crate {0}</button></p>"
+    layer = "<div id=layer hidden style='position: fixed; inset: 0; background: #888'>Sure? <button>Yes</button></div>"
+    model.goal, model.replies = change("crate 29", "drop"), [pick("crate 29"), refuse]
+    await turn(await agent("guided"), "Drop crate 29.", site.add("/", "".join(map(row.format, range(30))) + layer))
+    assert "A dialog is open" in prompt(model.chats[1]) and offered(model.chats[1]) == ["Yes"]
+
+
 async def test_a_move_that_is_not_suggested_can_be_made_or_asked_for(agent, turn, model, site):
     page = "".join(f"<button onclick='this.after(1)'>Paint {it}</button>" for it in "bcdefghjklmnpq")
     model.goal, model.parameters = change("paint", "mix"), SMALL
@@ -167,3 +188,11 @@ async def test_a_page_is_reached_with_no_verdict_from_the_model(agent, turn, mod
     model.goal, model.replies = step("open", "timetable"), [claim(), pick("Timetable")]
     answer = (await turn(await agent(mode), "Go to the timetable.", site.add("/", "<a href=/times>Timetable</a>")))[-1]
     assert (answer.proof["kind"], answer.proof["url"]) == ("reach", f"{site.url}/times")
+
+
+async def test_a_row_is_not_edited_in_place_of_the_button_that_the_task_names(agent, turn, model, site):
+    rows = "".join(f"<tr><td>{it} Road<td>home<td><button>Edit</button>" for it in ("Mill", "Quay", "Oak"))
+    model.goal, model.replies = change("address", "add", "Mill Lane"), [move("e2"), refuse]
+    url = site.add("/", f"<button>Add address</button><table>{rows}</table>")
+    events = await turn(await agent("guided"), "add the address mill lane", url)
+    assert len(labels(events)) == 1 and '"Add address" has more' in prompt(model.chats[1])

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from support.guided import change, claim, labels, pick, step, until_done
+from support.guided import change, claim, labels, pick, prompt, step, until_done
 from support.model import call
 from support.site import Page
 
@@ -232,3 +232,33 @@ async def test_a_purchase_is_done_beside_its_confirmation(agent, turn, model, si
     url = site.add("/", f'<h1>Kettle</h1><button onclick="{buy}">Buy now</button>{thanks}')
     answer = (await turn(await agent(mode), "Buy the kettle.", url))[-1]
     assert (answer.outcome, len(site.requests("/buy"))) == ("done", 1)
+
+
+@pytest.mark.parametrize(("button", "outcome"), [("Card pin", "unfinished"), ("Delete", "done")])
+async def test_a_button_of_the_right_row_must_mean_what_was_asked(agent, turn, model, site, button, outcome):
+    send = "<button onclick=\"fetch('/act', {{method: 'POST'}}).then(() => this.after('•'))\">{}</button>"
+    buttons = "".join(map(send.format, ["Card pin", "Card print", "Delete"]))
+    site.add("/act", "")
+    url = site.add("/", "<table>" + "".join(f"<tr><td>{it}<td>May<td>{buttons}" for it in ("Oslo", "Riga", "Bern")))
+    model.goal, model.replies = change("Riga card", "remove"), [pick(f"Riga, May > {button}")]
+    answer = (await turn(await agent("guided"), "Get rid of the Riga card.", url))[-1]
+    assert (answer.outcome, len(site.requests("/act"))) == (outcome, 1)
+
+
+async def test_a_second_setting_is_missed_although_the_plan_has_one_step(agent, turn, model, site):
+    box = """<p><label><input type=checkbox onchange="fetch('/save', {{method: 'POST'}})"> {}</label></p>"""
+    site.add("/save", "")
+    url = site.add("/", "".join(map(box.format, ["Parcel delays", "New invoices", "Offers"])))
+    model.goal, model.replies = change("alerts", "turn on", "delays, invoices"), [pick("Parcel delays", "on")]
+    answer = (await turn(await agent("guided"), "Alert me of parcel delays, and of invoices.", url))[-1]
+    assert answer.outcome == "unfinished" and "New invoices" in answer.text
+
+
+async def test_a_switch_left_as_it_was_does_not_pass_for_a_step_that_wants_it_changed(agent, turn, model, site):
+    box = """<p><label><input type=checkbox onchange="fetch('/save', {{method: 'POST'}})"> {}</label></p>"""
+    site.add("/save", "")
+    model.goal = {"steps": [*change("offers", "turn on")["steps"], *change("invoices", "turn on")["steps"]]}
+    model.replies = [pick("Offers", "on"), pick("Invoices", "off")]
+    url = site.add("/", box.format("Offers") + box.format("Invoices"))
+    answer = (await turn(await agent("guided"), "Turn on offers and invoices.", url))[-1]
+    assert answer.outcome == "unfinished" and "Invoices (switch, now off; values: on)" in prompt(model.chats[2])

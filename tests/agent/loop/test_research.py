@@ -59,9 +59,8 @@ async def test_a_sum_is_computed_in_one_unit(ask, model, sentence, is_kept):
 async def test_one_fact_leads_to_the_next(ask):
     pages = {"Pella": "The village Pella lies on Lake Orta.", **lakes()[0]}
     plan = {"first": "On which lake lies Pella?", "question": "How deep is X?"}
-    answer = await ask(
-        "How deep is the lake of Pella?", pages, plan, pattern=r"\A<page>\n.*?(?:on (Lake \w+)|is (\d+ m))"
-    )
+    pattern = r"(?s)on (Lake \w+)(?=.*On which lake)|Orta is (\d+ m)(?=.*How deep is Lake Orta)"
+    answer = await ask("How deep is the lake of Pella?", pages, plan, pattern=pattern, sees_question=True)
     assert answer.text == "143 m. [1] The village Pella lies on Lake Orta. [2]"
 
 

@@ -32,4 +32,5 @@ async def test_after_an_action_only_the_change_is_shown():
     assert await views.view(ranker, page(["Basket", "Kettle", "Jug", "Pot"]), before, ["x"], 200) == "Pot"
     assert await views.view(ranker, page(["Basket", "Jug"]), before, ["x"], 200) == 'Gone: "Kettle"'
     assert await views.view(ranker, before, before, ["x"], 200) == "Sea: nothing has changed."
-    assert "Basket" in await views.view(ranker, page(["Basket"], "http://sea.test/2"), before, ["x"], 200)
+    elsewhere = page(["Till"], "http://sea.test/2")
+    assert await views.view(ranker, elsewhere, before, ["x"], 200) == "Sea | http://sea.test/2\nTill"

@@ -60,14 +60,15 @@ async def _fill(context: Context, move: Move, wanted: list[tuple[Move, str]]) ->
             continue
         output = await _set(context, edit)
         edits.append(edit)
-        told.append(f'{"Set" if output else "Already set:"} "{part.name}" to "{shown(field, edit.value)}".')
+        if output or move.kind != "form":
+            told.append(f'{"Set" if output else "Already set:"} "{part.name}" to "{shown(field, edit.value)}".')
         outputs += [output] if output else []
         if output and (output.error or output.meta.keys() & {"navigated", "dropped", "dialog"}):
             break
         if output and part is not wanted[-1][0]:
             await context.look()
     if not outputs:
-        return Effect(" ".join(told) or "No field was given a value.", move.page, move.page, edits=tuple(edits))
+        return Effect(" ".join(told) or "No field was given a new value.", move.page, move.page, edits=tuple(edits))
     return await effect_of(context, move, " ".join(told), outputs, edits)
 
 

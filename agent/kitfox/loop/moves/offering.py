@@ -11,6 +11,7 @@ from kitfox.loop.observe import suggesting, views
 from kitfox.loop.observe.surveying import Survey
 from kitfox.loop.page import REF, Page
 from kitfox.loop.passages import Library
+from kitfox.loop.proof import coverage
 from kitfox.loop.trace import Move, Trace
 
 
@@ -89,6 +90,8 @@ class Offerer:
         focus = replace(trace, task=words, plan=()) if words else trace
         ranked, finishing = await suggesting.ranked(context.ranker, focus, page, await self._survey.places(page))
         fresh = {move: score for move, score in ranked.items() if move.key not in vain}
+        if trace.steps and (values := coverage.planned_instead(trace, last := trace.steps[-1])):
+            fresh = {replace(it, values=values): ranked[it] for it in ranked if it.key == last.move.key} | fresh
         top = max(fresh.values(), default=0)
         least = max(top, finishing if ways.FINISH in ending else top) - math.log(self.budget.odds)
         with_form = not (trace.unsent or any(key[0] == "form" for key in vain))

@@ -148,6 +148,7 @@ def _by_place(moves: Sequence[Move], trace: Trace, page: Page) -> list[Features]
     state = {"is first": not last, "has unsent": bool(unsent), "has written": bool(trace.written)}
     state |= {"has opened": bool(last and last.move.kind == "open"), "fields came": has_fields}
     scouted = {name for move in moves if move.place for name in move.place.names}
+    blank = {(it.dialog, it.form) for it in page.controls if it.role == "textbox" and not it.shown} - {("", 0)}
     described = []
     for move in moves:
         control, is_here = move.control, not move.place
@@ -167,6 +168,7 @@ def _by_place(moves: Sequence[Move], trace: Trace, page: Page) -> list[Features]
             "is unnamed": control.label == "(unnamed)",
             "is new field": is_here and control.is_field and control.ref in new,
             "is scouted": control.leads and steady(control.words) in scouted,
+            "sends blanks": is_here and move.kind == "click" and (control.dialog, control.form) in blank and not unsent,
             "leaves edits": leaves and bool(unsent),
             "leaves work": leaves and bool(last and not last.effect.writes and not (former and former.leads)),
             "in same row": bool(is_here and anchor and anchor.record and anchor.record == control.record),

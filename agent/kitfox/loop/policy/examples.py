@@ -36,6 +36,7 @@ _PLANS = [
         ("change", "age for members", "show", "on"),
         ("change", "age for guests", "hide", "off"),
     ),
+    _plan("Call off the swim lesson, as the pool is shut.", ("change", "swim lesson", "cancel", "The pool is shut.")),
     _plan("What is this article about?", ("summarize", "this article", "summarize", "")),
 ]
 _FERRY = ("Get rid of Ines Varga's ferry booking.", [("change", "Ines Varga ferry booking", "delete", "")])

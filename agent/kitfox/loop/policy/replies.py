@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from kitfox.loop import lexical, repair, schemas
@@ -25,6 +26,8 @@ def schema(offer: Offer) -> dict[str, Any]:
     forms = []
     for name, move in _names(offer).items():
         value = {"enum": list(move.values)} if move.values else move.schema
+        if value and move.kind == "type" and move.control and not move.control.shown:
+            value = value | {"minLength": 1}
         forms.append(schemas.form(choice={"const": name}, **({"value": value} if value else {})))
     return {"anyOf": forms}
 
@@ -72,6 +75,8 @@ def read(reply: dict[str, Any], offer: Offer) -> tuple[Move, Any] | None:
     if not name:
         return None
     move = _names(offer).get(name) or moves[name]
+    if move.about == "menu" and not reply.get("value"):
+        return replace(move, kind="click", values=()), None
     if not (move.values or move.schema):
         return move, reply.get("value") if move.kind == "give up" else None
     return None if (value := _value(move, reply.get("value"))) is None else (move, value)

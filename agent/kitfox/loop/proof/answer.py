@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from urllib.parse import unquote, urldefrag
 
 from kitfox.conversation.records import Answer
@@ -91,6 +92,16 @@ def _address(url: str) -> str:
     return unquote(urldefrag(url).url).partition("://")[2].removeprefix("www.").rstrip("/")
 
 
+def _other_kind(thing: str, task: str, text: str) -> str:
+    """Where the text has another word in the place of one of the thing: "hotel allowance" for "meal allowance"."""
+    for lacking, head in pairwise(thing.split()):
+        if lexical.held(lacking, task) and not lexical.shared_terms(lacking, text):
+            found = [word for word, then in pairwise(text.split()) if lexical.held(head, then)]
+            if found and all(word.isalpha() and lexical.terms(word) for word in found):
+                return f"{found[0]} {head}"
+    return ""
+
+
 def prove(trace: Trace, text: str, passages: Sequence[Passage], urls: Collection[str]) -> list[Claim] | str:
     """The answer's claims, or what is wrong with it. `urls` are those that a tool or the user has given."""
     task, known = trace.task, set(map(_address, urls))
@@ -127,6 +138,8 @@ def prove(trace: Trace, text: str, passages: Sequence[Passage], urls: Collection
         terms = lexical.held(thing, about)
         if any(lexical.held(thing, it.whole) > terms for it in passages):
             return f"Another passage says more about {thing}."
+        if other := _other_kind(thing, task, about):
+            return f'That passage is about "{other}".'
     return claims
 
 

@@ -96,8 +96,9 @@ def _unsaved(trace: Trace, evidence: Evidence) -> str:
             return "Nothing was sent or stored."
         return "" if any(it.effect.edits or _has_shown(it) for it in trace.actions) else "The page shows no change."
     result = [line for line in _came(last) if line not in last.effect.messages]
-    new_words = lexical.without(" ".join(result), last.move.label)
-    was = {steady(line) for line in last.effect.before.content} if last.effect.before else set()
+    before, after = (it.content if it else [] for it in (last.effect.before, last.effect.after))
+    gained = Counter(" ".join(after).split()) - Counter(" ".join(before).split())
+    new_words, was = lexical.without(" ".join(gained), last.move.label), set(map(steady, before))
     is_clock = all(steady(it) in was and not lexical.held(trace.queries[-1], it) and ":" in it for it in result)
     if (result and (is_clock or not new_words)) or (not result and last.effect.messages):
         return "Nothing was sent or stored."

@@ -11,13 +11,24 @@ from kitfox.loop.trace import Move, PlanStep, Step, Trace
 from kitfox_core.text import shorten
 
 
+def planned_instead(trace: Trace, step: Step) -> tuple[str, ...]:
+    """The values that the plan has for a field which the model has set to what it held already."""
+    if step.effect.has_acted or not (step.effect.edits and step.move.values and trace.plan):
+        return ()
+    fitting = max(trace.plan, key=lambda it: len(lexical.held(step.move.label, str(it))))
+    named = tuple(value for value in step.move.values if lexical.holds(f"{fitting.action} {fitting.value}", value))
+    return () if step.value in named else named
+
+
 def _runs(trace: Trace) -> list[list[Step]]:
     """The actions that led up to each write, and those since, each run with the step that opened its record."""
     runs, run, opened = list[list[Step]](), list[Step](), list[Step]()
     for step in trace.steps:
         if step.effect.has_moved:
             run, opened = [], [step] if step.move.row else [] if step.move.leaves_record else opened
-        elif (step.effect.has_acted or step.effect.edits) and not step.effect.problem:
+        elif (
+            step.effect.has_acted or (step.effect.edits and not planned_instead(trace, step))
+        ) and not step.effect.problem:
             run.append(step)
         if run and step.effect.writes:
             runs, run = [*runs, [*opened, *run]], []
@@ -95,15 +106,20 @@ def _passed_over(trace: Trace) -> Move | None:
     done, actions = _acted_on(_counted(trace)), " ".join(step.action for step in trace.plan)
     pages = [step.effect.before for step in _counted(trace) if step.effect.before]
     titles = [f"{page.place_name} {' '.join(it.text for it in page.lines if it.heading)}" for page in pages]
-    unused = lexical.without(trace.task, " ".join([done, actions, *titles]))
+    unused = lexical.without(
+        trace.queries[-1] if trace.is_corrected else trace.task, " ".join([done, actions, *titles])
+    )
     for step in _counted(trace):
-        is_settings_page = step.effect.before and any(it.is_setting for it in _targets(step))
-        for it in candidates.of_page(step.effect.before) if step.effect.before and is_settings_page else ():
-            own = lexical.without(it.label, " ".join(titles)) if it.is_setting else ""
+        page = step.effect.before if any(it.is_setting for it in _targets(step)) else None
+        settings = [it for it in candidates.of_page(page) if it.is_setting] if page else []
+        for it in settings:
+            own = lexical.without(it.label, " ".join(titles))
             is_named = 2 * len(lexical.held(own, trace.task)) >= len(lexical.terms(own))
             is_so = it.kind == "choose" and it.control and lexical.holds(trace.task, it.control.shown)
-            if is_named and not is_so and lexical.held(own, unused):
-                return it
+            if is_named and not is_so and (terms := lexical.held(unused, own)):
+                others = " ".join(other.label for other in settings if other is not it)
+                if terms - lexical.held(unused, others) or lexical.has_all(own, trace.task):
+                    return it
     return None
 
 
@@ -137,6 +153,17 @@ def _wrong_button(trace: Trace) -> Move | None:
     return None
 
 
+def _unused_value(trace: Trace) -> str:
+    """A text that the plan has from the task, when a dialog was sent with all its text fields empty."""
+    pages = [step.effect.before for step in _counted(trace) if step.effect.before and step.effect.writes]
+    fields = [it for page in pages for it in page.controls if it.dialog and it.role == "textbox"]
+    if not fields or any(it.shown for it in fields):
+        return ""
+    done = _acted_on(_counted(trace))
+    values = (step.value for step in trace.plan if len(lexical.held(step.value, trace.task)) > 1)
+    return next((value for value in values if not lexical.held(value, done)), "")
+
+
 def gap(trace: Trace) -> str:
     """What the task asks for that was not done, or what was done that it does not ask for."""
     if stray := _stray(trace):
@@ -146,6 +173,8 @@ def gap(trace: Trace) -> str:
     around = _surroundings(trace)
     if names := missing_names(trace, around):
         return f"Nothing that was done mentions {', '.join(names[:3])}."
+    if value := _unused_value(trace):
+        return f'Nothing that was done mentions "{shorten(value, 60)}".'
     if still_open := open_steps(trace):
         return f"Still to do: {still_open[0]}."
     if setting := _passed_over(trace):

@@ -23,6 +23,21 @@ def _is_like(other: Move, move: Move) -> bool:
     )
 
 
+def _named_button(trace: Trace, move: Move) -> Move | None:
+    """A button outside the rows that the task names in full, such as "Add address", while the row's is not named."""
+    actions, things = (" ".join(getattr(step, name) for step in trace.plan) for name in ("action", "thing"))
+    if not (move.page and move.row and move.kind in ("click", "open")) or lexical.held(actions, move.label):
+        return None
+    used = " ".join([words_of(move), *(step.move.label for step in trace.made)])
+    for it in candidates.of_page(move.page):
+        is_button = not it.row and it.control and it.control.role == "button" and not it.control.leads
+        asked = " ".join(trace.queries) if lexical.held(actions, it.label) else things
+        is_named = len(lexical.terms(it.label)) > 1 and lexical.has_all(it.label, asked)
+        if is_button and is_named and not lexical.has_all(it.label, used):
+            return it
+    return None
+
+
 def rival_of(trace: Trace, move: Move) -> Move | None:
     """For each step of the plan, another one holds all the terms that this one does and more, and half of the thing's.
 
@@ -31,6 +46,8 @@ def rival_of(trace: Trace, move: Move) -> Move | None:
     """
     if not (move.page and (move.row or move.is_setting)):
         return None
+    if button := _named_button(trace, move):
+        return button
     others = [*candidates.of_page(move.page, trace.subject), *(step.move for step in trace.written)]
     others = [it for it in others if (_is_like(it, move) if move.row else it.is_setting)]
     opened = [it.move for it in trace.made if it.move.kind == "open" or it.move.leaves_record]

@@ -170,7 +170,7 @@ function editorAround(box) {
 /** The closed list of choices that belongs to a scripted dropdown or menu button. */
 function closedMenu(el) {
   const owned = el.getRootNode().getElementById(attr(el, 'aria-controls') || attr(el, 'aria-owns') || ' ');
-  const isMenu = other => other && other.childElementCount && !other.getClientRects().length && /absolute|fixed/.test(styleOf(other).position) && !other.querySelector('h1, h2, h3') && hasWords(other.textContent);
+  const isMenu = other => other && other.childElementCount && !other.getClientRects().length && /absolute|fixed/.test(styleOf(other).position) && !other.matches('dialog, [role$=dialog]') && !other.querySelector('h1, h2, h3') && hasWords(other.textContent);
   return [owned, el.nextElementSibling, el.lastElementChild].find(isMenu) || null;
 }
 
