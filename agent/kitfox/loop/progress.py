@@ -24,7 +24,7 @@ def _did_something(step: Step) -> bool:
 
 def in_vain(trace: Trace) -> set[tuple[str, ...]]:
     """The keys of the moves that were refused or did nothing since one did, and of the fields just set."""
-    keys = set()
+    keys = set[tuple[str, ...]]()
     for step in reversed(trace.steps):
         keys.update(edit.field.key for edit in step.effect.edits if not step.effect.problem)
         if _did_something(step):

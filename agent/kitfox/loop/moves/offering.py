@@ -95,7 +95,8 @@ class Offerer:
         top = max(fresh.values(), default=0)
         least = max(top, finishing if ways.FINISH in ending else top) - math.log(self.budget.odds)
         with_form = not (trace.unsent or any(key[0] == "form" for key in vain))
-        best = suggesting.best(fresh, self.budget.suggestions, least, turns, with_form)
+        last_of_all = {move: -math.inf for move in ranked if move.key in vain}
+        best = suggesting.best(fresh | last_of_all, self.budget.suggestions, least, turns, with_form)
         keys = [it for it in fresh if it.kind == "enter" and it not in best]  # they have no ref to be named by
         return [*best, *(it for it in keys if trace.unsent or (it.control and it.control.type == "search"))], [*ranked]
 
