@@ -41,7 +41,7 @@ class Plan:
     """How the model has understood the task."""
 
     kind: str
-    expected: str  # what will be true at its end
+    expected: str  # the steps of its plan
     searches: tuple[str, ...] = ()
 
 

@@ -94,6 +94,7 @@ class Effect:
     objection: str = ""  # why it was not made, or not accepted
     read: str = ""  # the reply of a tool that reads
     is_apt: bool = False  # the control's label means much the same as an action of the plan
+    is_save: bool = False  # or as "save"
     is_vain: bool = False  # the page is as it was, and nothing was sent
 
 

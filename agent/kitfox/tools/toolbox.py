@@ -117,9 +117,15 @@ class Toolbox:
 
     async def close_tabs(self, tab_ids: Collection[str]) -> None:
         """Also the tabs that their pages have opened, of which no reply may have told."""
-        for tab in (await self.call("list_tabs", {})).meta.get("tabs", []) if tab_ids else []:
-            if any(it in tab_ids for it in (tab["tab_id"], *tab.get("openers", []))):
-                await self.call("close_tab", {"tab_id": tab["tab_id"]})
+        closed = set[str]()
+        while tab_ids:  # a page may open one more while the others are being closed
+            listed = (await self.call("list_tabs", {})).meta.get("tabs", [])
+            own = {it["tab_id"] for it in listed if {it["tab_id"], *it.get("openers", [])}.intersection(tab_ids)}
+            if own <= closed:
+                return
+            for tab_id in sorted(own - closed):
+                await self.call("close_tab", {"tab_id": tab_id})
+            closed |= own
 
 
 @asynccontextmanager

@@ -28,7 +28,7 @@ def _step_entry(label: str, outcome: str, seen: str, error: bool) -> Entry:
 
 
 def _plan_text(plan: events.Plan) -> str:
-    aim = _AIMS.get(plan.kind, plan.kind) + (f". Expected: {shorten(plan.expected, 200)}" if plan.expected else "")
+    aim = shorten(plan.expected, 200) or _AIMS.get(plan.kind, plan.kind)
     return "\n".join([f"Plan: {aim}", *(f"  Search: {shorten(query, 100)}" for query in plan.searches)])
 
 

@@ -101,7 +101,7 @@ async def test_the_next_row_is_not_taken_after_the_named_one_has_gone(agent, tur
 @pytest.mark.parametrize(
     ("moves", "told"),
     [
-        ([pick("Digest", "on"), pick("Digest", "off")], "would undo"),
+        ([pick("Digest", "on"), move("Digest", "off")], "would undo"),
         ([pick("Digest", "on"), move("e2", "")], "would empty"),
     ],
 )

@@ -262,3 +262,21 @@ async def test_a_switch_left_as_it_was_does_not_pass_for_a_step_that_wants_it_ch
     url = site.add("/", box.format("Offers") + box.format("Invoices"))
     answer = (await turn(await agent("guided"), "Turn on offers and invoices.", url))[-1]
     assert answer.outcome == "unfinished" and "Invoices (switch, now off; values: on)" in prompt(model.chats[2])
+
+
+async def test_a_form_that_is_saved_as_it_was_changes_nothing(agent, turn, model, site):
+    site.add("/save", "<p role=status>The delivery day is saved.</p>")
+    days = "<select name=d><option>Monday<option>Friday</select>"
+    url = site.add("/", f"<form method=post action=/save><label>Delivery day {days}</label><button>Save</button>")
+    model.goal, model.replies = change("delivery day", "set", "the weekend"), [pick("Delivery", "Monday"), pick("Save")]
+    answer = (await turn(await agent("guided"), "Move the delivery day to the weekend.", url))[-1]
+    assert answer.outcome == "unfinished" and "saved as it was" in answer.text
+
+
+async def test_a_person_is_not_their_record_in_another_place(agent, turn, model, site):
+    url = members(site, "Al Roy", "Bo Lund", "Cy Orr")
+    page = site.pages["/"]
+    site.add("/", lambda seen: "<nav><button>Bookings</button></nav>" + page(seen))
+    model.goal, model.replies = change("Bo Lund's booking", "remove"), [pick("Bo Lund")]
+    answer = (await turn(await agent("guided"), "Remove Bo Lund's booking.", url))[-1]
+    assert answer.outcome == "unfinished" and 'about "Bookings"' in answer.text

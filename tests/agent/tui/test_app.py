@@ -6,7 +6,7 @@ from kitfox.conversation import history, tables
 from kitfox.conversation.records import Answer, Task
 from kitfox.tui.chat import MAX_MOUNTED
 from kitfox.tui.widgets import Expander
-from support.guided import change, refuse
+from support.guided import change, refuse, whole
 from support.model import Say, call
 
 SHOP = """<title>[bold]Shop[/]</title><h1>Kettles</h1><p>In stock: 3</p>
@@ -54,8 +54,7 @@ async def test_esc_stops_and_a_correction_changes_the_task(opened, model):
         await screen.until("Cats")
         await screen.send("I mean foxes")
         await screen.until("Foxes bark.")
-        sent = [message["content"] for message in model.chats[-1]["messages"]]
-        assert all(words in sent[-1] for words in ("One?", "What do they say?", "I mean foxes"))
+        assert all(words in whole(model.chats[-1]) for words in ("One?", "What do they say?", "I mean foxes"))
 
 
 async def test_lines_paste_recall_and_completion(opened, model):

@@ -11,6 +11,7 @@ from kitfox.tools.toolbox import Output
 from kitfox_core.text import shorten
 
 _SAME_MEANING = 0.45  # the default encoder gives "trash" and "delete" 0.49, and most unrelated buttons under 0.4
+_SAME_WORD = 0.7  # it gives "save" and "save settings" 0.77, and "save" and "archive" 0.53
 
 
 def _only_leads(context: Context, move: Move, writes: Sequence[str], has_left: bool) -> bool:
@@ -62,4 +63,5 @@ async def effect_of(
     effect = Effect(told, before, after, has_acted, has_moved, made, tuple(writes), messages, problem)
     actions = [step.action.lower() for step in context.trace.plan if step.action] or [context.task]
     [nearness] = await context.ranker.label_similarity(actions, [move.label])
-    return replace(effect, is_apt=nearness >= _SAME_MEANING, is_vain=is_vain)
+    [saving] = await context.ranker.label_similarity(["save"], [move.label])
+    return replace(effect, is_apt=nearness >= _SAME_MEANING, is_save=saving >= _SAME_WORD, is_vain=is_vain)

@@ -2,7 +2,7 @@
 
 from kitfox.loop import lexical
 from kitfox.loop.proof import rivals
-from kitfox.loop.trace import Move, Trace
+from kitfox.loop.trace import EDITS, Move, Trace
 
 
 def _undoes(trace: Trace, move: Move) -> bool:
@@ -16,7 +16,12 @@ def _undoes(trace: Trace, move: Move) -> bool:
 def _is_unasked(trace: Trace, move: Move, value: str) -> bool:
     """Outside a form, a field may save itself at once."""
     field = move.control
-    if not (field and field.is_field and field.shown not in ("", value)) or field.form or field.dialog:
+    if (
+        not (field and field.is_field and move.kind in EDITS)
+        or field.shown in ("", value)
+        or field.form
+        or field.dialog
+    ):
         return False
     return is_made_up(trace, move, value) and not lexical.held(" ".join(trace.queries), move.context)
 

@@ -60,10 +60,10 @@ def _field(control: Control, page: Page) -> Move:
         return Move("upload", label, "file field", schema=schemas.text(200))
     if control.role not in TYPED:
         values = tuple(dict.fromkeys(control.options or control.menu))
-        return Move("choose", label, f"list, now {now or 'empty'}", values=values, schema=schemas.text(100))
+        return Move("choose", label, f"list, now {now}" if now else "list", values=values, schema=schemas.text(100))
     noun = f"field for {_FORMATS[control.type]}" if control.type in _FORMATS else "field"
-    state = f'now "{now}"' if now else "filled" if "filled" in control.state else "empty"
-    return Move("type", label, f"{noun}, {state}", schema=schemas.text(1500 if control.type == "multiline" else 200))
+    about = f'{noun}, now "{now}"' if now else f"{noun}, filled" if "filled" in control.state else noun
+    return Move("type", label, about, schema=schemas.text(1500 if control.type == "multiline" else 200))
 
 
 def _button(control: Control) -> Move:

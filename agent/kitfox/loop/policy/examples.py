@@ -115,7 +115,7 @@ _ACTING = [
             'Opened "Vegetable box L".',
             "A dialog is open:\nEdit box",
             [
-                'Fill in the form (fields: Title (field, now "Vegetable box L"), Remarks (field, empty), '
+                'Fill in the form (fields: Title (field, now "Vegetable box L"), Remarks (field), '
                 "Delivery (list, now Monday; values: Monday, Friday))",
                 "Update (button)",
             ],
@@ -125,7 +125,7 @@ _ACTING = [
         (
             f'Set "Title" to "Family box". Set "Delivery" to "Friday". {prompts.UNSENT}',
             '[e8] Title (textbox: "Family box")',
-            ["Update (button)", "Remarks (field, empty)"],
+            ["Update (button)", "Remarks (field)"],
             "Update",
         ),
         (

@@ -5,7 +5,7 @@ import re
 
 from kitfox.loop import lexical
 from kitfox.loop.observe import candidates
-from kitfox.loop.page import Page
+from kitfox.loop.page import Page, steady
 from kitfox.loop.proof import rivals
 from kitfox.loop.trace import Move, PlanStep, Step, Trace
 from kitfox_core.text import shorten
@@ -16,7 +16,13 @@ def planned_instead(trace: Trace, step: Step) -> tuple[str, ...]:
     if step.effect.has_acted or not (step.effect.edits and step.move.values and trace.plan):
         return ()
     fitting = max(trace.plan, key=lambda it: len(lexical.held(step.move.label, str(it))))
-    named = tuple(value for value in step.move.values if lexical.holds(f"{fitting.action} {fitting.value}", value))
+    planned = f"{fitting.action} {fitting.value}"
+    fits = (
+        lexical.holds
+        if step.move.kind == "toggle"
+        else lambda text, it: lexical.terms(it) and lexical.has_all(it, text)
+    )
+    named = tuple(value for value in step.move.values if fits(planned, value))
     return () if step.value in named else named
 
 
@@ -153,6 +159,25 @@ def _wrong_button(trace: Trace) -> Move | None:
     return None
 
 
+def _saved_nothing(trace: Trace) -> bool:
+    """Each write came from a Save button in a form where nothing that the task asks for was done."""
+    asked = " ".join(trace.queries)
+
+    def is_edit(step: Step, save: Step) -> bool:
+        page, home, control = step.effect.before, save.move.page, save.move.control
+        if step.effect.edits:
+            return step.effect.has_acted or any(lexical.holds(asked, it.value) for it in step.effect.edits)
+        is_in_form = page and home and control and page.find_control(control, home)
+        return bool(is_in_form and step.effect.has_acted and not step.effect.is_save)
+
+    return bool(trace.written and trace.plan) and all(
+        save.effect.is_save
+        and not any(lexical.has_all(it.action, save.move.label) for it in trace.plan if it.action)
+        and not any(is_edit(step, save) for step in trace.steps)
+        for save in trace.written
+    )
+
+
 def _unused_value(trace: Trace) -> str:
     """A text that the plan has from the task, when a dialog was sent with all its text fields empty."""
     pages = [step.effect.before for step in _counted(trace) if step.effect.before and step.effect.writes]
@@ -164,15 +189,30 @@ def _unused_value(trace: Trace) -> str:
     return next((value for value in values if not lexical.held(value, done)), "")
 
 
+def _other_place(trace: Trace, around: str) -> str:
+    """A control on the first page that is named for a word of the thing, which nothing that was done has."""
+    first = next((step.effect.before for step in trace.made if step.effect.before), None)
+    way = " ".join(f"{step.move.label} {step.move.where}" for step in trace.made)
+    places = " ".join(f"{page.place_name} {page.url}" for it in trace.made if (page := it.effect.before))
+    lacking = lexical.without(" ".join(step.thing for step in trace.plan), f"{around} {way} {places}")
+    labels = (steady(it.words) for it in (first.controls if first else ()) if not (it.record or it.is_field))
+    named = (it for it in labels if lexical.terms(it) and lexical.has_all(it, lacking))
+    return next((it for it in named if lexical.has_all(it, trace.task)), "")
+
+
 def gap(trace: Trace) -> str:
     """What the task asks for that was not done, or what was done that it does not ask for."""
     if stray := _stray(trace):
         return stray
     if button := _wrong_button(trace):
         return f'The task does not ask for "{button.label}".'
+    if _saved_nothing(trace):
+        return "The form was saved as it was."
     around = _surroundings(trace)
     if names := missing_names(trace, around):
         return f"Nothing that was done mentions {', '.join(names[:3])}."
+    if place := _other_place(trace, around):
+        return f'Nothing that was done is about "{place}".'
     if value := _unused_value(trace):
         return f'Nothing that was done mentions "{shorten(value, 60)}".'
     if still_open := open_steps(trace):

@@ -82,6 +82,8 @@ class Tabs:
 
     def _popup(self, opener: Tab, page: Page) -> None:
         tab = self._adopt(page, opener.browser)
+        if opener.lost:  # the browser tells of a new tab some time after the page has opened it
+            return self._discard(tab, "the tab that opened it was closed")
         if len(self.open) > MAX_TABS:
             opener.note(f"The page tried to open a tab, but {MAX_TABS} are open. Close some with close_tab.")
             return self._discard(tab, "too many were open")
