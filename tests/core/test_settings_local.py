@@ -116,6 +116,6 @@ def test_a_named_file_and_the_users_own_are_trusted(write, home, monkeypatch):
 
 def test_only_the_edits_in_a_copy_of_the_defaults_outrank_the_users_file(write, home):
     write(home / "config.toml", "model.name = 'mine'\nagent.max_steps = 5")
-    write("config.toml", bundled_file().read_text("utf-8").replace("max_steps = 20", "max_steps = 9"))
+    write("config.toml", bundled_file().read_text("utf-8").replace("max_steps = 100", "max_steps = 9"))
     settings = load(consent=never).settings
     assert (settings.model.name, settings.agent.max_steps) == ("mine", 9)

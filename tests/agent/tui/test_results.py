@@ -29,7 +29,7 @@ async def test_plan_sources_proof_help_and_models_fit_a_small_screen_as_text(ope
         ]:
             await screen.app.show(event)
         await screen.until(f"“It is {MARKUP}” [1]")
-        for words in (f"Expected: {MARKUP}", "Search: fennec weight", f"Read 1 page: {MARKUP}", "Proof: the sources"):
+        for words in (f"Plan: {MARKUP}", "Search: fennec weight", f"Read 1 page: {MARKUP}", "Proof: the sources"):
             assert words in screen.text
         await screen.until("See ![a](b) and [c](d) &amp; [1]")
         await screen.press("f1")
