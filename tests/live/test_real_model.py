@@ -49,7 +49,9 @@ def run(task, url, tmp_path, **model):
 
 
 def look_up_a_parcel(site, tmp_path, **model):
-    site.add("/result", lambda seen: f"<title>Result</title><p>The parcel for {seen.form['surname']} is in locker 31.")
+    site.add(
+        "/result", lambda seen: f"<title>Result</title><p>The parcel for {seen.form.get('surname')} is in locker 31."
+    )
     task = 'Look up the surname "Okafor". Which locker is the parcel in?'
     report, said = run(task, site.add("/", FORM), tmp_path, **model)
     assert site.requests("/result")[-1].form == {"surname": "Okafor"}

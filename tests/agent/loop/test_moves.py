@@ -196,3 +196,9 @@ async def test_a_row_is_not_edited_in_place_of_the_button_that_the_task_names(ag
     url = site.add("/", f"<button>Add address</button><table>{rows}</table>")
     events = await turn(await agent("guided"), "add the address mill lane", url)
     assert len(labels(events)) == 1 and '"Add address" has more' in prompt(model.chats[1])
+
+
+async def test_an_empty_form_is_not_sent_while_the_task_has_a_name_to_type(agent, turn, model, site, directory):
+    model.replies = [pick("Look up"), pick("Surname", "Bo"), pick("Look up"), claim("It is 4471.")]
+    answer = (await turn(await agent("guided"), "What is the extension of Bo?", directory))[-1]
+    assert (answer.outcome, [seen.form for seen in site.requests("/lookup")]) == ("done", [{"s": "Bo"}])

@@ -26,12 +26,27 @@ def _is_unasked(trace: Trace, move: Move, value: str) -> bool:
     return is_made_up(trace, move, value) and not lexical.held(" ".join(trace.queries), move.context)
 
 
+def _left_to_type(trace: Trace, move: Move) -> str:
+    """A name or number of the task that no page has shown, when a form is to be sent with all its text fields empty."""
+    button, page = move.control, move.page
+    if not (button and page and button.submits and move.kind == "click") or trace.unsent:
+        return ""
+    fields = [it for it in page.controls if it.role == "textbox" and it.form == button.form]
+    if not fields or any(it.shown or "filled" in it.state for it in fields):
+        return ""
+    pages = [page, *(step.effect.before for step in trace.made if step.effect.before)]
+    seen = " ".join(f"{it.title} {' '.join(line.text for line in it.lines)}" for it in pages)
+    return next((it for it in lexical.literals(trace.task) if not lexical.has_all(it, seen)), "")
+
+
 def _reason(trace: Trace, move: Move, value: object) -> str:
     only_reads = move.kind == "open" or (move.control and move.control.is_plain_link)
     if ("change" in trace.kinds or not only_reads) and (rival := rivals.rival_of(trace, move)):
         return f'"{rivals.name_of(rival)}" has more of the task\'s words.'
     if move.kind == "type" and move.control and move.control.shown and not str(value).strip():
         return "That would empty a field that has text."
+    if text := _left_to_type(trace, move):
+        return f'Its form is empty, and "{text}" has not been typed.'
     if _is_unasked(trace, move, str(value)):
         return "Neither it nor the value has a word of the task."
     if _undoes(trace, move) and not (move.kind == "toggle" and move.control and move.control.shown == value):
