@@ -77,7 +77,8 @@ class Offerer:
         )
         if "change" in trace.kinds and not moves:
             return []
-        moves += [ways.ANSWER] if trace.kinds <= {"answer"} or "answer" in trace.kinds else []
+        is_unlikely = ways.ANSWER.key in progress.in_vain(trace) and math.isfinite(self.budget.odds)
+        moves += [ways.ANSWER] if (not trace.kinds or "answer" in trace.kinds) and not is_unlikely else []
         if context.page and not (last and last.move.kind in ("collect", "summarize")):
             moves += [ways.COLLECT] if "collect" in trace.kinds or context.schema is not None else []
             moves += [ways.SUMMARIZE] if "summarize" in trace.kinds else []

@@ -132,6 +132,8 @@ async def _by_schema(context: Context, offer: Offer) -> list[Choice]:
         reply = await context.asker.json(transcript.messages(context, shown), replies.schema(offer), 600, attempt, True)
         if choice := _choice(reply, offer, False):
             return [replace(choice, shown=shown)]
+        if lacking := next((it.name for it in offer.suggested if it.name == reply.get("choice")), ""):
+            form = f'{prompts.AGAIN} "{lacking}" takes a value. Reply with its "choice" and its "value".'
     return []
 
 
