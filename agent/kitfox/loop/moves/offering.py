@@ -68,26 +68,26 @@ class Offerer:
         best = Library.within(await context.library.ranked(context.ranker, queries), min(self.budget.view, 300))
         return "\n".join([view, *(it.whole for it in best if any(line not in shown for line in it.text.splitlines()))])
 
-    def _ending(self) -> list[Move]:
+    def _ending(self, vain: set[tuple[str, ...]]) -> list[Move]:
         """The ways to end that the plan and the evidence so far speak for."""
         context, trace = self._context, self._context.trace
         last = trace.steps[-1] if trace.steps else None
-        moves = (
-            [ways.FINISH] if ways.FINISH.key not in progress.in_vain(trace) and endings.could_finish(context) else []
-        )
+        moves = [ways.FINISH] if ways.FINISH.key not in vain and endings.could_finish(context) else []
         if "change" in trace.kinds and not moves:
             return []
-        is_unlikely = ways.ANSWER.key in progress.in_vain(trace) and math.isfinite(self.budget.odds)
+        is_unlikely = ways.ANSWER.key in vain and math.isfinite(self.budget.odds)
         moves += [ways.ANSWER] if (not trace.kinds or "answer" in trace.kinds) and not is_unlikely else []
         if context.page and not (last and last.move.kind in ("collect", "summarize")):
             moves += [ways.COLLECT] if "collect" in trace.kinds or context.schema is not None else []
             moves += [ways.SUMMARIZE] if "summarize" in trace.kinds else []
         return moves
 
-    async def _suggest(self, page: Page, ending: list[Move]) -> tuple[list[Move], list[Move]]:
+    async def _suggest(
+        self, page: Page, ending: list[Move], vain: set[tuple[str, ...]]
+    ) -> tuple[list[Move], list[Move]]:
         """The suggestions, and all moves on a control. One that was just made in vain goes to the end."""
         context, trace = self._context, self._context.trace
-        (words, turns), vain = _sought(trace), progress.in_vain(trace)
+        words, turns = _sought(trace)
         focus = replace(trace, task=words, plan=()) if words else trace
         ranked, finishing = await suggesting.ranked(context.ranker, focus, page, await self._survey.places(page))
         fresh = {move: score for move, score in ranked.items() if move.key not in vain}
@@ -106,15 +106,16 @@ class Offerer:
         if box := context.stepper.state.dialog:
             view = f'The page waits on a {box["type"]} box: "{box["message"]}"'
             return Offer(view, ways.in_box(context), [ways.GIVE_UP], [])
-        others = [it for it in ways.always(context) if it is not ways.FINISH or it.key not in progress.in_vain(trace)]
-        ending, last = self._ending(), await ways.elsewhere(context)
+        vain = progress.in_vain(trace)
+        others = [it for it in ways.always(context) if it is not ways.FINISH or it.key not in vain]
+        ending, last = self._ending(vain), await ways.elsewhere(context)
         if "answer" in trace.kinds and not any(it.move.kind == "research" for it in trace.steps):
             last.append(ways.RESEARCH)
         if not page:
             view = trace.steps[-1].effect.read if trace.steps else ""
             return Offer(view or "No page is open.", [*ending, *last], others, [])
         context.library.add(page)
-        (best, ranked), view = await self._suggest(page, ending), await self._view(page, _sought(trace)[0])
+        (best, ranked), view = await self._suggest(page, ending, vain), await self._view(page, _sought(trace)[0])
         told = [step.effect.told for step in trace.steps[-1:] if step.effect.objection]
         refs = REF.findall(" ".join([*(step.shown for step in trace.steps[trace.folded :]), *told, view]))
         others += filter(None, (by_ref(context, ref) for ref in dict.fromkeys(refs)))
