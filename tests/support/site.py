@@ -37,7 +37,7 @@ class Seen:
 class Site:
     """`site.add("/a", page)` returns the URL. A page is HTML, a Page, or a function from the request to either."""
 
-    def __init__(self, host="127.0.0.1", keeps_alive=False):
+    def __init__(self, host="127.0.0.1", keeps_alive=False, port=0):
         self.pages, self.seen = {}, []
         site = self
 
@@ -88,7 +88,7 @@ class Site:
             def log_message(self, *args):
                 pass
 
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
         self.server.socket.listen(128)
         self.url = f"http://{host}:{self.server.server_port}"
 

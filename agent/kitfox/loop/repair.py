@@ -99,13 +99,13 @@ def _tool(name: str, tools: Mapping[str, ToolSpec]) -> ToolSpec:
 
 
 def mend(call: ToolCall, tools: Mapping[str, ToolSpec], tab_id: str) -> ToolCall:
-    """A call that fits its tool's schema. A missing tab_id is the current tab's."""
+    """A call that fits its tool's schema. A missing or made-up tab_id is the current tab's."""
     tool = _tool(call.name, tools)
     given, properties = _coerce(call.arguments, {"type": "object"}), tool.parameters.get("properties", {})
     if not isinstance(given, dict):
         raise Unusable(f"The arguments must be a JSON object. A valid call: {example(tool)}")
     given = {name: value for name, value in given.items() if value is not None}
-    if "tab_id" in properties and not given.get("tab_id"):
+    if "tab_id" in properties and not re.fullmatch(r"t?\d+", str(given.get("tab_id")), re.I):
         if not tab_id and tool.name != "navigate":
             raise Unusable(f"No tab is open. A valid call: {example(tools['open_tab'])}")
         if not tab_id:

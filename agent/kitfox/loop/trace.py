@@ -55,6 +55,10 @@ class Move:
         return self.kind in ("toggle", "choose") and bool(self.control and self.control.is_field) and not self.row
 
     @property
+    def is_save(self) -> bool:
+        return self.kind == "click" and lexical.holds(self.label, "save")
+
+    @property
     def leaves_record(self) -> bool:
         """It leads by the site's navigation to another place."""
         return self.kind == "go" or bool(self.control and self.control.region == "navigation" and self.control.leads)
@@ -93,8 +97,7 @@ class Effect:
     problem: str = ""  # why it failed
     objection: str = ""  # why it was not made, or not accepted
     read: str = ""  # the reply of a tool that reads
-    is_apt: bool = False  # the control's label means much the same as an action of the plan
-    is_save: bool = False  # or as "save"
+    is_apt: bool = False  # none of the row's other buttons is nearer in meaning to an action of the plan
     is_vain: bool = False  # the page is as it was, and nothing was sent
 
 
@@ -139,6 +142,12 @@ class Trace:
     def made(self) -> list[Step]:
         """The steps that did something to a page."""
         return [step for step in self.steps if step.effect.has_acted or step.effect.has_moved]
+
+    @property
+    def opened(self) -> Move | None:
+        """The move that opened the record in use, unless the navigation has led away since."""
+        last = next((it.move for it in reversed(self.made) if it.move.kind == "open" or it.move.leaves_record), None)
+        return last if last and last.kind == "open" else None
 
     @property
     def actions(self) -> list[Step]:

@@ -10,9 +10,6 @@ from kitfox.loop.trace import Edit, Effect, Move
 from kitfox.tools.toolbox import Output
 from kitfox_core.text import shorten
 
-_SAME_MEANING = 0.45  # the default encoder gives "trash" and "delete" 0.49, and most unrelated buttons under 0.4
-_SAME_WORD = 0.7  # it gives "save" and "save settings" 0.77, and "save" and "archive" 0.53
-
 
 def _only_leads(context: Context, move: Move, writes: Sequence[str], has_left: bool) -> bool:
     """Opening a record or a place may write too, as when it marks a message as read."""
@@ -27,6 +24,17 @@ def _only_leads(context: Context, move: Move, writes: Sequence[str], has_left: b
     if control.leads and control.role != "button" and (has_left or (now and "selected" in now.state)):
         return True
     return not writes and (control.is_plain_link or control.leads or (has_left and not context.trace.unsent))
+
+
+async def _is_apt(context: Context, move: Move) -> bool:
+    """A button of a dialog is compared with those of the row that it was opened from."""
+    trace = context.trace
+    if not (row := move.row or next((it.move.row for it in reversed(trace.made) if it.move.row), None)):
+        return False
+    actions = [step.action.lower() for step in trace.plan if step.action] or [context.task]
+    labels = [move.label, *(it.words for it in row.controls if it.role == "button")]
+    nearness = await context.ranker.label_similarity(actions, labels)
+    return nearness[0] == max(nearness)
 
 
 async def effect_of(
@@ -61,7 +69,4 @@ async def effect_of(
     news += ["Nothing changed."] if is_vain and not problem else []
     told, made = " ".join(filter(None, [told, *news])), tuple(edits) if has_acted else ()
     effect = Effect(told, before, after, has_acted, has_moved, made, tuple(writes), messages, problem)
-    actions = [step.action.lower() for step in context.trace.plan if step.action] or [context.task]
-    [nearness] = await context.ranker.label_similarity(actions, [move.label])
-    [saving] = await context.ranker.label_similarity(["save"], [move.label])
-    return replace(effect, is_apt=nearness >= _SAME_MEANING, is_save=saving >= _SAME_WORD, is_vain=is_vain)
+    return replace(effect, is_apt=await _is_apt(context, move), is_vain=is_vain)

@@ -3,15 +3,16 @@
 from dataclasses import replace
 
 from kitfox.conversation.records import Answer
+from kitfox.loop import lexical
 from kitfox.loop.context import Context
 from kitfox.loop.lists import collecting
 from kitfox.loop.moves.effects import effect_of
 from kitfox.loop.observe.scouting import scout_tab
 from kitfox.loop.page import Page, Place
-from kitfox.loop.proof import answer, change
+from kitfox.loop.proof import answer, change, coverage
 from kitfox.loop.proof.change import Evidence, Verdict
 from kitfox.loop.research import lookups
-from kitfox.loop.trace import Move, Step
+from kitfox.loop.trace import Move, Step, Trace
 
 
 def _evidence(context: Context) -> Evidence:
@@ -30,6 +31,31 @@ def _verdict(context: Context, evidence: Evidence) -> Verdict:
 def could_finish(context: Context) -> bool:
     kinds = context.trace.kinds
     return bool(not kinds or kinds & {"change", "open"}) and bool(_verdict(context, _evidence(context)).proof)
+
+
+def owes_answer(trace: Trace) -> bool:
+    """A form that looks something up is sent like any other. The plan may be wrong, so one try at an answer will do."""
+    return trace.kinds == {"answer"} and not any(step.move.kind in ("answer", "claim") for step in trace.steps)
+
+
+def unseen(context: Context) -> str:
+    """What speaks against an answer or a summary: no page has had the names or numbers of the plan's things.
+
+    A summary has no proof of its subject, so it is refused for that, but only once.
+    """
+    trace = context.trace
+    if any(step.move.kind == "summarize" for step in trace.steps):
+        return ""
+    read = [f"{it.title} {it.whole} {it.url}" for it in context.library.passages()]
+    seen = " ".join([*read, trace.lead, *(step.effect.told for step in trace.made)])
+    things = " ".join(step.thing for step in trace.plan)
+    names = [it for it in coverage.missing_names(trace, seen) if lexical.has_all(it, things)]
+    return f"No page that was read mentions {', '.join(names[:3])}." if names else ""
+
+
+def could_read_off(context: Context) -> bool:
+    """Whether an answer or a summary could end the task now."""
+    return not (unseen(context) or (context.trace.unsent and change.failure(context.trace, _evidence(context))))
 
 
 async def _await_late_writes(context: Context) -> None:

@@ -66,7 +66,7 @@ class Offerer:
             return view
         shown = REF.sub("", f"{view} {earlier}")
         best = Library.within(await context.library.ranked(context.ranker, queries), min(self.budget.view, 300))
-        return "\n".join([view, *(it.whole for it in best if any(line not in shown for line in it.text.splitlines()))])
+        return "\n".join([view, *(it.whole for it in best if any(word not in shown for word in it.text.split()))])
 
     def _ending(self, vain: set[tuple[str, ...]]) -> list[Move]:
         """The ways to end that the plan and the evidence so far speak for."""
@@ -75,11 +75,12 @@ class Offerer:
         moves = [ways.FINISH] if ways.FINISH.key not in vain and endings.could_finish(context) else []
         if "change" in trace.kinds and not moves:
             return []
-        is_unlikely = ways.ANSWER.key in vain and math.isfinite(self.budget.odds)
+        is_early = not endings.could_read_off(context)
+        is_unlikely = is_early or (ways.ANSWER.key in vain and math.isfinite(self.budget.odds))
         moves += [ways.ANSWER] if (not trace.kinds or "answer" in trace.kinds) and not is_unlikely else []
         if context.page and not (last and last.move.kind in ("collect", "summarize")):
             moves += [ways.COLLECT] if "collect" in trace.kinds or context.schema is not None else []
-            moves += [ways.SUMMARIZE] if "summarize" in trace.kinds else []
+            moves += [ways.SUMMARIZE] if "summarize" in trace.kinds and not is_early else []
         return moves
 
     async def _suggest(
@@ -108,13 +109,14 @@ class Offerer:
             return Offer(view, ways.in_box(context), [ways.GIVE_UP], [])
         vain = progress.in_vain(trace)
         others = [it for it in ways.always(context) if it is not ways.FINISH or it.key not in vain]
+        if page:
+            context.library.add(page)
         ending, last = self._ending(vain), await ways.elsewhere(context)
         if "answer" in trace.kinds and not any(it.move.kind == "research" for it in trace.steps):
             last.append(ways.RESEARCH)
         if not page:
             view = trace.steps[-1].effect.read if trace.steps else ""
             return Offer(view or "No page is open.", [*ending, *last], others, [])
-        context.library.add(page)
         (best, ranked), view = await self._suggest(page, ending, vain), await self._view(page, _sought(trace)[0])
         told = [step.effect.told for step in trace.steps[-1:] if step.effect.objection]
         refs = REF.findall(" ".join([*(step.shown for step in trace.steps[trace.folded :]), *told, view]))

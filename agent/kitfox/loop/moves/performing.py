@@ -13,12 +13,16 @@ from kitfox.loop.trace import Effect, Move, Step
 
 async def _end(context: Context, move: Move, text: str) -> Answer | str:
     match move.kind:
+        case "finish" if endings.owes_answer(context.trace):
+            return "The task asks a question. Give the answer."
         case "finish":
             return await endings.finish(context)
         case "answer":
             return await endings.give_answer(context, text)
         case "collect":
             return await endings.after_reading(context, await collecting.collect(context, text))
+        case "summarize" if missing := endings.unseen(context):
+            return missing
         case "summarize":
             await context.stepper.act("summarize_tab")
             summary = collecting.from_last_call(context)

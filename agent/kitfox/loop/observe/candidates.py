@@ -137,10 +137,10 @@ def of_site(trace: Trace, page: Page, places: Sequence[Place] = ()) -> list[Move
     query = trace.subject
     moves = [*of_page(page, query), *_following(trace, page)]
     known, changed = {move.key for move in moves}, {step.move.row.text for step in trace.written if step.move.row}
-    opened = [step.move for step in trace.made if step.move.kind == "open" or step.move.leaves_record][-1:]
+    opened = trace.opened
     for place in sorted(places, key=lambda place: len(place.way)) if not page.is_modal else ():
         found = [it for it in of_page(place.page, query, place) if not _is_navigation(it)]
-        found = [it for it in found if not (it.kind == "open" and opened and it.name == opened[0].name)]
+        found = [it for it in found if not (it.kind == "open" and opened and it.name == opened.name)]
         moves += [it for it in found if it.key not in known and not (it.row and it.row.text in changed)]
         known.update(move.key for move in found)
     return moves

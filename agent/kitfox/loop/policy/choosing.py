@@ -19,7 +19,7 @@ _TEXT = {"type": "string"}
 _CHOOSE = ToolSpec(
     "choose",
     "Make a listed move, by its name. Or: more (value: words to look for in the whole site, or empty for the "
-    "lines left out), collect (value: the columns of a list to read from all its pages), research.",
+    "lines left out), collect (value: the columns of a list to read from all its pages), search (value), research.",
     {"type": "object", "properties": {"choice": _TEXT, "value": _TEXT}, "required": ["choice"]},
 )
 _OWN = {
@@ -35,6 +35,7 @@ _DENIES_TOOLS = re.compile(
     r"\b(brows|internet|the web\b|real.?time|live (data|information)|websites)",
     re.I,
 )
+_NAME_A_TAB = ("read_tab", "close_tab")  # the others work in the tab in use
 _TRIES, _MOST_CALLS = 3, 5
 
 
@@ -84,7 +85,7 @@ def _read(context: Context, reply: Completion, offer: Offer, seen: str) -> list[
     is_meant = "<tool_call>" in reply.text or "<function=" in reply.text or len(prose) < 200
     if calls := reply.calls or (written if is_meant else []):
         return [_of_call(context, call, offer) for call in list({repr(it): it for it in calls}.values())[:_MOST_CALLS]]
-    if prose.startswith(("<tool_call>", "<function=")) and prose not in seen:
+    if "<page>" in prose or (prose.startswith(("<tool_call>", "<function=")) and prose not in seen):
         raise repair.Unusable("Reply with one valid tool call, or with the answer.")
     if (denial := _DENIES_TOOLS.search(prose)) and denial[0].lower() not in seen.lower():
         raise repair.Unusable("You do have tools, and they work. Reply with one tool call.")
@@ -94,12 +95,19 @@ def _read(context: Context, reply: Completion, offer: Offer, seen: str) -> list[
 
 def _listed(tool: ToolSpec) -> ToolSpec:
     required = [name for name in tool.parameters.get("required", []) if name != "tab_id"]
-    return replace(tool, parameters={**tool.parameters, "required": required})
+    given = tool.parameters.get("properties", {})
+    properties = {name: it for name, it in given.items() if name != "tab_id" or tool.name in _NAME_A_TAB}
+    return replace(tool, parameters={**tool.parameters, "properties": properties, "required": required})
 
 
 async def _by_call(context: Context, offer: Offer) -> list[Choice]:
     asker, request = context.asker, transcript.request(context, offer)
-    listed = [_listed(tool) for name, tool in context.stepper.toolbox.tools.items() if name not in _UNLISTED]
+    # Beside a page to work on, a small model would search the web at once. It can still choose to.
+    unlisted = _UNLISTED | ({"search"} if context.is_on_given_page else set())
+    toolbox = context.stepper.toolbox
+    listed = [
+        it if name in toolbox.others else _listed(it) for name, it in toolbox.tools.items() if name not in unlisted
+    ]
     tools, advice, empty = [_CHOOSE, *listed, *(spec for _, spec in _OWN.values())], "", 0
     for attempt in range(_TRIES):
         choices, shown = [], f"{request}\n{advice}".strip()
@@ -145,7 +153,7 @@ async def choose(context: Context, offer: Offer) -> list[Choice] | None:
         return await _by_schema(context, offer)
     claims = [step.move.kind == "claim" for step in trace.steps[-2:]]
     try:
-        if claims == [True, True] and not trace.actions:
+        if claims == [True, True] and not trace.written:
             reason = "The model's replies have no proof."
         elif choices := await _by_call(context, offer):
             return choices

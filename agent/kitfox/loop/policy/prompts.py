@@ -19,6 +19,7 @@ BY_CALLS = (
     "task, and after an action you see what has changed. Nothing is sent until you press Save or Enter. Change only "
     "what the task asks for. When it is done, or a page shows the answer, say so in plain words."
 )
+GO_ON = "The page is open. Call a tool on one of its refs."  # or a small model makes up an address, or an answer
 UNSENT = "Nothing is sent yet."
 AGAIN = "Your last reply could not be used."
 

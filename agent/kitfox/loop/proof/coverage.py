@@ -168,10 +168,10 @@ def _saved_nothing(trace: Trace) -> bool:
         if step.effect.edits:
             return step.effect.has_acted or any(lexical.holds(asked, it.value) for it in step.effect.edits)
         is_in_form = page and home and control and page.find_control(control, home)
-        return bool(is_in_form and step.effect.has_acted and not step.effect.is_save)
+        return bool(is_in_form and step.effect.has_acted and not step.move.is_save)
 
     return bool(trace.written and trace.plan) and all(
-        save.effect.is_save
+        save.move.is_save
         and not any(lexical.has_all(it.action, save.move.label) for it in trace.plan if it.action)
         and not any(is_edit(step, save) for step in trace.steps)
         for save in trace.written

@@ -50,8 +50,7 @@ def rival_of(trace: Trace, move: Move) -> Move | None:
         return button
     others = [*candidates.of_page(move.page, trace.subject), *(step.move for step in trace.written)]
     others = [it for it in others if (_is_like(it, move) if move.row else it.is_setting)]
-    opened = [it.move for it in trace.made if it.move.kind == "open" or it.move.leaves_record]
-    record = " ".join(it.owner for it in opened[-1:] if it.page and it.page.url != move.page.url)
+    record = it.owner if (it := trace.opened) and it.page and it.page.url != move.page.url else ""
     rivals = []
     for step in trace.plan or [PlanStep(action=trace.task)]:
         wanted = f"{step.action} {step.thing}" if move.row else str(step)  # any row may hold a new value by chance
