@@ -30,8 +30,8 @@ def _without_answer(outcome: str, text: str) -> dict[str, object]:
 class _Job:
     """One task, and the calls that wait for it."""
 
-    def __init__(self, runtime: Runtime, turn: asyncio.Lock, task: str, url: str) -> None:
-        self.id, self.request = secrets.token_hex(4), (task, url)
+    def __init__(self, runtime: Runtime, turn: asyncio.Lock, task: str, url: str, resume: str) -> None:
+        self.id, self.request = secrets.token_hex(4), (task, url, resume)
         self.is_collected = False  # a client has had its result, or has cancelled it
         self._ended_at = 0.0
         self._status = "waiting for an earlier task" if turn.locked() else "starting"
@@ -46,7 +46,8 @@ class _Job:
     async def _run(self, runtime: Runtime, turn: asyncio.Lock) -> Result:
         async with turn:
             self._status = "starting"
-            return await runtime.run(*self.request, self._on_event)
+            task, url, resume = self.request
+            return await runtime.run(task, url, self._on_event, resume)
 
     def _on_event(self, event: Event) -> None:
         if event.kind != "draft":
@@ -111,15 +112,22 @@ class _Jobs:
         self._runtime, self._turn = runtime, asyncio.Lock()
         self._jobs: dict[str, _Job] = {}
 
-    def start_or_join(self, task: str, url: str) -> _Job:
+    def start_or_join(self, task: str, url: str, resume: str = "") -> _Job:
         """A client that repeats a call whose result it never got must not have the task done twice."""
         self._jobs = {name: job for name, job in self._jobs.items() if not job.is_expired}
-        if same := [job for job in self._jobs.values() if job.request == (task, url) and not job.is_collected]:
+        if same := [job for job in self._jobs.values() if job.request == (task, url, resume) and not job.is_collected]:
             return same[0]
         if sum(not job.work.done() for job in self._jobs.values()) >= _MOST_UNFINISHED:
             raise KitfoxError(f"{_MOST_UNFINISHED} tasks are unfinished. Wait for one, or cancel one.")
-        job = _Job(self._runtime, self._turn, task, url)
+        job = _Job(self._runtime, self._turn, task, url, resume)
         return self._jobs.setdefault(job.id, job)
+
+    def answer(self, task_id: str, text: str) -> _Job:
+        """Only a question of this server's own tasks can be answered, so no client can name another conversation."""
+        work = self.find(task_id).work
+        if not (work.done() and not work.cancelled() and not work.exception() and work.result().question):
+            raise KitfoxError(f"The task {task_id} has asked no question. Start a new one with browse.")
+        return self.start_or_join(text, "", work.result().conversation)
 
     def find(self, task_id: str) -> _Job:
         if task_id not in self._jobs:
@@ -142,8 +150,14 @@ async def open_tools(settings: Settings, agrees: bool = False) -> AsyncIterator[
     async def browse(task: str, url: str = "") -> Reply:
         """Have a local model do a whole web task: research a question, collect a list, or operate a site.
         Give a short task that stands alone, and the url to start at if you know it. Returns JSON: outcome (only
-        "done" is proven), answer, sources, proof, data. If outcome is "running", call wait_for_task."""
+        "done" is proven), answer, sources, proof, data, changed, question. If outcome is "running", call
+        wait_for_task."""
         return await jobs.start_or_join(task.strip(), url.strip()).wait()
+
+    @tools.tool(read_only=False, destructive=True)
+    async def answer_question(task_id: str, answer: str) -> Reply:
+        """Go on with a task that has returned a question. Returns what browse does."""
+        return await jobs.answer(task_id, answer.strip()).wait()
 
     @tools.tool(read_only=True)
     async def wait_for_task(task_id: str) -> Reply:

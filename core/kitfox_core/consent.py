@@ -1,16 +1,33 @@
 """The question that a server sends back in place of doing something that needs the user's yes, and standing answers."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+from kitfox_core.terms import plain
 
 PRIVATE, UPLOAD, RESEND, SCRIPT = "private address", "upload", "send again", "JavaScript"
 ANY_WRITE = "submit"  # as a saved approval, it covers every button and request of its site
+FINAL = "kitfox cannot undo what this creates, sends or deletes."
 _WRITE = re.compile(r"[A-Z]+ |press |accept ")
 
 
 def is_write(topic: str) -> bool:
     """Whether a topic names a request, as in `POST /tickets`, or a control, as in `press "Send"`."""
     return bool(_WRITE.match(topic))
+
+
+def pattern(key: str, values: Iterable[str]) -> str:
+    """A question's key for other records: an id in its path becomes *, and so does a part made from a value."""
+    words = {word for value in values for word in plain(value).split()}
+
+    def loosened(part: re.Match[str]) -> str:
+        if words & set(plain(unquote(part[0])).split()) or re.fullmatch(r"(?=.*\d)[\da-fA-F-]{8,}", part[0]):
+            return "*"
+        return re.sub(r"\d+", "*", part[0])
+
+    return re.sub(r"^([A-Z]+ )(\S*?)(/\S*)", lambda it: it[1] + it[2] + re.sub(r"[^/]+", loosened, it[3]), key)
 
 
 @dataclass(frozen=True)
@@ -21,6 +38,7 @@ class Question:
     record: str = ""  # the row, dialog or page that it is done to
     changes: list[str] = field(default_factory=list)  # each field with its old and its new value
     request: str = ""  # what would be sent
+    is_final: bool = False  # it does more than set fields, which is all that `kitfox undo` can put back
 
     @property
     def key(self) -> str:
@@ -37,7 +55,7 @@ class Question:
     def __str__(self) -> str:
         head = f'On {self.site}, in "{self.record}":' if self.record else f"On {self.site}:"
         details = [*self.changes, f"Sends {self.request}"] if self.request else self.changes
-        return "\n  ".join([f"{head} {self.action}", *details])
+        return "\n  ".join([f"{head} {self.action}", *details, *([FINAL] if self.is_final else [])])
 
 
 @dataclass(frozen=True)

@@ -134,7 +134,7 @@ class Toolset:
         def register(handler: Handler) -> Handler:
             hints = types.ToolAnnotations(read_only_hint=read_only, destructive_hint=None if read_only else destructive)
             self.tools[handler.__name__] = Tool(handler, hints)
-            self._unlisted |= set() if listed else {handler.__name__}
+            (self._unlisted.discard if listed else self._unlisted.add)(handler.__name__)
             return handler
 
         return register
@@ -168,6 +168,7 @@ class Toolset:
         if log.isEnabledFor(logging.DEBUG):
             # Typed text is shown only when it is known not to have been a password.
             hidden = {"text": "…"} if "text" in arguments and reply.meta.get("private", True) else {}
+            hidden |= {"content": "…"} if "content" in arguments else {}
             log.debug("%s %s -> %s", name, masker.data(arguments | hidden), shorten(reply.text, 200))
         return reply
 

@@ -132,3 +132,15 @@ async def test_localhost_is_reached_without_a_look_up_that_tries_ipv6_first(site
     client = connect(ModelSettings(provider="openai", host=site.url.replace("127.0.0.1", "localhost")))
     assert await client.installed() == ["m"]
     assert not {"localhost", b"localhost"} & set(asked) and site.seen[0].headers["Host"].startswith("localhost:")
+
+
+async def test_a_picture_follows_a_tools_reply_as_the_users(client, site):
+    site.add("/props", as_json({"modalities": {"vision": True}}))
+    site.add("/v1/chat/completions", stream({"content": "Blue"}))
+    look = ToolCall("screenshot", {})
+    await client.complete(
+        Request([*HELLO.messages, Message("assistant", "", look), Message("tool", "Here", look, b"PNG")], 20)
+    )
+    *_, reply, picture = json.loads(site.requests("/v1/chat/completions")[0].body)["messages"]
+    assert (reply["content"], picture["role"], (await client.info()).vision) == ("Here", "user", True)
+    assert picture["content"][1] == {"type": "image_url", "image_url": {"url": "data:image/png;base64,UE5H"}}

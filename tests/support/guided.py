@@ -16,6 +16,10 @@ def change(thing, action, value=""):
     return step("change", thing, action, value)
 
 
+def change_all(thing, action, value=""):
+    return step("change all", thing, action, value)
+
+
 def question(thing, action):
     return step("answer", thing, action)
 

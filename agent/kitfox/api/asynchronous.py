@@ -3,7 +3,7 @@
 import builtins
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -149,9 +149,21 @@ class AsyncClient:
             log.warning(notice)
         self._runtime = Runtime(loaded.settings, approve, download)
 
-    async def run(self, task: str, url: str = "", *, on_event: OnEvent | None = None) -> Result:
-        """Do a task, starting at `url` if one is given. Cancelling stops the model and the browser."""
-        result = await self._runtime.run(task, url, on_event)
+    async def run(
+        self,
+        task: str,
+        url: str = "",
+        *,
+        on_event: OnEvent | None = None,
+        resume: str = "",
+        attach: Iterable[str | Path] = (),
+    ) -> Result:
+        """Do a task, starting at `url` if one is given. Cancelling stops the model and the browser.
+
+        `resume` takes a result's `conversation`; if that ended with a question, `task` is the answer. `attach` names
+        files that the task may read and upload.
+        """
+        result = await self._runtime.run(task, url, on_event, resume, attach)
         return replace(result, answer=_in_python(result.answer))
 
     async def extract(self, url: str, model: type[T], *, on_event: OnEvent | None = None) -> T:

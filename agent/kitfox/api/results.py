@@ -1,6 +1,6 @@
 """What the Python API hands to its callers. The agent's own records and events stay internal."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from kitfox_core.errors import KitfoxError
@@ -25,6 +25,10 @@ class Result:
     data: Any
     warnings: list[str]
     conversation: str
+    question: str | None = None
+    plan: list[dict[str, str]] = field(default_factory=list)
+    changed: list[dict[str, Any]] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
 
 
 class ExtractionError(KitfoxError):

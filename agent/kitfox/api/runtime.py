@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Iterable
 from contextlib import AsyncExitStack, aclosing
+from pathlib import Path
 
+from kitfox import local_files
 from kitfox.api.results import Event, Result
-from kitfox.conversation import events
+from kitfox.conversation import events, history
 from kitfox.conversation.history import Conversation
 from kitfox.conversation.records import Answer
 from kitfox.session import Session, open_session
@@ -77,12 +79,19 @@ class Runtime:
     def conversation(self) -> Conversation:
         return Conversation.new(self.settings.agent.history_dir)
 
-    async def run(self, task: str, url: str, on_event: OnEvent | None) -> Result:
-        """Each task has a conversation and tabs of its own."""
+    async def run(
+        self, task: str, url: str, on_event: OnEvent | None, resume: str = "", attach: Iterable[str | Path] = ()
+    ) -> Result:
+        """Each task has tabs of its own, and a conversation too unless it resumes one."""
         if not task.strip():
             raise UsageError('The task is empty. Say what to find out or do, as in "What is a fennec?"')
+        conversation = history.find(self.settings.agent.history_dir, resume) if resume else self.conversation()
+        paths = [attach] if isinstance(attach, str | Path) else attach
+        files = [await asyncio.to_thread(local_files.attachment, path) for path in paths]
         session, tabs = await self.session(needs_model=True), set[str]()
-        agent = await session.agent(self.conversation())
+        agent = await session.agent(conversation)
+        for file in files:
+            agent.attach(file)
 
         async def stream() -> AsyncGenerator[events.Event]:
             async with session.warming(agent, bool(url)), aclosing(agent.turn(task.strip(), url)) as turn:
@@ -96,7 +105,8 @@ class Runtime:
         finally:
             if not self.is_closed:
                 await session.toolbox.close_tabs(tabs)
-        return Result(it.outcome, it.text, it.sources, it.proof, it.data, it.warnings, agent.conversation.id)
+        more = it.question or None, it.plan, [dict(change) for change in it.changed], it.files
+        return Result(it.outcome, it.text, it.sources, it.proof, it.data, it.warnings, conversation.id, *more)
 
     async def close(self) -> None:
         self.is_closed = True

@@ -3,7 +3,7 @@
 import asyncio
 import builtins
 import threading
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Self, TypeVar
@@ -116,9 +116,21 @@ class Client:
     ) -> None:
         self._client = AsyncClient(settings=settings, config=config, approve=approve, download=download)
 
-    def run(self, task: str, url: str = "", *, on_event: OnEvent | None = None) -> Result:
-        """Do a task, starting at `url` if one is given. Ctrl-C stops the model and the browser."""
-        return _follow(lambda emit: self._client.run(task, url, on_event=emit), on_event)
+    def run(
+        self,
+        task: str,
+        url: str = "",
+        *,
+        on_event: OnEvent | None = None,
+        resume: str = "",
+        attach: Iterable[str | Path] = (),
+    ) -> Result:
+        """Do a task, starting at `url` if one is given. Ctrl-C stops the model and the browser.
+
+        `resume` takes a result's `conversation`; if that ended with a question, `task` is the answer. `attach` names
+        files that the task may read and upload.
+        """
+        return _follow(lambda emit: self._client.run(task, url, on_event=emit, resume=resume, attach=attach), on_event)
 
     def extract(self, url: str, model: type[T], *, on_event: OnEvent | None = None) -> T:
         """Fill a Pydantic model from a page, or `list[Model]` from all pages of a list.

@@ -13,6 +13,7 @@ from kitfox_core.errors import KitfoxError, UsageError
 
 COMMANDS = {
     "run": "do one task without the UI",
+    "undo": "put back what the last task changed",
     "replay": "repeat a saved task without the model",
     "extract": "fill a schema from pages and files",
     "summarize": "summarize pages and files, or answer a question from them",
@@ -63,7 +64,7 @@ def _parser(argv: list[str]) -> argparse.ArgumentParser:
         if name in argv:
             importlib.import_module(f"kitfox.cli.{name}").add_arguments(command)
             add_shared_flags(command)
-            if name in ("run", "replay", "serve"):
+            if name in ("run", "undo", "replay", "serve"):
                 _add_read_only(command)
     return parser
 

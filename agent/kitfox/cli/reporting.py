@@ -44,7 +44,7 @@ class Report:
         return clean(history.answer_text(self.answer) if self.changes is None else "\n".join(self.changes))
 
     def as_json(self) -> dict[str, Any]:
-        told = ("outcome", "quote", "sources", "warnings", "proof", "data")
+        told = ("outcome", "quote", "sources", "warnings", "proof", "data", "plan", "changed", "files")
         own = ("steps", "prompt_tokens", "reply_tokens", "seconds", "conversation")
         found = {"answer": self.answer.text} | {name: getattr(self.answer, name) for name in told}
         found |= {"question": self.answer.question or None} | {name: getattr(self, name) for name in own}
@@ -54,7 +54,7 @@ class Report:
 async def follow(
     events: AsyncGenerator[Event], conversation: history.Conversation, tell: Callable[[str], None] = say
 ) -> Report:
-    report, started = Report(Answer("Stopped before the end.", "stopped"), conversation.id), time.monotonic()
+    report, started = Report(history.STOPPED, conversation.id), time.monotonic()
     async with aclosing(events):
         async for event in events:
             match event:

@@ -6,6 +6,7 @@ from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from kitfox import local_files
 from kitfox.batch import rows
 from kitfox.cli import data_files, each, reporting
 from kitfox.cli.reporting import Report
@@ -13,6 +14,7 @@ from kitfox.cli.shared import load_settings, say
 from kitfox.conversation import history
 from kitfox.replay import script
 from kitfox.replay.recording import record
+from kitfox.tools.attachments import Attachment
 from kitfox.tools.user import Terminal
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.settings import Settings
@@ -28,6 +30,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--url", default="", help="open this page first, and show it to the model with the task")
     parser.add_argument("--json", action="store_true", help="print one JSON object: answer, data, steps and cost")
     parser.add_argument("--schema", type=Path, metavar="FILE", help="collect data that fits this JSON Schema")
+    parser.add_argument(
+        "--attach", action="append", default=[], metavar="FILE", help="a file to take values from, or to upload"
+    )
     data_files.add_output(parser)
     each.add_arguments(parser, "{column} in the task or --url is its value")
     parser.add_argument("--save", metavar="NAME", help="keep the steps that worked, for `kitfox replay NAME`")
@@ -40,13 +45,17 @@ def _session(settings: Settings, args: Namespace) -> AbstractAsyncContextManager
     return open_session(settings, Terminal(args.yes))
 
 
-async def _turn(session: "Session", conversation: history.Conversation, task: str, url: str, schema: object) -> Report:
+async def _turn(
+    session: "Session", conversation: history.Conversation, task: str, url: str, schema: object, files: list[Attachment]
+) -> Report:
     agent = await session.agent(conversation)
+    for file in files:
+        agent.attach(file)
     async with session.warming(agent, bool(url)):
         return await reporting.follow(agent.turn(task, url, schema=schema), conversation)
 
 
-def _each(settings: Settings, args: Namespace, schema: object) -> int:
+def _each(settings: Settings, args: Namespace, schema: object, files: list[Attachment]) -> int:
     if args.save is not None or args.resume:
         raise UsageError("--each does not go with --save or --resume ID. A batch resumes when you repeat the command.")
     if not (columns := rows.columns_in(args.task, args.url)):
@@ -55,7 +64,7 @@ def _each(settings: Settings, args: Namespace, schema: object) -> int:
     async def do(session: "Session", row: rows.Row) -> Report:
         url = args.url and normalize(expand(rows.fill_url(args.url, row.values), settings.shortcuts))
         conversation = history.Conversation.new(settings.agent.history_dir)
-        return await _turn(session, conversation, rows.fill(args.task, row.values), url, schema)
+        return await _turn(session, conversation, rows.fill(args.task, row.values), url, schema, files)
 
     found, identity = rows.read(args.each, columns, columns), ["run", args.task, args.url, schema]
     return each.run(each.Batch(found, identity, lambda: _session(settings, args), do), settings, args)
@@ -66,7 +75,8 @@ def run(args: Namespace) -> int:
     if not args.task:
         raise UsageError('The task is empty. Try: kitfox run "What is a fennec?"')
     schema = data_files.read_schema(args.schema) if args.schema else None
-    data_files.check_output(args.output, args.schema, args.each)
+    data_files.check_output(args.output, args.schema, args.each, *map(Path, args.attach))
+    files = list(map(local_files.attachment, args.attach))
     settings = load_settings(args).settings
     try:
         if args.url and not (args.each and rows.columns_in(args.url)):
@@ -74,16 +84,18 @@ def run(args: Namespace) -> int:
     except KitfoxError as error:
         raise UsageError(f"--url: {error}") from None
     if args.each:
-        return _each(settings, args, schema)
+        return _each(settings, args, schema, files)
     folder = settings.agent.history_dir
     conversation = history.Conversation.new(folder) if args.resume is None else history.find(folder, args.resume)
     path = script.path_of(args.save) if args.save is not None else None
 
     async def work() -> Report:
         async with _session(settings, args) as session:
-            return await _turn(session, conversation, args.task, args.url, schema)
+            return await _turn(session, conversation, args.task, args.url, schema, files)
 
     report = reporting.show(work, conversation, settings, args)
+    if report.answer.question and not args.json:
+        say(f'To answer: kitfox run "ANSWER" --resume {conversation.id}')
     if path and report.status:
         say("The task was not done, so it was not saved.")
     elif path:

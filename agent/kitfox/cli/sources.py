@@ -1,31 +1,25 @@
-"""What `kitfox extract` and `kitfox summarize` share: reading each URL, file or stdin that the user named.
-
-A local file is read here, in the command's own process. No server takes a path, so no page or model can name one.
-"""
+"""What `kitfox extract` and `kitfox summarize` share: reading each URL, file or stdin that the user named."""
 
 import json
 import os
-import re
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from kitfox import local_files
 from kitfox.cli import data_files, reporting
 from kitfox.cli.reporting import Report
 from kitfox.cli.shared import inside, load_settings, say
 from kitfox.conversation.history import Conversation
 from kitfox.conversation.records import Answer
 from kitfox.tools.user import Terminal
-from kitfox_core import sheets
 from kitfox_core.errors import KitfoxError
 from kitfox_core.settings import Settings
-from kitfox_core.text import decode_file
 from kitfox_servers.network.shortcuts import expand
 from kitfox_servers.network.urls import normalize
 from kitfox_servers.reading.document import Document
@@ -36,8 +30,6 @@ if TYPE_CHECKING:
 
 # A name with such an ending is a file's, even if it is missing and could pass for a host's.
 FILE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".docx", ".doc", ".pdf", ".txt", ".json", ".jsonl")
-_PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
-_PAGE = re.compile(rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html|head|body|meta|title|h1|div|p>|table|ul)")
 
 
 @dataclass(frozen=True)
@@ -63,41 +55,11 @@ def _source(name: str, settings: Settings) -> Source:
     if name.lower().startswith("file:"):
         return Source(name, path=Path(url2pathname(urlsplit(name).path)))
     first = name.partition("/")[0]
-    is_named_as_file = first.lower().endswith((*FILE_SUFFIXES, *_PAGE_SUFFIXES, ".md"))
+    is_named_as_file = first.lower().endswith((*FILE_SUFFIXES, *local_files.PAGE_SUFFIXES, ".md"))
     if "://" in name or not (is_named_as_file or os.path.lexists(first) or os.path.lexists(name)):
         with suppress(KitfoxError):
             return Source(name, normalize(expand(name, settings.shortcuts)))
     return Source(name, path=Path(name))
-
-
-def _document(source: Source) -> Document:
-    from kitfox_servers.reading import formats, markup
-
-    limit = max(formats.MAX_BYTES.values())
-    try:
-        with source.path.open("rb") if source.path else open(sys.stdin.fileno(), "rb", closefd=False) as file:
-            data = file.read(limit + 1)
-    except OSError as error:
-        raise KitfoxError(f"{error.strerror}. Give a file's path, or an http or https URL.") from None
-    if not data.strip():
-        raise KitfoxError("It is empty.")
-    suffix, title = (source.path.suffix.lower(), source.path.name) if source.path else ("", "")
-    declared = "application/vnd.ms-excel" if suffix in (".xls", ".xlsx", ".docx") else "application/octet-stream"
-    if suffix in _PAGE_SUFFIXES or (not suffix and _PAGE.match(data)):
-        declared = "text/html"
-    if not formats.kind_of(declared, data[:1024]):
-        raise KitfoxError("It is a binary file. Only text, HTML, PDF, Word and Excel files can be read.")
-    kind = formats.check("It", declared, data[:1024], len(data))
-    if kind == "html":
-        found, blocks = markup.read(formats.decode(data, declared)[1], "")
-        return Document(source.name, found or title, blocks)
-    if kind == "text":
-        try:
-            data = (text := decode_file(data)).encode()
-        except UnicodeError:
-            raise KitfoxError("It is not in UTF-8. Save it as UTF-8.") from None
-        declared = f"text/{'csv' if not suffix and sheets.is_table(text) else 'plain'}; charset=utf-8"
-    return replace(formats.read_file(kind, data, declared, "", title), url=source.name)
 
 
 # Reads one source in an agent's turn. The document is that of a file or of stdin.
@@ -117,7 +79,7 @@ async def _turn(session: "Session", source: Source, document: Document | None, t
 def _load(source: Source) -> Document | Report | None:
     """A local source's document, or the report of why there is none."""
     try:
-        return None if source.url else _document(source)
+        return None if source.url else local_files.document(source.name, source.path)
     except KitfoxError as error:
         return Report(Answer(str(error), "failed"))
 

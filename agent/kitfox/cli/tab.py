@@ -31,6 +31,10 @@ _COMMANDS: dict[str, tuple[str, list[tuple[str, dict[str, Any]]]]] = {
     "drag": ("drag one thing onto another", [_TARGET, ("to", {"metavar": "ONTO"})]),
     "fill": ("fill several fields", [("fields", {"nargs": "+", "metavar": "TARGET=VALUE"})]),
     "upload": ("give a file to a file field or its button", [_TARGET, ("file", {})]),
+    "download": (
+        "save what a link or a picture points to, or the file that the tab shows",
+        [("ref", {"metavar": "TARGET", "nargs": "?", "help": "a ref, a link's label or a picture's text"})],
+    ),
     "wait": ("wait until a text shows, or is gone", [("text", {}), ("--gone", {"action": "store_true"})]),
     "type": (
         "replace a field's text, set a slider, or with the target `focus` type at the cursor",

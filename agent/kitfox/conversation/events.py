@@ -46,6 +46,13 @@ class Plan:
 
 
 @dataclass(frozen=True)
+class Checklist:
+    """The plan's steps, each with its state. Each replaces the last of its task."""
+
+    steps: list[dict[str, str]]
+
+
+@dataclass(frozen=True)
 class StepStarted:
     label: str
 
@@ -73,4 +80,4 @@ class Notice:
     text: str
 
 
-Event = Waiting | Thinking | Draft | Used | Plan | StepStarted | Progress | StepFinished | Notice | Answer
+Event = Waiting | Thinking | Draft | Used | Plan | Checklist | StepStarted | Progress | StepFinished | Notice | Answer

@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, get_args
 
+from kitfox.conversation import changes
 from kitfox.conversation.markup import inert_answer
 from kitfox.conversation.records import HIDDEN, Answer, Call, Record, Result, Task
 from kitfox.conversation.tables import escaped
@@ -20,6 +21,7 @@ from kitfox_core.text import clean, shorten
 
 FORMAT_VERSION = 1
 CUT_OFF = Result("This call was cut off. It may or may not have taken effect.", "cut off", error=True)
+STOPPED = Answer("Stopped before the end.", "stopped")
 _HEADER = json.dumps({"type": "conversation", "version": FORMAT_VERSION})
 _KINDS = {kind.__name__.lower(): kind for kind in get_args(Record)}
 
@@ -99,12 +101,12 @@ class Conversation:
         except OSError as error:
             self.unsaved = f"{error} The history still holds a password."
 
-    def close_turn(self) -> None:
+    def close_turn(self, answer: Answer = STOPPED) -> None:
         """End a turn that was cancelled or killed, so that every call has a result and every task an answer."""
         if self.records and isinstance(self.records[-1], Call):
             self.add(CUT_OFF)
         if self.records and not isinstance(self.records[-1], Answer):
-            self.add(Answer("Stopped before the end.", "stopped"))
+            self.add(answer)
 
     def markdown(self) -> str:
         lines = []
@@ -119,11 +121,18 @@ class Conversation:
         return clean("\n".join(lines).replace("\n\n\n", "\n\n"))
 
 
-def answer_text(answer: Answer) -> str:
-    """An answer with its warnings and sources, as plain text."""
+def changes_untold(answer: Answer) -> list[str]:
+    """A list of the changes and files that the answer's own text does not give."""
+    told = [*map(changes.sentence, answer.changed), *(f"Saved {path}." for path in answer.files)]
+    return [f"- {it}" for it in told] if any(it not in answer.text for it in told) else []
+
+
+def answer_text(answer: Answer, changed: list[str] | None = None) -> str:
+    """An answer with its changes, warnings and sources, as plain text. `changed` stands in for their list."""
     parts = [
         answer.text,
         *[f"> {answer.quote}"] * bool(answer.quote),
+        *filter(None, ["\n".join(changes_untold(answer) if changed is None else changed)]),
         *(f"Warning: {warning}" for warning in answer.warnings),
     ]
     if answer.sources:
@@ -134,7 +143,7 @@ def answer_text(answer: Answer) -> str:
 
 
 def answer_markdown(answer: Answer) -> str:
-    return clean(answer_text(inert_answer(answer)))
+    return clean(answer_text(inert_answer(answer), [f"- {escaped(it[2:])}" for it in changes_untold(answer)]))
 
 
 def as_data(record: Record) -> dict[str, Any]:

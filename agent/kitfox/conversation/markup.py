@@ -39,7 +39,7 @@ def _address(url: str) -> str:
 
 def inert_answer(answer: Answer) -> Answer:
     """The report of a change, or of a failure, quotes the page and has no Markdown of its own."""
-    is_report = (answer.proof or {}).get("kind") in ("change", "reach") or answer.outcome == "failed"
+    is_report = (answer.proof or {}).get("kind") in ("change", "reach", "undo") or answer.outcome == "failed"
     return replace(
         answer,
         text="\n".join(map(escaped, answer.text.splitlines())) if is_report else inert(answer.text),

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from kitfox.conversation.changes import Change
+
 Outcome = Literal["done", "gave_up", "unfinished", "failed", "stopped"]
 HIDDEN = "(hidden)"  # in a password's place
 
@@ -13,7 +15,7 @@ class Task:
     at: str = ""
     earlier: str = ""  # stands in for steps that no longer fit the prompt
     notes: str = ""  # of the skills that it calls for
-    correction: str = ""  # what the user said while the task before it ran; `text` holds both
+    correction: str = ""  # what the user added to the task before it, or answered; `text` holds both
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,10 @@ class Answer:
     data: Any = None  # what was collected
     agreed: list[str] = field(default_factory=list)  # the writes that had the user's yes, for a replay
     question: str = ""  # what the agent needs to know from the user to go on
+    plan: list[dict[str, str]] = field(default_factory=list)  # each a step and its state
+    changed: list[Change] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)  # that were downloaded
+    undo: dict[str, Any] | None = None  # the way to each changed field, with a version of its own
 
 
 Record = Task | Call | Result | Correction | Answer

@@ -6,21 +6,24 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 from dataclasses import replace
 
 from kitfox.conversation.events import Event, Notice
-from kitfox.conversation.history import CUT_OFF, Conversation, now
+from kitfox.conversation.history import CUT_OFF, STOPPED, Conversation, changes_untold, now
 from kitfox.conversation.records import Answer, Call, Result, Task
 from kitfox.loop import lexical, skills, turn
-from kitfox.loop.asking import Asker, Corrected, lines, size_of
+from kitfox.loop.asking import Asker, Corrected, fence, lines, size_of
 from kitfox.loop.browser.stepper import Halted, Stepper
 from kitfox.loop.context import Context
 from kitfox.loop.lists.collecting import collect_all
+from kitfox.loop.moves import undoing
 from kitfox.loop.moves.offering import Budget
 from kitfox.loop.passages import Library
 from kitfox.loop.policy import examples
+from kitfox.loop.proof import report
 from kitfox.loop.ranking import Ranker
 from kitfox.loop.trace import Trace
+from kitfox.tools.attachments import Attachment
 from kitfox.tools.toolbox import Toolbox
 from kitfox.tools.user import User
-from kitfox_core import tokens
+from kitfox_core import sites, tokens
 from kitfox_core.errors import KitfoxError
 from kitfox_core.model import Model
 from kitfox_core.settings import Settings
@@ -51,6 +54,8 @@ class Agent:
         self.state, self.approvals = self.stepper.state, self.stepper.approvals
         self._forgotten = 0  # the records before this one are in no prompt
         self._library = Library()
+        self._trace: Trace | None = None  # of the turn that runs
+        self.awaits_answer = bool((last := self._last_answer()) and last.question)  # the next message is that answer
         self.approvals.heard(" ".join(record.text for record in conversation.records if isinstance(record, Task)))
         urls = (record.url for record in reversed(conversation.records) if isinstance(record, Result) and record.url)
         self.state.former_url = next(urls, "")
@@ -68,6 +73,10 @@ class Agent:
 
     def take_corrections(self) -> str:
         return self.asker.take_corrections()
+
+    def attach(self, file: Attachment) -> None:
+        """For this task and the later ones."""
+        self.stepper.attachments[file.name.casefold()] = file
 
     def compact(self) -> tuple[int, int]:
         """Leave the earlier turns out of the prompt. Returns the size of its standing part before and after."""
@@ -92,7 +101,9 @@ class Agent:
             elif isinstance(record, Answer):
                 is_last = record is self._last_answer()
                 longest = self._settings.model.context_tokens // _LAST_ANSWER_SHARE if is_last else 60
-                turns.append([*told, f"You answered: {tokens.truncate(record.text, longest)}"])
+                told += [tokens.truncate(" ".join(changes_untold(record)), longest)] if record.question else []
+                said = f"You {'asked' if record.question else 'answered'}: {tokens.truncate(record.text, longest)}"
+                turns.append([*filter(None, told), said])
                 told = []
         return "\n".join(line for each in turns[-_EARLIER_TURNS:] for line in each)
 
@@ -107,13 +118,44 @@ class Agent:
         self.stepper.task = task
         return task, notes
 
+    def _asked_about(self) -> tuple[str, str]:
+        """The last task, and the address at which it began."""
+        records = self.conversation.records
+        task = next(it.text for it in reversed(records) if isinstance(it, Task))
+        given = (it for it in reversed(records) if isinstance(it, Call) and it.given and "url" in it.arguments)
+        return task, "" if self.state.tab_id else next((it.arguments["url"] for it in given), "")
+
+    async def _attached(self, task: str) -> str:
+        """The files as the prompt has them: whole, or their passages that fit the task."""
+        files, masker, told = self.stepper.attachments.values(), self.stepper.toolbox.vault.masker, []
+        for file in files:
+            text, budget = masker.text(file.text), self._settings.reading.view_tokens // len(files)
+            self._library.add_text(text, "", file.name, file.name)
+            if tokens.count(text[: 10 * budget]) > budget or text[10 * budget :]:
+                (own := Library()).add_text(text, "", file.name, file.name)
+                best = Library.within(await own.ranked(self._ranker, [task]), budget)
+                text = lines(*(it.text for it in own.passages() if it in best), "(the rest is left out)")
+            told += [f"The user has attached the file {file.name}.", fence(text) if text else ""]
+        if files:
+            named = [*lexical.urls(self.approvals.written), self.state.url]
+            self.stepper.leaks.attach("\n".join(it.text for it in files), set(map(sites.origin_of, named)))
+        return lines(*told)
+
+    def _context(self, trace: Trace) -> Context:
+        self._trace = trace
+        return Context(trace, self._settings, self.stepper, self.asker, self._ranker, self._library)
+
     async def _run(self, task: str, url: str, lead: Lead | None, schema: object) -> Answer:
         known, problems = skills.load()
         earlier = self.stepper.toolbox.vault.masker.text(self._earlier())
         if (last := self._last_answer()) and last.outcome == "done" and last.sources:
             self._library.add_answer(last.text, last.sources[0]["url"], last.sources[0]["title"])
         self.take_corrections()
-        task, notes = self._hear(task, known)
+        reply, self.awaits_answer = task if self.awaits_answer and not lead else "", False
+        if reply:
+            asked, start = self._asked_about()
+            task, url = f"{asked}\n{reply}", url or start
+        task, notes = self._hear(task, known, reply)
         self.approvals.heard(url)
         for notice in [*self.stepper.toolbox.notices, *problems]:
             self.stepper.notify(notice)
@@ -129,16 +171,17 @@ class Agent:
             )
         view = self._settings.reading.view_tokens
         budget = Budget.small(view) if info.is_small else Budget(view)
-        trace = Trace(task, lead=lines(notes, earlier))
-        context = Context(trace, self._settings, self.stepper, self.asker, self._ranker, self._library, known, earlier)
-        context.schema, context.is_on_given_page = schema, bool(url)
+        attached = await self._attached(task)
+        context = self._context(trace := Trace(task, lead=lines(notes, attached, earlier)))
+        context.skills, context.earlier, context.schema = known, earlier, schema
+        context.is_on_given_page, context.can_see = bool(url), info.vision
         while True:
             try:
                 return await turn.run(context, budget)
             except Corrected:
                 correction = self.take_corrections()
                 trace.task, notes = self._hear(f"{trace.task}\nCorrection: {correction}", known, correction)
-                trace.lead, trace.is_corrected = lines(notes, earlier), True
+                trace.lead, trace.is_corrected = lines(notes, attached, earlier), True
                 self.asker.draft("")
 
     async def _finish(self, run: Awaitable[Answer]) -> Answer:
@@ -153,6 +196,10 @@ class Agent:
         finally:
             self.asker.draft("")  # the answer takes its place
 
+    def _completed(self, answer: Answer) -> Answer:
+        answer = replace(answer, agreed=list(self.approvals.agreed))
+        return report.completed(answer, self._trace) if self._trace else answer
+
     async def turn(
         self, task: str, url: str = "", lead: Lead | None = None, schema: object = None
     ) -> AsyncGenerator[Event]:
@@ -164,18 +211,21 @@ class Agent:
             self.conversation.close_turn()
             events = self._events = asyncio.Queue()
             self.approvals.agreed.clear()
+            self._trace = None
             running = asyncio.create_task(self._finish(self._run(task, url, lead, schema)))
             running.add_done_callback(lambda _: events.put_nowait(None))
             try:
                 while event := await events.get():
                     yield event
-                self.conversation.add(replace(running.result(), agreed=list(self.approvals.agreed)))
+                self.conversation.add(self._completed(running.result()))
                 answer = self.conversation.records[-1]
                 assert isinstance(answer, Answer)
+                self.awaits_answer = bool(answer.question)
             finally:
                 running.cancel()
                 await asyncio.wait([running])
-                self.conversation.close_turn()
+                if not isinstance(self.conversation.records[-1] if self.conversation.records else STOPPED, Answer):
+                    self.conversation.close_turn(self._completed(STOPPED))
         if self.conversation.unsaved:
             yield Notice(self.conversation.unsaved)
         yield answer
@@ -183,6 +233,12 @@ class Agent:
     async def collect(self, schema: object) -> Answer | None:
         """What fits a schema on the page in use, and on the further pages of its list. For a turn's lead."""
         return await collect_all(self.stepper, self._ranker, self._settings, schema)
+
+    def undo(self) -> AsyncGenerator[Event]:
+        """A turn without the model, which puts back what the last task has changed."""
+        writes = undoing.last_writes(self.conversation.records)
+        self.approvals.heard(" ".join(write.route.url for write in writes if write.route))
+        return self.turn(undoing.TASK, lead=lambda: undoing.undo(self._context(Trace(undoing.TASK)), writes))
 
     def visit(self, place: str) -> AsyncGenerator[Event]:
         """A turn without the model, which opens a URL or goes on in a tab."""

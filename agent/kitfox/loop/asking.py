@@ -15,7 +15,7 @@ from kitfox_core.model import BadReply, Completion, Message, Model, Request, Too
 
 log = logging.getLogger(__name__)
 
-_THINKING_TOKENS = 3072
+_THINKING_TOKENS, _PICTURE_TOKENS = 3072, 1200
 _WARMER = 0.3  # the temperature that each new try adds
 # Where a written call begins, or may yet turn out to.
 _MAY_BE_A_CALL = re.compile(r"< ?(tool_call|function)|< ?\w*$|```|`+$|\[?\s*\{|\[\s*$")
@@ -33,7 +33,8 @@ def fence(page: str) -> str:
 def size_of(messages: Sequence[Message], tools: Sequence[ToolSpec] = ()) -> int:
     """In tokens, with what a chat template adds to each."""
     texts = [f"{it.content}{it.call.arguments if it.call and it.role == 'assistant' else ''}" for it in messages]
-    return sum(tokens.count(text) + 6 for text in [*texts, *(f"{it.description} {it.parameters}" for it in tools)])
+    texts += [f"{it.description} {it.parameters}" for it in tools]
+    return sum(tokens.count(text) + 6 for text in texts) + sum(_PICTURE_TOKENS for it in messages if it.image)
 
 
 class Corrected(Exception):

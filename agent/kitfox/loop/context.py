@@ -24,6 +24,7 @@ class Context:
     earlier: str = ""  # the turns before this one
     schema: object = None  # of the data that the user wants
     is_on_given_page: bool = False
+    can_see: bool = False  # the model takes pictures
     page: Page | None = None  # the one in use, as it was last read
 
     @property

@@ -1,5 +1,6 @@
 """How far two texts agree in their words, and the literals in a text: quotations, addresses, names and numbers."""
 
+import calendar
 import re
 from functools import lru_cache
 
@@ -42,6 +43,17 @@ def names(text: str) -> list[str]:
 def literals(text: str) -> list[str]:
     """The exact names, numbers and quotations in a text."""
     return [it for it in dict.fromkeys([*quotes(without_urls(text)), *names(text)]) if terms(it)]
+
+
+def spelt(value: str) -> str:
+    """A date as a field takes it, and as a person writes it."""
+    date = re.match(r"\d{4}-(0[1-9]|1[0-2])(?:-(\d\d))?", value)
+    return f"{value} {calendar.month_name[int(date[1])]} {int(date[1])} {int(date[2] or 1)}" if date else value
+
+
+def with_months(text: str) -> str:
+    """With the name of the month of each date like 2031-07-19."""
+    return " ".join([text, *(calendar.month_name[int(it)] for it in re.findall(r"\b\d{4}-(0[1-9]|1[0-2])-\d\d", text))])
 
 
 def holds(text: str, phrase: str) -> bool:

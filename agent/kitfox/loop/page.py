@@ -85,6 +85,15 @@ class Control:
         return "checked" in self.state
 
     @property
+    def is_pressed(self) -> bool:
+        return "pressed" in self.state
+
+    @property
+    def held(self) -> str:
+        """What a field shows, or whether a button stays down."""
+        return self.shown if self.is_field else "on" if self.is_pressed else "off"
+
+    @property
     def words(self) -> str:
         """Its label, or for a bare symbol, what its markup calls it."""
         label = self.label.strip(_ARROWS)
@@ -124,6 +133,19 @@ class Record:
         """It only gives its fields their caption."""
         kinds = {(it.role, it.name) for it in self.controls}
         return all(it.is_field for it in self.controls) and (len(kinds) == 1 or len(self.cells) < 5)
+
+    def is_like(self, other: "Record") -> bool:
+        """It may be a row of the same list."""
+        own, others = self.controls, other.controls
+        is_alike = {it.label for it in own} & {it.label for it in others} or len(self.cells) == len(other.cells)
+        is_alike = is_alike or [it.role for it in own] == [it.role for it in others]
+        return bool(is_alike) and not self.is_setting and own[0].region == others[0].region
+
+    def key(self, counts: Counter[str]) -> str:
+        """The cell that tells it from the other rows, whose cells are counted. A bare number may be a position."""
+        own = [cell for cell in self.cells if counts[cell] == 1]
+        links = {it.label for it in self.controls if it.href}
+        return min(own, key=lambda cell: (cell not in links, cell.isdigit()), default="")
 
     def __str__(self) -> str:
         return shorten(", ".join(self.cells[:3]), 60)
@@ -174,6 +196,33 @@ class Page:
     def content(self) -> list[str]:
         return [line.text for line in self.lines if line.region != "navigation"]
 
+    @property
+    def heading(self) -> str:
+        """Its highest one."""
+        headings = [it for it in self.lines if it.heading and it.region not in ("navigation", "dialog")]
+        return min(headings, key=lambda it: (it.region != "main", it.heading)).text if headings else ""
+
+    def key_of(self, row: Record) -> str:
+        return row.key(Counter(cell for it in self.records.values() for cell in set(it.cells)))
+
+    def row_with(self, key: str) -> Record | None:
+        rows = [row for row in self.records.values() if key in row.cells]
+        return rows[0] if len(rows) == 1 else None
+
+    def excerpt(self, control: Control) -> dict[str, Any]:
+        """As much of the outline as it takes to find a control again."""
+        row = self.records.get(control.record)
+        peers = [
+            control,
+            *(row.controls if row else ()),
+            *(self.radios_like(control) if control.role == "radio" else ()),
+        ]
+        refs = {it.ref for it in peers}
+        return {
+            "controls": [it for it in self.outline["controls"] if it["ref"] in refs],
+            "records": [it for it in self.outline.get("records", []) if it["id"] == control.record],
+        }
+
     @cached_property
     def label_counts(self) -> Counter[str]:
         return Counter(self.name_of(it) for it in self.controls if it.dialog or not self.is_modal)
@@ -208,6 +257,11 @@ class Page:
     def is_modal(self) -> bool:
         """A dialog covers the rest of it."""
         return bool(self.outline.get("modal"))
+
+    @property
+    def is_file(self) -> bool:
+        """It stands for a PDF, a picture or another file."""
+        return bool(self.outline.get("file"))
 
     @property
     def errors(self) -> list[str]:

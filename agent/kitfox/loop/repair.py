@@ -34,6 +34,13 @@ def json_objects(text: str) -> Iterator[tuple[dict[str, Any], str]]:
         at = end
 
 
+def as_text(value: object) -> str:
+    """Without a schema, a model may give an object or a list where words are due."""
+    if isinstance(value, dict):
+        return ", ".join(f"{name}: {as_text(part)}" for name, part in value.items())
+    return ", ".join(map(as_text, value)) if isinstance(value, list) else "" if value is None else str(value).strip()
+
+
 def _written(text: str) -> Iterator[ToolCall]:
     for match in _FUNCTION.finditer(text):
         yield ToolCall(match[1], dict(_PARAMETER.findall(match[2])))

@@ -1,6 +1,6 @@
 """The one state of a task: its plan, and what was shown, chosen and seen to happen. It only grows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,8 @@ from kitfox_core.model import Message
 
 EDITS = ("toggle", "choose", "type", "upload", "form")
 ON_OFF = ("on", "off")
+FOR_EACH = "for each"  # a kind of move
+DOWNLOAD = "download"  # among a step's writes, where it has saved a file
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,12 @@ class PlanStep:
     thing: str = ""  # the record or setting
     action: str = ""  # what is to be done to it, or found out about it
     value: str = ""
+    is_each: bool = False  # it is about every row that fits
+
+    @property
+    def record(self) -> str:
+        """What picks its row. One that has the action's words, such as "closed", has had the action already."""
+        return " ".join([self.thing, *lexical.literals(self.action)])
 
     def __str__(self) -> str:
         return " ".join(filter(None, [self.action, self.thing, self.value]))
@@ -66,7 +74,7 @@ class Move:
     @cached_property
     def context(self) -> str:
         """The words that say what it acts on."""
-        return f"{self.row.text if self.row else self.caption} {self.where}".strip()
+        return f"{lexical.with_months(self.row.text) if self.row else self.caption} {self.where}".strip()
 
     @cached_property
     def key(self) -> tuple[str, ...]:
@@ -92,12 +100,15 @@ class Effect:
     has_acted: bool = False  # it may have changed something: it did not only read, or lead to another place
     has_moved: bool = False  # it led to another place, or opened a record
     edits: tuple[Edit, ...] = ()
-    writes: tuple[str, ...] = ()  # the requests that succeeded, and "storage"
+    writes: tuple[str, ...] = ()  # the requests that succeeded, "storage" and "download"
     messages: tuple[str, ...] = ()
     problem: str = ""  # why it failed
     objection: str = ""  # why it was not made, or not accepted
     read: str = ""  # the reply of a tool that reads
     is_apt: bool = False  # none of the row's other buttons is nearer in meaning to an action of the plan
+    files: tuple[str, ...] = ()  # that were saved
+    picture: bytes = b""  # a PNG for the model
+    question: str = ""  # what only the user can say, where that was the objection
     is_vain: bool = False  # the page is as it was, and nothing was sent
 
 
@@ -111,12 +122,23 @@ class Step:
 
 
 @dataclass
+class RowResult:
+    """A row that code has been told to do as the first one. With no text, it stands for those that were not found."""
+
+    name: str
+    text: str
+    problem: str = ""  # why it is not done
+    steps: list[Step] = field(default_factory=list)
+
+
+@dataclass
 class Trace:
     task: str
     plan: tuple[PlanStep, ...] = ()
     language: str = "english"  # of the page, and so of the plan
     lead: str = ""  # the user's notes, and the earlier turns
     steps: list[Step] = field(default_factory=list)
+    rows: list[RowResult] = field(default_factory=list)
     is_corrected: bool = False  # so some of the task's words no longer hold
     folded: int = 0  # the steps before this one are in the prompt without their views
 
@@ -156,6 +178,23 @@ class Trace:
     @property
     def written(self) -> list[Step]:
         return [step for step in self.actions if step.effect.writes]
+
+    @property
+    def row_states(self) -> list[RowResult]:
+        """The latest result of each row. One that was left is done once the model has made a write for it."""
+        start = next((at for at, step in enumerate(self.steps) if step.move.kind == FOR_EACH), len(self.steps))
+        row, written = "", set[str]()
+        for step in self.steps[start:]:
+            row = step.move.row.text if step.move.row else row
+            written |= (
+                {row} if row and step.effect.writes and step.effect.has_acted and not step.effect.problem else set()
+            )
+        latest = {it.text: it for it in self.rows}
+        return [replace(it, problem="") if it.text in written else it for it in latest.values()]
+
+    @property
+    def rows_left(self) -> list[RowResult]:
+        return [it for it in self.row_states if it.problem]
 
     @property
     def unsent(self) -> list[Edit]:

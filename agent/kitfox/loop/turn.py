@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from kitfox.conversation.events import Plan
+from kitfox.conversation.events import Checklist, Plan
 from kitfox.conversation.records import Answer, Call
 from kitfox.loop import lexical, progress
 from kitfox.loop.context import Context
@@ -12,6 +12,7 @@ from kitfox.loop.moves.offering import Budget, Offerer
 from kitfox.loop.moves.performing import perform
 from kitfox.loop.observe.surveying import Survey
 from kitfox.loop.policy import choosing, planning, transcript
+from kitfox.loop.proof import report
 from kitfox.loop.research import lookups
 from kitfox_core.model import ModelError, PromptTooLong
 
@@ -27,6 +28,7 @@ async def _begin(context: Context) -> None:
     trace.plan, trace.folded = await planning.make_plan(context), len(trace.steps)
     if trace.plan and (context.page or trace.kinds != {"answer"}):  # research tells its own plan
         stepper.emit(Plan(trace.plan[0].kind, "; ".join(map(str, trace.plan))))
+        stepper.emit(Checklist(report.checklist(trace)))
     await context.ranker.encoder()
     stepper.notify(context.ranker.notice)
 
@@ -35,7 +37,7 @@ async def _without_a_choice(context: Context) -> Answer | None:
     """The user has given a schema for this page, or there is a question and nothing but the web to answer it from."""
     if context.schema is not None and context.page:
         return found if isinstance(found := await collecting.collect(context, ""), Answer) else None
-    if context.trace.kinds == {"answer"} and not (context.page or context.earlier):
+    if context.trace.kinds == {"answer"} and not (context.page or context.earlier or context.stepper.attachments):
         answer = await lookups.research(context)
         return None if answer and answer.outcome == "gave_up" and context.asker.is_native else answer
     return None
@@ -70,6 +72,8 @@ async def run(context: Context, budget: Budget) -> Answer:
                 return step
             trace.steps.append(replace(step, shown=choice.shown, said=choice.said))
             survey.follow(step)
+            if step.effect.writes and len(trace.plan) > 1:
+                context.stepper.emit(Checklist(report.checklist(trace)))
             if step.effect.problem or step.effect.objection or context.stepper.state.url != url:
                 break  # the later calls were meant for another page
         if not choices or progress.has_ended(trace):

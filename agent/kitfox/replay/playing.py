@@ -26,6 +26,7 @@ class Player:
     def __init__(self, agent: Agent, script: Script, values: dict[str, str], heal: bool) -> None:
         self._agent, self._script, self._values, self._heal = agent, script, values, heal
         self._tabs: list[str] = []
+        self._files: list[str] = []
         self.stuck = False
 
     @property
@@ -71,7 +72,7 @@ class Player:
             if step.tab > len(self._tabs):
                 raise _Stuck("The tab that it needs did not open.")
             arguments["tab_id"] = self._tabs[step.tab - 1]
-        if step.do in TARGETED:
+        if step.do in TARGETED or (step.do == "download" and step.role):
             arguments["ref"] = await self._locate(step, arguments["tab_id"])
         if step.do == "fill":
             ref = await self._locate(step, arguments["tab_id"]) if step.role else fill(step.label, self._values)
@@ -91,6 +92,7 @@ class Player:
         if meta.get("tab_id", before) != before:  # it was handed over, and came back as another tab
             self._tabs = [meta.get("tab_id", tab) if tab == before else tab for tab in self._tabs]
         self._tabs += [tab for tab in [meta.get("tab_id"), *meta.get("opened", [])] if tab and tab not in self._tabs]
+        self._files += meta.get("files", [])
         if state.last_error:
             raise _Stuck(state.last_error)
         is_set_already = step.do in ("type", "select", "fill", "scroll", "wait") and not step.submit
@@ -153,4 +155,4 @@ class Player:
             text = page.text
         sources = [{"title": now.title, "url": now.url}] if now.url else []
         proof = {"kind": "replay", "steps": len(self._script.steps)}
-        return Answer(text, sources=sources, proof=proof)
+        return Answer(text, sources=sources, proof=proof, files=self._files)

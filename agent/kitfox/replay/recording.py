@@ -2,15 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
-from urllib.parse import unquote
 
 from kitfox.conversation.records import HIDDEN, Answer, Call, Record, Result, Task
 from kitfox.loop import lexical
 from kitfox.loop.browser import step_labels
 from kitfox.replay.script import TARGETED, Script, Step, Target
+from kitfox_core import consent
 from kitfox_core.errors import KitfoxError
 from kitfox_core.secret_store import PLACEHOLDER
 from kitfox_core.terms import plain
@@ -26,6 +26,7 @@ VERBS: dict[str, tuple[Any, str]] = {
     "wait_for": ("wait", "text"),
     "select_option": ("select", "value"),
     "upload_file": ("upload", "path"),
+    "download": ("download", ""),
     "press_key": ("press", "key"),
     "scroll": ("scroll", "direction"),
     "answer_dialog": ("accept", "text"),
@@ -41,6 +42,7 @@ _LOOKS = (
     "close_tab",
     "close_all_tabs",
     "take_back",
+    "picture",
     "fetch_snippet",
     "fetch_urls",
     "fetch_structure",
@@ -84,7 +86,9 @@ def _steps(call: Call, result: Result, tabs: list[str]) -> Iterator[Step]:
     target = {key: part for key, part in call.target.items() if key not in ("hidden", "to")}
     gesture, end = arguments.get("gesture", "click"), call.target.get("to")
     value = arguments.get("to", "") if gesture == "drag" and not end else arguments.get(name, "")
-    if (verb in TARGETED and not target.get("role")) or (gesture == "drag" and not end and "," not in value):
+    if ((verb in TARGETED or (verb == "download" and arguments.get("ref"))) and not target.get("role")) or (
+        gesture == "drag" and not end and "," not in value
+    ):
         raise KitfoxError(f"A replay could not find again what this step acted on: {call.label}. Nothing was saved.")
     yield Step(
         do="dismiss" if tool == "answer_dialog" and not arguments.get("accept") else verb,
@@ -148,19 +152,10 @@ def _parameter(script: Script, step: Step, known: dict[str, str]) -> str:
     return same[0] if same else name
 
 
-def agreed_writes(records: Sequence[Record], values: Iterable[str]) -> list[str]:
-    """What had a yes. An id in a path becomes *, and so does a part that is made from a parameter's value."""
-    words = {word for value in values for word in plain(value).split()}
-
-    def loosened(part: re.Match[str]) -> str:
-        if words & set(plain(unquote(part[0])).split()) or re.fullmatch(r"(?=.*\d)[\da-fA-F-]{8,}", part[0]):
-            return "*"
-        return re.sub(r"\d+", "*", part[0])
-
-    def pattern(key: str) -> str:
-        return re.sub(r"^([A-Z]+ )(\S*?)(/\S*)", lambda it: it[1] + it[2] + re.sub(r"[^/]+", loosened, it[3]), key)
-
-    return list(dict.fromkeys(pattern(key) for it in records if isinstance(it, Answer) for key in it.agreed))
+def agreed_writes(records: Sequence[Record], values: Collection[str]) -> list[str]:
+    """What had a yes, for any values of the parameters."""
+    keys = (key for it in records if isinstance(it, Answer) for key in it.agreed)
+    return list(dict.fromkeys(consent.pattern(key, values) for key in keys))
 
 
 def record(records: Sequence[Record], known: dict[str, str] | None = None) -> Script:

@@ -16,7 +16,7 @@ FORMAT_VERSION = 1
 PARAMETER = re.compile(r"\{\{(\w+)\}\}")
 Verb = Literal[
     "open", "go", "search", "click", "type", "select", "upload", "press", "scroll", "accept", "dismiss",
-    "extract", "summarize", "fill", "wait",
+    "extract", "summarize", "fill", "wait", "download",
 ]  # fmt: skip
 TARGETED = ("click", "type", "select", "upload")
 

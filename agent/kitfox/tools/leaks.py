@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -17,7 +17,7 @@ from kitfox_core.secret_store import PLACEHOLDER
 from kitfox_core.text import shorten
 
 TOPIC = "private text"
-SEARCH = "the search engine"
+SEARCH, ATTACHED = "the search engine", "an attached file"
 
 _URL = re.compile(r"https?://[^\s<>\"“”`]*[^\s<>\"“”`.,;:!?)]", re.I)
 _ADDRESS_WORDS = "http https www html php index search query page wiki"
@@ -128,6 +128,12 @@ class LeakGuard:
                 self._read[site, _site(link), *index].add(_tokens(link))
         if is_private:
             self._read[site, site, *index].add([_URL.sub(" ", text)])
+
+    def attach(self, text: str, open_to: Collection[str]) -> None:
+        """The text of the user's files is private, except to the sites that they were attached for."""
+        for known_to in [it for it in self._read if it[0] == ATTACHED]:
+            del self._read[known_to]
+        self._read[ATTACHED, *open_to].add([text])
 
     async def _recall(self) -> None:
         """A resumed conversation has read what its records hold, and its answers may repeat that."""

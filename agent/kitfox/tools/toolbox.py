@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from base64 import b64decode
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass, field
@@ -37,6 +38,9 @@ _UNLISTED = (
     "drop_held",
     "login_of",
     "wait_for_writes",
+    "upload_attachment",
+    "picture",
+    "click_at",
 )
 _OTHERS_TOKENS = 2000  # of another server's reply
 
@@ -46,6 +50,7 @@ class Output:
     text: str
     error: bool = False
     meta: dict[str, Any] = field(default_factory=dict)
+    image: bytes = b""  # a PNG
 
 
 @dataclass(frozen=True)
@@ -110,10 +115,13 @@ class Toolbox:
                 return Output(f"{failure} Its tabs are lost; open the page again.", True, {"tab_lost": True})
             return Output(failure, True)
         masker = self.vault.masker
-        text = masker.text(clean("\n".join(getattr(part, "text", f"({part.type})") for part in result.content)))
+        images = [part.data for part in result.content if is_own and part.type == "image"]
+        parts = [part for part in result.content if not (images and part.type == "image")]
+        text = masker.text(clean("\n".join(getattr(part, "text", f"({part.type})") for part in parts)))
         if not is_own:
             return Output(tokens.truncate(text, _OTHERS_TOKENS), result.is_error)
-        return Output(text, result.is_error, masker.data((result.meta or {}).get("kitfox", {})))
+        facts = masker.data((result.meta or {}).get("kitfox", {}))
+        return Output(text, result.is_error, facts, b64decode(images[0]) if images else b"")
 
     async def close_tabs(self, tab_ids: Collection[str]) -> None:
         """Also the tabs that their pages have opened, of which no reply may have told."""

@@ -93,7 +93,7 @@ class KitfoxApp(AppView):
         return self.runner.queue(partial(self.runner.turn, sent.text))
 
     def action_command(self, text: str) -> None:
-        name, _, argument = " ".join(text[1:].split()).partition(" ")
+        name, argument = [*text[1:].strip().split(maxsplit=1), "", ""][:2]
 
         async def run() -> None:
             try:
@@ -109,7 +109,7 @@ class KitfoxApp(AppView):
         for name, summary in SUMMARIES.items():
             act = (
                 partial(self.prompt.put, f"/{name} ")
-                if name in ("open", "save")
+                if name in ("open", "save", "attach")
                 else partial(self.action_command, f"/{name}")
             )
             yield SystemCommand(f"/{name}", summary, act)
@@ -121,6 +121,8 @@ class KitfoxApp(AppView):
     def action_stop(self) -> None:
         if not self.runner.interrupt():
             self.prompt.focus()
+            if self.runner.drop_question():
+                self.call_later(self.chat.say, "Dropped the task.")
 
     def action_page(self, direction: int) -> None:
         (self.chat.scroll_page_down if direction > 0 else self.chat.scroll_page_up)(animate=False)

@@ -8,12 +8,14 @@ from textual.widget import Widget
 from textual.widgets import Button
 
 from kitfox.conversation import events, tables
+from kitfox.conversation.history import changes_untold
 from kitfox.conversation.records import Answer, Call, Record, Result, Task
 from kitfox.tui.widgets import Evidence, Expander, MarkdownText, PlainText, ResultTable
 from kitfox_core.text import clean, shorten
 
 Entry = Callable[[], Widget]
 MAX_MOUNTED = 60
+_HOW_TO_ANSWER = "Type your answer to go on. Esc drops the task."
 _AIMS = {
     "answer": "find the answer",
     "change": "make a change",
@@ -27,6 +29,12 @@ def _step_entry(label: str, outcome: str, seen: str, error: bool) -> Entry:
     return partial(Expander, f"{label} → {outcome}", seen, error)
 
 
+def _checklist_text(steps: Sequence[dict[str, str]]) -> str:
+    return "\n".join(
+        ["Plan:", *(f"  {'☑' if it['state'] == 'done' else '☐'} {shorten(it['step'], 120)}" for it in steps)]
+    )
+
+
 def _plan_text(plan: events.Plan) -> str:
     aim = shorten(plan.expected, 200) or _AIMS.get(plan.kind, plan.kind)
     return "\n".join([f"Plan: {aim}", *(f"  Search: {shorten(query, 100)}" for query in plan.searches)])
@@ -36,18 +44,26 @@ def _answer_entries(answer: Answer, last_data: object) -> list[Entry]:
     """`last_data` is the last step's. It is all there is of a stopped task, or one saved before answers had data."""
     data = last_data if answer.data is None else answer.data
     entries: list[Entry] = [partial(ResultTable, data)] if tables.listed(data) else []
+    changed = [partial(PlainText, "\n".join(listed), "answer")] if (listed := changes_untold(answer)) else []
     if answer.outcome in ("failed", "stopped"):
-        return [*entries, partial(PlainText, answer.text, "error" if answer.outcome == "failed" else "notice")]
+        return [
+            *entries,
+            partial(PlainText, answer.text, "error" if answer.outcome == "failed" else "notice"),
+            *changed,
+        ]
     text, kind = answer.text, (answer.proof or {}).get("kind")
     if entries:  # the table shows the rows
         text = text.rpartition("```")[2] if text.startswith("```json") else text
         text = "\n".join(line for line in text.splitlines() if not line.startswith("|")).strip()
     # These quote the page's own words. Conversations saved before there was proof mark them by their start.
-    is_report = kind in ("change", "reach", "replay") or answer.outcome != "done" or text.startswith("Steps taken: ")
+    is_report = (
+        kind in ("change", "reach", "replay", "undo") or answer.outcome != "done" or text.startswith("Steps taken: ")
+    )
     if text:
         entries.append(partial(PlainText, text, "answer") if is_report else partial(MarkdownText, text))
     has_evidence = answer.proof or answer.quote or answer.warnings or answer.sources
-    return entries + [partial(Evidence, answer)] * bool(has_evidence)
+    hint = [partial(PlainText, _HOW_TO_ANSWER, "notice")] if answer.question else []
+    return [*entries, *changed, *([partial(Evidence, answer)] if has_evidence else []), *hint]
 
 
 class Chat(VerticalScroll):
@@ -60,6 +76,7 @@ class Chat(VerticalScroll):
         self._thought: Expander | None = None
         self._draft: MarkdownText | None = None
         self._last_data: object = None
+        self._plan: Widget | None = None  # of the task that runs
 
     def on_mount(self) -> None:
         self._earlier.display = False
@@ -113,6 +130,11 @@ class Chat(VerticalScroll):
             draft, self._draft = self._draft, None
             await draft.remove()
 
+    def _show_checklist(self, steps: Sequence[dict[str, str]]) -> None:
+        if steps and isinstance(self._plan, PlainText) and self._plan in self._shown:
+            self._plan.update(clean(text := _checklist_text(steps)))
+            self._entries[self._shown.index(self._plan) - len(self._shown)] = partial(PlainText, text, "plan")
+
     async def _replace_step(self, *entries: Entry) -> None:
         step, self._step = self._step, None
         with self.app.batch_update():
@@ -141,7 +163,11 @@ class Chat(VerticalScroll):
                 self._last_data = event.meta.get("data")
                 await self._replace_step(_step_entry(event.label, event.outcome, event.seen, event.error))
             case events.Plan():
-                await self.say(_plan_text(event), "plan")
+                if event.searches or not self._plan:  # after a correction, the checklist changes in its place
+                    await self.say(_plan_text(event), "plan")
+                    self._plan = self._plan if event.searches else self._shown[-1]
+            case events.Checklist():
+                self._show_checklist(event.steps)
             case events.Notice():
                 await self.say(event.text)
             case Answer():
@@ -153,4 +179,5 @@ class Chat(VerticalScroll):
                         else []
                     )
                     await self._replace_step(*cut, *_answer_entries(event, self._last_data))
-                self._last_data = None
+                self._show_checklist(event.plan)
+                self._last_data = self._plan = None

@@ -5,6 +5,7 @@ import json
 from datetime import datetime
 from pathlib import Path
 
+from kitfox import local_files
 from kitfox.conversation import exports, history
 from kitfox.conversation.records import Answer, Task
 from kitfox.tui.dialogs import HelpDialog, ListDialog, show_dialog
@@ -107,6 +108,24 @@ class Commands:
         if not url:
             raise UsageError("Give an address, as in: /open example.com")
         self._runner.queue(lambda: self._runner.turn("", url))
+
+    async def attach(self, name: str) -> None:
+        """Give the next tasks a file: /attach FILE"""
+        if not name:
+            raise UsageError("Name the file, as in: /attach invoice.pdf")
+        file = await asyncio.to_thread(local_files.attachment, name.strip("'\""))
+
+        async def job() -> None:
+            self._runner.agent.attach(file)
+            self._say(
+                f"Attached {file.name}." if file.text else f"Attached {file.name}, to upload. It has no text to read."
+            )
+
+        self._runner.queue(job)
+
+    async def undo(self, _: str) -> None:
+        """Put back what the last task changed"""
+        self._runner.queue(lambda: self._runner.turn("", undoes=True))
 
     async def compact(self, _: str) -> None:
         """Leave the earlier tasks and answers out of the prompt"""

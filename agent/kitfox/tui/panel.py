@@ -1,6 +1,7 @@
 """The side panel: the open tabs, and the current view with its last change marked."""
 
 import re
+from collections.abc import Collection
 
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
@@ -12,6 +13,15 @@ from kitfox.loop.page import REF
 from kitfox_core.text import clean, shorten
 
 _KEPT_LINES = 200
+_FOR_THE_MODEL = re.compile(
+    r"\(more: offset=|\(further down the page;|Further down: \[|To sign in here, type |More appears as you scroll"
+    r"|Blocked: this is a bot check"
+)
+
+
+def _page_lines(text: str, news: Collection[str] = ()) -> list[str]:
+    """A reply's lines without those that tell the model what happened, or what to do next."""
+    return [line for line in text.splitlines() if line not in news and not _FOR_THE_MODEL.match(line)]
 
 
 def apply_changes(lines: list[str], reply: str) -> tuple[list[str], set[str]]:
@@ -20,7 +30,7 @@ def apply_changes(lines: list[str], reply: str) -> tuple[list[str], set[str]]:
     if gone := re.search(r'^Gone: "(.+?)…?"', said, re.M):
         lines = [line for line in lines if not REF.sub("", line).startswith(gone[1])]
     lines, at = list(lines), len(lines)
-    for new in changed.splitlines():
+    for new in _page_lines(changed):
         same = [index for index, line in enumerate(lines) if set(REF.findall(line)) & set(REF.findall(new))]
         at = same[0] if same else at
         lines[at : at + bool(same)] = [new]
@@ -54,10 +64,8 @@ class Panel(VerticalScroll, can_focus=False):
 
     def show(self, step: StepFinished) -> None:
         if step.meta.get("kind") == "view" and "tab_id" in step.meta:
-            self._lines, new = (
-                [line for line in step.text.splitlines() if not line.startswith(("tab_id:", "Clicked "))],
-                set[str](),
-            )
+            shown = re.split(r"(?m)^tab_id: t\d+$|^Now:$", step.text, maxsplit=1)[-1].strip()
+            self._lines, new = _page_lines(shown, step.meta.get("news", ())), set[str]()
         elif step.meta.get("kind") == "changes":
             self._lines, new = apply_changes(self._lines, step.text)
         else:

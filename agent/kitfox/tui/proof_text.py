@@ -11,6 +11,7 @@ _HEADS = {
     "reach": "the page is open",
     "collect": "the whole list was read",
     "summarize": "the whole page was read",
+    "undo": "the fields hold their old values",
     "replay": "every saved step was repeated",
 }
 _NAMES = {"writes": "Sent", "observed": "Seen"}

@@ -141,25 +141,36 @@ class Runner:
         self._app.call_later(self._app.panel.list_tabs, tabs)
         return tabs
 
-    async def turn(self, task: str, url: str = "") -> None:
-        """Run a task or open a URL. Events go through the app's queue, so that Esc cannot interrupt a redraw."""
+    def drop_question(self) -> bool:
+        """The next message is a new task. Returns whether it would have been an answer."""
+        if awaited := hasattr(self, "agent") and self.agent.awaits_answer:
+            self.agent.awaits_answer = False
+        return awaited
+
+    async def turn(self, task: str, url: str = "", undoes: bool = False) -> None:
+        """Run a task, open a URL or undo. Events go through the app's queue, so that Esc cannot interrupt a redraw."""
         app = self._app
         app.status.set_running(running=True)
         app.call_later(app.sources.reset)
         if url:
             app.call_later(app.chat.say, f"Open {url}", "task")
+        has_begun = False
         try:
-            if self._warming and not url:
+            if self._warming and task:
                 await asyncio.wait([self._warming])
-            self.is_running_task = not url
-            async with aclosing(self.agent.visit(url) if url else self.agent.turn(task)) as stream:
+            self.is_running_task = bool(task)
+            turn = self.agent.undo() if undoes else self.agent.visit(url) if url else self.agent.turn(task)
+            async with aclosing(turn) as stream:
                 async for event in stream:
                     self.is_running_task = self.is_running_task and not isinstance(event, Answer)
                     app.call_later(app.show, event)
+                    has_begun = True
                     if isinstance(event, StepFinished):
                         await self.list_tabs()
         except asyncio.CancelledError:
-            app.call_later(app.show, Answer("Stopped.", "stopped"))
+            last = app.conversation.records[-1:] if has_begun else []
+            changed = next((it.changed for it in last if isinstance(it, Answer) and it.outcome == "stopped"), [])
+            app.call_later(app.show, Answer("Stopped.", "stopped", changed=changed))
             raise
         finally:
             self.is_running_task = False

@@ -51,7 +51,9 @@ def _alternating(messages: list[Message]) -> list[Message]:
         follows_tool = (last.role, message.role) == ("tool", "user")
         if joined and (follows_tool or (last.role == message.role and not last.call)):
             content = f"{last.content}\n\n{message.content}".strip()
-            joined[-1] = replace(last, content=content, call=last.call or message.call)
+            joined[-1] = replace(
+                last, content=content, call=last.call or message.call, image=message.image or last.image
+            )
         else:
             joined.append(message)
     return joined

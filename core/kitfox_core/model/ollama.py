@@ -1,5 +1,6 @@
 """Ollama's chat API. Sent with httpx, because the `ollama` client drops `truncate` and flattens tool schemas."""
 
+from base64 import b64encode
 from collections.abc import AsyncGenerator
 from dataclasses import asdict
 from typing import Any
@@ -14,6 +15,8 @@ _KEEP_ALIVE = "1h"  # Ollama's own five minutes drop the model and its cache whi
 
 def _message(message: Message) -> dict[str, Any]:
     wire: dict[str, Any] = {"role": message.role, "content": message.content}
+    if message.image:
+        wire["images"] = [b64encode(message.image).decode()]
     if message.call and message.role == "tool":
         wire["tool_name"] = message.call.name
     elif message.call:
@@ -35,7 +38,7 @@ class OllamaModel(Model):
         architecture = (shown.get("details") or {}).get("family", "")
         size = (shown.get("model_info") or {}).get("general.parameter_count") or 0
         window = min([self.settings.context_tokens, *limits])
-        return ModelInfo(window, "tools" in can, "thinking" in can, architecture, size)
+        return ModelInfo(window, "tools" in can, "thinking" in can, architecture, size, "vision" in can)
 
     async def _body(self) -> dict[str, Any]:
         """What every request shares. A different `num_ctx` would reload the model."""

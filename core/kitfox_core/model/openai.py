@@ -2,6 +2,7 @@
 
 import json
 import time
+from base64 import b64encode
 from collections.abc import AsyncGenerator
 from dataclasses import asdict
 from typing import Any
@@ -20,6 +21,14 @@ def _messages(messages: list[Message]) -> list[dict[str, Any]]:
         elif message.call:
             function = {"name": message.call.name, "arguments": json.dumps(message.call.arguments)}
             wire[-1]["tool_calls"] = [{"id": f"call{number:05}", "type": "function", "function": function}]
+        if message.image:
+            if message.role == "tool":  # only a user's message may hold a picture
+                wire.append({"role": "user", "content": "This is the picture."})
+            picture = {"url": f"data:image/png;base64,{b64encode(message.image).decode()}"}
+            wire[-1]["content"] = [
+                {"type": "text", "text": wire[-1]["content"]},
+                {"type": "image_url", "image_url": picture},
+            ]
     return wire
 
 
@@ -63,7 +72,8 @@ class OpenAIModel(Model):
             studio.get("loaded_context_length"),
         ]
         tools = "tools" in props["chat_template"] if props.get("chat_template") else True
-        return ModelInfo(min(window for window in windows if window), tools, thinking=True)
+        vision = bool(props.get("modalities", {}).get("vision")) or studio.get("type") == "vlm"
+        return ModelInfo(min(window for window in windows if window), tools, thinking=True, vision=vision)
 
     async def _chat(self, request: Request, sampling: Sampling) -> AsyncGenerator[Delta | Completion]:
         body: dict[str, Any] = {

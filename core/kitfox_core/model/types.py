@@ -40,6 +40,7 @@ class Message:
     role: Literal["system", "user", "assistant", "tool"]
     content: str
     call: ToolCall | None = None  # the call that an assistant message makes, or that a tool message answers
+    image: bytes = field(default=b"", repr=False)  # a PNG
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,7 @@ class ModelInfo:
     thinking: bool
     architecture: str = ""
     parameters: int = 0  # how many it has, where the server tells
+    vision: bool = False
 
     @property
     def is_small(self) -> bool:

@@ -8,12 +8,12 @@ from typing import Any, Literal, get_args
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.settings import Settings
-from kitfox_servers.browser.actions import forms, gestures, selecting, text_input, uploads
+from kitfox_servers.browser.actions import downloading, forms, gestures, selecting, text_input, uploads
 from kitfox_servers.browser.browsing import Browsing
 from kitfox_servers.browser.handover import Handover
 from kitfox_servers.browser.page.views import Mode
 from kitfox_servers.browser.tabs import element_tree, locating
-from kitfox_servers.browser.toolsets import TOOLSETS
+from kitfox_servers.browser.toolsets import TOOLSETS, pointer
 from kitfox_servers.reading.reader import Reader
 from kitfox_servers.reading.schema import parse_schema
 from kitfox_servers.toolkit import Reply, Toolset
@@ -97,6 +97,11 @@ def _tabs(tools: Toolset, browser: Browsing) -> None:
     async def wait_for(tab_id: str, text: str, gone: bool = False) -> Reply:
         """Wait until a text shows, or is gone."""
         return await browser.wait_for(tab_id, text, gone)
+
+    @tools.tool(read_only=False)
+    async def download(tab_id: str, ref: str = "") -> Reply:
+        """Save a link's file, a picture, or the open file."""
+        return await browser.act(tab_id, lambda actor: downloading.download(actor, ref.strip()))
 
     @tools.tool(read_only=True)
     async def list_tabs() -> Reply:
@@ -214,6 +219,10 @@ def _unlisted(tools: Toolset, browser: Browsing) -> None:
         control = tab.refs.find(ref)[1]
         return Reply("", {"target": locating.describe(tab.shown, control) if tab.shown and control else {}})
 
+    @tools.tool(read_only=False, listed=False)
+    async def upload_attachment(tab_id: str, ref: str, name: str, content: str) -> Reply:
+        return await browser.act(tab_id, lambda actor: uploads.upload(actor, ref, uploads.payload(name, content)))
+
     @tools.tool(read_only=True, listed=False)
     async def outline(tab_id: str = "", url: str = "") -> Reply:
         return await (browser.outline(tab_id) if tab_id else browser.fetch_outline(url))
@@ -276,6 +285,7 @@ def build_tools(browser: Browsing) -> Toolset:
     (_actions if settings.acting.action_tool_style == "separate" else _interact)(tools, browser)
     _readers(tools, browser, Reader(settings))
     _unlisted(tools, browser)
+    pointer.add_unlisted(tools, browser)
     if settings.files.upload_dir:
         _uploading(tools, browser, settings)
     for name in settings.browser.toolsets:

@@ -8,7 +8,7 @@ import asyncio
 import ipaddress
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import TypeVar
 
 from kitfox_core import sites
@@ -16,7 +16,7 @@ from kitfox_core.errors import KitfoxError
 from kitfox_core.sites import Reach, Target
 from kitfox_core.text import shorten
 from kitfox_servers.network import upstream
-from kitfox_servers.network.passes import PASS_SECONDS, Checker, Passes
+from kitfox_servers.network.passes import LED_INSIDE, PASS_SECONDS, Checker, Passes
 from kitfox_servers.network.peers import Peers
 from kitfox_servers.network.rules import ConnectionDenied, Route, Rules
 from kitfox_servers.network.upstream import Stream
@@ -122,6 +122,15 @@ class Gate:
             yield
         finally:
             self.passes.revoke(holder)
+
+    def following(self, url: str, behind: str) -> AbstractContextManager[None]:
+        """For a request of kitfox's own, to which the address `behind` has led. A public one may not lead inside."""
+        self.check(url)
+        if not behind or self.reach(behind) == "private":
+            return self.passing(url)
+        if (target := sites.target_of(url)) and self.reach(url) == "private" and not self.rules.trusts(target):
+            raise KitfoxError(f"Could not open {shorten(url, 100)}: {LED_INSIDE}.")
+        return nullcontext()
 
     def _is_guarded(self, target: Target) -> bool:
         return self._wary and not self.rules.trusts(target)

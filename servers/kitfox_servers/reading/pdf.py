@@ -1,5 +1,6 @@
 """Reads a PDF's text as paragraphs, page by page."""
 
+import io
 import re
 import threading
 from contextlib import closing
@@ -12,6 +13,7 @@ from kitfox_servers.reading.document import Block, Document
 
 NO_TEXT = "This PDF has no text: its pages are blank or hold only images, as in a scan. Reading it needs OCR."
 _PDFIUM = threading.Lock()  # PDFium is not thread-safe
+_LONG_SIDE = 1280  # pixels
 _ITEM = re.compile(r"(?:[•◦▪‣*–-]|\(?\d{1,3}[.)]|\(?[a-z]\))\s")
 _SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’)]?$")
 _NO_SPACE = re.compile(f"[{UNSPACED}、。，]")
@@ -40,6 +42,18 @@ def read_pdf(data: bytes, url: str) -> Document:
     for number, found in enumerate(pages, 1):
         blocks += [Block(f"Page {number}", heading=2), *map(Block, found or ["(This page has no text.)"])]
     return Document(url, title, blocks)
+
+
+def render(data: bytes, number: int) -> tuple[bytes, str, int]:
+    """A page as a PNG, its text, and the count of pages."""
+    import pypdfium2
+
+    with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as pdf:
+        if not 1 <= number <= len(pdf):
+            raise KitfoxError(f"This PDF has no page {number}. Its pages run from 1 to {len(pdf)}.")
+        with closing(page := pdf[number - 1]), closing(page.get_textpage()) as text:
+            page.render(scale=_LONG_SIDE / max(page.get_size())).to_pil().save(file := io.BytesIO(), "PNG")
+            return file.getvalue(), text.get_text_range(), len(pdf)
 
 
 def paragraphs(text: str) -> list[str]:

@@ -74,7 +74,7 @@ class Commands:
             reply = Reply(self._browser.tabs.vault.masker.text(str(error)), error=True)
         told = {
             key: reply.meta[key]
-            for key in ("tab_id", "url", "title", "next_offset", "data", "tabs", "writes", "fields")
+            for key in ("tab_id", "url", "title", "next_offset", "data", "tabs", "writes", "fields", "files")
             if key in reply.meta
         }
         image = {"image": base64.b64encode(reply.image).decode()} if reply.image else {}
@@ -105,12 +105,22 @@ class Commands:
                 )
         return reply
 
+    async def _download(self, tab_id: str, target: str) -> Reply:
+        """Words that are no control's label may be a picture's text."""
+        if target and not locating.REF.fullmatch(target):
+            find = partial(locating.by_label, label=target.removeprefix("label:"), roles=_ROLES["click"])
+            if (page := self._browser.tabs.get(tab_id).shown) and find(page):
+                target = await self._browser.locate(tab_id, f'"{target}"', find)
+        return await self._tools.call("download", {"tab_id": tab_id, "ref": target})
+
     async def _run(self, command: str, name: str, arguments: dict[str, Any]) -> Reply:
         if command == "open":
             return await self._open(name, arguments["url"])
         if command == "list":
             return await self._list()
         tab_id = self._tab(name)
+        if command == "download":
+            return await self._download(tab_id, arguments.get("ref") or "")
         for key in [key for key in ("ref", "to") if key in arguments and not locating.REF.fullmatch(arguments[key])]:
             label = arguments[key].removeprefix("label:")
             if not (command == "type" and arguments[key] == "focus"):

@@ -13,7 +13,7 @@ from mcp.client.streamable_http import streamable_http_client
 from kitfox import mcp_server
 from kitfox_core.settings import load
 from support.driver import until
-from support.guided import change, claim, question, until_done
+from support.guided import change, claim, move, pick, question, until_done
 from support.model import Say
 
 pytestmark = pytest.mark.slow
@@ -82,3 +82,17 @@ async def test_over_http_cancelling_the_call_stops_the_model(kitfox, model):
             await until(lambda: model.hung_up == 1, 60)
     server.terminate()
     assert server.wait(30) == 0
+
+
+async def test_a_question_comes_back_and_its_answer_goes_on_with_the_task(model, site):
+    site.add("/save", "<p role=status>Saved.</p>")
+    url = site.add("/", "<form method=post action=/save><label>Room <input name=room value=A1></label><button>Save")
+    model.goal, model.fallback = change("room", "change"), claim()
+    model.replies = [move("ask_user", "Which room?"), pick("Room", "B7"), pick("Save")]
+    settings = load(flags={"model.name": "scripted", "model.host": model.url}).settings
+    async with mcp_server.open_tools(settings, agrees=True) as tools, Client(tools.server()) as client:
+        asked = await told(client, "browse", task="Change my room.", url=url)
+        assert (asked["outcome"], asked["question"]) == ("unfinished", "Which room?")
+        done = await told(client, "answer_question", task_id=asked["task_id"], answer="B7")
+        assert (done["outcome"], done["changed"][0]["old"], done["changed"][0]["new"]) == ("done", "A1", "B7")
+        assert (await client.call_tool("answer_question", {"task_id": done["task_id"], "answer": "C2"})).is_error

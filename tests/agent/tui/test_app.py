@@ -6,7 +6,8 @@ from kitfox.conversation import history, tables
 from kitfox.conversation.records import Answer, Task
 from kitfox.tui.chat import MAX_MOUNTED
 from kitfox.tui.widgets import Expander
-from support.guided import change, refuse, whole
+from support.guided import change, move, refuse, whole
+from support.helpdesk import Helpdesk
 from support.model import Say, call
 
 SHOP = """<title>[bold]Shop[/]</title><h1>Kettles</h1><p>In stock: 3</p>
@@ -125,3 +126,21 @@ def test_exports_keep_cells_as_text():
     data = {"rows": [{"a": "@x", "b": {"c": -1}}, {"a": "007", "b": {"c": None}}, {"a": "x|*y*\nz"}]}
     assert tables.as_csv(data) == "\ufeffa,b.c\r\n'@x,-1\r\n'007,\r\n\"x|*y*\nz\",\r\n"
     assert tables.as_markdown(data).splitlines()[-1] == r"| x\|\*y\* z |  |"
+
+
+async def test_a_question_is_answered_in_place_and_the_change_is_undone(opened, model, site, tmp_path):
+    desk, model.goal = Helpdesk(site, [("Lost badge", "Acme", "Open")]), change("Lost badge", "set status")
+    (tmp_path / "my notes.txt").write_text("Badges are found on Fridays.")
+    model.replies = [call("ask_user", question="To which status?"), call("select_option", ref="e2", value="Waiting")]
+    model.replies += [call("click", ref="e3"), move("finish")]
+    async with opened(size=(100, 50)) as screen:
+        await screen.send("/attach my notes.txt")
+        await screen.until("Attached my notes.txt.")
+        await screen.send(f"Set the status at {desk.url}tickets/1")
+        await screen.until(lambda: "Type your answer" in screen.text and "☐ set status Lost badge" in screen.text)
+        for typed, result in (("Waiting", "☑ set status Lost badge"), ("/undo", "Put back 1 of 1")):
+            await screen.send(typed)
+            await screen.until("Allow once")
+            await screen.pilot.click("#once")
+            await screen.until(result)
+        assert (desk.saved, desk.with_status("Open")) == ([1, 1], [1]) and "on Fridays" in whole(model.chats[-1])

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from support.site import Page
+
 SHOP = """<title>Shop</title><form action=/found><label>Item <input name=q></label>
 <select name=size aria-label=Size><option>S<option>M</select><button>Find item</button></form>
 <ul><li>Kettle <button>Add</button><li>Jug <button onclick="this.after(' Added')">Add</button></ul>"""
@@ -39,6 +41,9 @@ def test_a_form_by_labels_and_refs(tab, site, home, tmp_path):
     assert "Found jug in M" in tab("type", "item", "jug", "--submit")
     assert "Kettle" in tab("back") and "Nothing on the page" in tab("click", "Checkout", status=1)
     assert Path(tab("screenshot").strip()).read_bytes().startswith(b"\x89PNG")
+    site.add("/a.csv", Page("1,2", type="text/csv"))
+    tab("open", site.add("/files", "<a href=/a.csv>Sheet</a>"))
+    assert Path(tab("download", "sheet", "--json")["files"][0]).read_text() == "1,2"
     socket = Path(json.loads((home / "tab/address.json").read_text())["address"])
     assert {stat.S_IMODE(path.stat().st_mode) for path in (socket.parent, home / "tab")} == {0o700}
 

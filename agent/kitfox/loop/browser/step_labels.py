@@ -37,6 +37,12 @@ def describe(tool: str, arguments: dict[str, Any], control: Control | None) -> s
                 if arguments.get("offset")
                 else "read"
             )
+        case "fill_form" if isinstance(fields := arguments.get("fields"), dict):
+            return shorten("fill in " + ", ".join(f'"{value}"' for value in fields.values()), 100)
+        case "download":
+            return f"download {target}".strip()
+        case "picture":
+            return f"look at page {given['page']}" if "page" in given else "look at the page"
         case "upload_file":
             return f'upload "{given.get("path", "")}" to {target}'
         case "extract_tab" if isinstance(schema := arguments.get("schema"), dict):

@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+from base64 import b64encode
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Any
 
 from kitfox.conversation.events import Event, Notice, Progress, StepFinished, StepStarted
@@ -14,6 +16,7 @@ from kitfox.loop.browser.state import AgentState
 from kitfox.loop.page import Control, Page
 from kitfox.tools import handover
 from kitfox.tools.approvals import Approvals
+from kitfox.tools.attachments import Attachment
 from kitfox.tools.leaks import LeakGuard
 from kitfox.tools.toolbox import Output, Toolbox
 from kitfox.tools.user import User
@@ -41,6 +44,7 @@ class Stepper:
         self.approvals, self.state = Approvals(toolbox, user), AgentState()
         self.leaks = LeakGuard(toolbox, self.approvals, conversation.records)
         self.task = ""
+        self.attachments: dict[str, Attachment] = {}
         self._told: set[str] = set()
 
     def notify(self, text: str) -> None:
@@ -162,6 +166,24 @@ class Stepper:
             arguments |= {name: kept(arguments[name], control) for name in ("text", "value") if name in arguments}
         return replace(call, arguments=arguments), hidden
 
+    async def _send(self, call: Call) -> Output:
+        """An attached file travels in its call, so that no server need take a path."""
+        tool, arguments = call.tool, dict(call.arguments)
+        if tool == "upload_file" and (
+            file := self.attachments.get(PurePath(str(arguments.get("path"))).name.casefold())
+        ):
+            del arguments["path"]
+            tool, arguments = (
+                "upload_attachment",
+                arguments | {"name": file.name, "content": b64encode(file.data).decode()},
+            )
+        elif tool == "upload_file" and tool not in self.toolbox.tools:
+            names = (
+                ", ".join(it.name for it in self.attachments.values()) or "none; the user can give one with --attach"
+            )
+            return Output(f"Only an attached file can be uploaded. Attached: {names}.", True)
+        return await self.approvals.call(tool, arguments, self.report_progress)
+
     async def _perform(self, call: Call) -> Output:
         state, (saved, hidden) = self.state, self.without_passwords(call)
         label = step_labels.describe(saved.tool, saved.arguments, control := state.control(call))
@@ -169,7 +191,7 @@ class Stepper:
         self.conversation.add(replace(saved, label=label, target=target))
         self.emit(StepStarted(label))
         refusal = await self.leaks.refusal(call, saved, control.href if control else "")
-        output = refusal or await self.approvals.call(call.tool, call.arguments, self.report_progress)
+        output = refusal or await self._send(call)
         log.debug("%s %s -> %s", saved.tool, saved.arguments, shorten(output.text, 200))
         state.observe(call, output)
         meta, outcome = output.meta, step_labels.outcome(output)

@@ -72,8 +72,8 @@ async def _fill(context: Context, move: Move, wanted: list[tuple[Move, str]]) ->
     return await effect_of(context, move, " ".join(told), outputs, edits)
 
 
-async def _act(context: Context, move: Move, value: Any) -> Effect:
-    control, act = move.control, context.stepper.act
+async def act(context: Context, move: Move, value: Any) -> Effect:
+    control, call = move.control, context.stepper.act
     assert control
     if move.kind == "form":
         given = value if isinstance(value, dict) else {}
@@ -81,21 +81,23 @@ async def _act(context: Context, move: Move, value: Any) -> Effect:
     if move.kind in EDITS and control.is_field:
         return await _fill(context, move, [(move, str(value))])
     if move.kind == "choose":
-        output = await act("select_option", ref=control.ref, value=str(value))
+        output = await call("select_option", ref=control.ref, value=str(value))
         return await effect_of(context, move, f'Chose "{value}" in the menu "{move.name}".', [output])
     if move.kind == "enter":
         return await effect_of(
-            context, move, f'Pressed Enter in "{move.owner}".', [await act("press_key", key="Enter")]
+            context, move, f'Pressed Enter in "{move.owner}".', [await call("press_key", key="Enter")]
         )
-    gesture = {"gesture": move.kind} if move.kind in ("right", "double") else {}
-    told = f'{_VERBS[move.kind]} "{move.name if move.kind == "click" else move.owner}".'
-    return await effect_of(context, move, told, [await act("click", ref=control.ref, **gesture)])
+    if move.kind == "download":
+        return await effect_of(context, move, f'Downloaded "{move.name}".', [await call("download", ref=control.ref)])
+    gesture = {"gesture": move.kind} if move.kind in ("right", "double", "hover") else {}
+    told = f'{_VERBS.get(move.kind, "Pointed at")} "{move.name if move.kind == "click" else move.owner}".'
+    return await effect_of(context, move, told, [await call("click", ref=control.ref, **gesture)])
 
 
 async def perform(context: Context, move: Move, value: Any) -> Step:
     if not (live := await locate(context, move)):
         return Step(move, value, Effect(f'"{move.name}" is no longer where it was.'))
-    if reason := objections.to_move(context.trace, live, value):
-        told = f'Not done: [{live.control.ref if live.control else ""}] "{move.name}". {reason}'
-        return Step(live, value, Effect(told, objection=reason))
-    return Step(replace(live, place=move.place), value, await _act(context, live, value))
+    if found := objections.to_move(context, live, value):
+        told = f'Not done: [{live.control.ref if live.control else ""}] "{move.name}". {found.objection}'
+        return Step(live, value, replace(found, told=told))
+    return Step(replace(live, place=move.place), value, await act(context, live, value))

@@ -53,10 +53,15 @@ async def perform(context: Context, move: Move) -> Step:
     if target and target.control:
         if stepper.state.control(call) is None:
             call = Call(call.tool, call.arguments | {"ref": target.control.ref})
-        move, value = replace(target, tool=call.tool), edits[0].value if edits else call.arguments.get("value")
-        if reason := objections.to_move(context.trace, move, value):
-            told = f'"{move.name}" was not done. {reason} Call it again only if it is right.'
-            return Step(move, value, Effect(told, objection=reason))
+        move, value = (
+            replace(target, tool=call.tool, arguments=call.arguments),
+            edits[0].value if edits else call.arguments.get("value"),
+        )
+    checked = [(move, value)] if target else [(edit.field, edit.value) for edit in edits]
+    for part, given in checked:
+        if part.control and (found := objections.to_move(context, part, given, only_questions=not target)):
+            told = f'"{part.name}" was not done. {found.objection} Call it again only if it is right.'
+            return Step(part, given, replace(found, told=told))
     output = await stepper.step(call)
     saved = next(it for it in reversed(stepper.conversation.records) if isinstance(it, Call))
     where = f' in "{move.owner}"' if move.row else ""
@@ -68,7 +73,7 @@ async def perform(context: Context, move: Move) -> Step:
     if (
         "changed" in output.meta
         or call.tool in _TRAVEL
-        or (output.error and call.tool in (*ACTIONS, "interact", "upload_file"))
+        or (output.error and call.tool in (*ACTIONS, "interact", "upload_file", "download", "click_at"))
     ):
         effect = await effect_of(context, move, told, [output], edits, call.tool in _TRAVEL)
         return Step(move, value, replace(effect, read=output.text) if output.error and "\n" in output.text else effect)

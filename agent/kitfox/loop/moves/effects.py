@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from kitfox.conversation.records import Answer, Call
 from kitfox.loop.browser.stepper import Halted
 from kitfox.loop.context import Context
-from kitfox.loop.trace import Edit, Effect, Move
+from kitfox.loop.trace import DOWNLOAD, Edit, Effect, Move
 from kitfox.tools.toolbox import Output
 from kitfox_core.text import shorten
 
@@ -52,21 +53,24 @@ async def effect_of(
         f"{it['method']} {it['path']} ({it['status']})" for it in own if 0 < it["status"] < 400 and not it["repeats"]
     ]
     writes += ["storage"] if any(meta.get("stored") for meta in metas) else []
+    files = tuple(path for meta in metas for path in meta.get("files", []))
+    writes += [DOWNLOAD] if files and not writes else []
     if opened := metas[-1].get("opened"):
         state.openers.append(state.tab_id)
         await context.stepper.step(Call("read_tab", {"tab_id": opened[0]}))
         problem = problem or state.last_error
     after = await context.look()
     has_left = bool(after and before and (after.url, after.document) != (before.url, before.document))
-    has_moved = not problem and (moves or _only_leads(context, move, writes, has_left))
+    has_moved = not (problem or files) and (moves or _only_leads(context, move, writes, has_left))
     messages = tuple(dict.fromkeys(text for meta in metas for text in meta.get("messages", [])))
     news = [problem, *(text for meta in metas for text in meta.get("news", []) if problem not in text or not problem)]
-    news += ["The site stored a change."] if writes and not (has_moved or problem) else []
+    news += ["The site stored a change."] if writes and not (has_moved or problem or files) else []
     news += [f'Message: "{shorten(text, 120)}"' for text in messages[-1:]]
     is_same = all(meta.get("changed", not problem) is False for meta in metas)
     is_vain = is_same and not writes
-    has_acted = not (has_moved or moves)
+    messages += tuple(f"Saved {Path(path).name}" for path in files)
+    has_acted = bool(files) or not (has_moved or moves)
     news += ["Nothing changed."] if is_vain and not problem else []
     told, made = " ".join(filter(None, [told, *news])), tuple(edits) if has_acted else ()
     effect = Effect(told, before, after, has_acted, has_moved, made, tuple(writes), messages, problem)
-    return replace(effect, is_apt=await _is_apt(context, move), is_vain=is_vain)
+    return replace(effect, is_apt=await _is_apt(context, move), is_vain=is_vain, files=files)

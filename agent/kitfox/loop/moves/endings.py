@@ -9,13 +9,15 @@ from kitfox.loop.lists import collecting
 from kitfox.loop.moves.effects import effect_of
 from kitfox.loop.observe.scouting import scout_tab
 from kitfox.loop.page import Page, Place
-from kitfox.loop.proof import answer, change, coverage
+from kitfox.loop.proof import answer, change, coverage, report
 from kitfox.loop.proof.change import Evidence, Verdict
 from kitfox.loop.research import lookups
 from kitfox.loop.trace import Move, Step, Trace
 
+_TWINS_NAMED = 5
 
-def _evidence(context: Context) -> Evidence:
+
+def evidence(context: Context) -> Evidence:
     state = context.stepper.state
     return Evidence(context.page, bool(state.dialog), state.keeps_state)
 
@@ -30,7 +32,7 @@ def _verdict(context: Context, evidence: Evidence) -> Verdict:
 
 def could_finish(context: Context) -> bool:
     kinds = context.trace.kinds
-    return bool(not kinds or kinds & {"change", "open"}) and bool(_verdict(context, _evidence(context)).proof)
+    return bool(not kinds or kinds & {"change", "open"}) and bool(_verdict(context, evidence(context)).proof)
 
 
 def owes_answer(trace: Trace) -> bool:
@@ -53,15 +55,15 @@ def unseen(context: Context) -> str:
     return f"No page that was read mentions {', '.join(names[:3])}." if names else ""
 
 
-def could_read_off(context: Context) -> bool:
-    """Whether an answer or a summary could end the task now."""
-    return not (unseen(context) or (context.trace.unsent and change.failure(context.trace, _evidence(context))))
+def is_in_form(context: Context) -> bool:
+    """An edit waits to be sent, so nothing that is read could end the task now."""
+    return bool(context.trace.unsent and change.failure(context.trace, evidence(context)))
 
 
-async def _await_late_writes(context: Context) -> None:
-    if context.trace.actions and (output := await context.stepper.wait_for_writes()):
+async def await_late_writes(context: Context, trace: Trace) -> None:
+    if trace.actions and (output := await context.stepper.wait_for_writes()):
         move = Move("wait", "")
-        context.trace.steps.append(Step(move, None, await effect_of(context, move, "", [output])))
+        trace.steps.append(Step(move, None, await effect_of(context, move, "", [output])))
 
 
 async def _reload(context: Context) -> Page | None:
@@ -76,31 +78,41 @@ async def _reload(context: Context) -> Page | None:
 
 async def finish(context: Context, said: str = "") -> Answer | str:
     """The answer, or what is missing."""
-    await _await_late_writes(context)
+    await await_late_writes(context, context.trace)
     await context.look()
-    evidence, state = _evidence(context), context.stepper.state
-    if (verdict := _verdict(context, evidence)).proof and (fresh := await _reload(context)):
-        verdict = _verdict(context, replace(evidence, reloaded=fresh))
+    seen, state, trace = evidence(context), context.stepper.state, context.trace
+    if (verdict := _verdict(context, seen)).proof and (fresh := await _reload(context)):
+        verdict = _verdict(context, replace(seen, reloaded=fresh))
     if not verdict.proof:
         return verdict.missing
     is_own = said and not answer.invents(context.task, said, context.library.passages())
     sources = [{"title": state.title, "url": state.url}] if state.url else []
-    return Answer(said if is_own else " ".join(verdict.proof["observed"]), "done", sources, proof=verdict.proof)
+    told = f'"{state.title or state.url}" is open.' if verdict.proof["kind"] == "reach" else report.summary(trace)
+    left = ", ".join(f'"{it.row}"' for it in coverage.twins_left(trace)[:_TWINS_NAMED])
+    warnings = [f"Other rows have the task's words too, and were left as they are: {left}."] if left else []
+    return Answer(said if is_own and not trace.rows else told, "done", sources, warnings, proof=verdict.proof)
 
 
 async def after_reading(context: Context, result: Answer | str) -> Answer | str:
     """What was read ends a task only if nothing else is open: a change that the plan has, or an action that failed."""
     if isinstance(result, str):
         return result
-    await _await_late_writes(context)
+    await await_late_writes(context, context.trace)
     if "change" in context.trace.kinds:
         return missing if isinstance(missing := await finish(context), str) else result
-    return change.failure(context.trace, _evidence(context)) or result
+    return change.failure(context.trace, evidence(context)) or result
+
+
+def _has_seen_picture(trace: Trace) -> bool:
+    return not trace.actions and any(step.effect.picture for step in trace.steps)
 
 
 async def give_answer(context: Context, text: str) -> Answer | str:
     known = context.stepper.state.known_urls
     claims = answer.prove(context.trace, text, context.library.passages(), known)
+    if isinstance(claims, str) and context.trace.kinds <= {"answer", "summarize"} and _has_seen_picture(context.trace):
+        sources = [{"title": context.stepper.state.title, "url": context.stepper.state.url}]
+        return Answer(text, "unfinished", sources, ["The model read this from a picture, which kitfox cannot check."])
     result = await after_reading(context, claims if isinstance(claims, str) else answer.cite(claims))
     if isinstance(result, Answer) and not isinstance(claims, str):
         await lookups.show_source(context, claims[0].passages[0])
@@ -132,8 +144,8 @@ def stop(context: Context, warning: str = "", reason: str = "") -> Answer:
     missing = refused[-1].effect.objection if refused else context.stepper.state.last_error
     said = next((str(step.value) for step in reversed(refused) if step.move.kind == "claim"), "")
     if trace.written or (trace.actions and (trace.unsent or "answer" not in trace.kinds) and not said):
-        so_far = f"Changed so far: {' '.join(change.observed(trace))}" if trace.written else "Nothing was saved."
-        missing = missing or change.of_change(trace, _evidence(context)).missing
+        so_far = "" if trace.written else "Nothing was saved."
+        missing = "" if trace.rows_left else missing or change.of_change(trace, evidence(context)).missing
         return Answer(
             " ".join(filter(None, ["The task is not proven done.", reason, missing, so_far])),
             "unfinished",

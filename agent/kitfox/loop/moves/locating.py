@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from kitfox.loop.context import Context
 from kitfox.loop.observe import candidates
-from kitfox.loop.page import Control, Page
+from kitfox.loop.page import Control, Page, Place
 from kitfox.loop.trace import Effect, Move, Step
 
 
@@ -31,9 +31,8 @@ def by_ref(context: Context, ref: str) -> Move | None:
     return None
 
 
-async def locate(context: Context, move: Move) -> Move | None:
-    """Goes to the move's place first, if it has one."""
-    stepper, start = context.stepper, context.page
+async def go_to(context: Context, place: Place) -> Page | None:
+    stepper = context.stepper
 
     async def click(control: Control) -> Page | None:
         return None if (await stepper.act("click", ref=control.ref)).error else await context.look()
@@ -41,10 +40,18 @@ async def locate(context: Context, move: Move) -> Move | None:
     async def load(url: str) -> Page | None:
         return None if (await stepper.open(url)).error else await context.look()
 
+    return await place.go(context.page, click, load)
+
+
+async def locate(context: Context, move: Move) -> Move | None:
+    """Goes to the move's place first, if it has one."""
+    start = context.page
     if not move.place:
         page = await context.look()
     else:
-        page = await move.place.go(start, click, load)
-        context.trace.steps.append(Step(Move("go", move.where), None, Effect("", start, page, has_moved=True)))
+        page = await go_to(context, move.place)
+        context.trace.steps.append(
+            Step(Move("go", move.where, place=move.place), None, Effect("", start, page, has_moved=True))
+        )
         move.place.page = page or move.place.page
     return counterpart(move, page) if page else None

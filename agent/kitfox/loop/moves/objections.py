@@ -1,8 +1,17 @@
 """Objects to a move on structure alone. It says why once: a model that repeats the move has its way."""
 
+import re
+
 from kitfox.loop import lexical
+from kitfox.loop.context import Context
 from kitfox.loop.proof import rivals
-from kitfox.loop.trace import EDITS, Move, Trace
+from kitfox.loop.trace import EDITS, Effect, Move, Trace
+from kitfox_core.secret_store import PLACEHOLDER
+
+_IDENTIFIER = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+|\d(?:[ ()/-]{0,2}\d){5,}")
+_DATE = re.compile(r"\d{4}[-/]\d\d?([-/]\d\d?)?( \d\d?)?|\d\d?[-/]\d\d?[-/]\d{2,4}( \d\d?)?")
+_NOT_COPIED = ("password", "code", "search")
+_MOST_NAMED = 5
 
 
 def _undoes(trace: Trace, move: Move) -> bool:
@@ -54,9 +63,47 @@ def _reason(trace: Trace, move: Move, value: object) -> str:
     return ""
 
 
-def to_move(trace: Trace, move: Move, value: object) -> str:
-    is_heard = any(step.effect.objection and step.move.key == move.key for step in trace.steps)
-    return "" if is_heard else _reason(trace, move, value)
+def _invented(context: Context, field: Move, value: object) -> str:
+    """An address or a long number that neither the user nor any page has given. A date may be worked out."""
+    trace, control = context.trace, field.control
+    if field.kind != "type" or not control or control.type in _NOT_COPIED or PLACEHOLDER.search(str(value)):
+        return ""
+    read = [*(it.whole for it in context.library.passages()), *(it.effect.read for it in trace.steps)]
+    known = _bare(
+        " ".join([trace.task, trace.lead, *read, *(it.shown for it in trace.steps if not it.effect.question)])
+    )
+    found = (it.strip() for it in _IDENTIFIER.findall(str(value)) if not _DATE.fullmatch(it.strip()))
+    return next((it for it in found if _bare(it) not in known), "")
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.casefold())
+
+
+def _question(context: Context, move: Move, value: object) -> Effect | None:
+    """What only the user can settle: a value that is missing, or which of two records is meant."""
+    trace, given = context.trace, value if isinstance(value, dict) else {}
+    for field, text in [(it, given.get(it.name, "")) for it in move.parts] if given else [(move, value)]:
+        if invented := _invented(context, field, text):
+            reason = f'Neither the task nor a page gives "{invented}". Ask the user.'
+            return Effect("", objection=reason, question=f'What should "{field.label}" be?')
+    things = [step.thing for step in trace.plan if step.kind == "change" and lexical.terms(step.thing)]
+    is_whole = move.row and any(lexical.has_all(thing, move.row.text) for thing in things)
+    is_for_many = any(step.is_each for step in trace.plan) or len(things) > 1 or trace.written
+    if is_whole and not is_for_many and (twins := rivals.twins_of(trace, move)):
+        names = [f'"{it.row}"' for it in [move, *twins][:_MOST_NAMED]]
+        reason = f"{names[1]} fits the task as well. Ask the user, unless the page tells which is meant."
+        return Effect("", objection=reason, question=f"Which do you mean: {', '.join(names[:-1])} or {names[-1]}?")
+    return None
+
+
+def to_move(context: Context, move: Move, value: object, only_questions: bool = False) -> Effect | None:
+    """What stands in the trace in the move's place, if there is an objection."""
+    trace = context.trace
+    if any(step.effect.objection and step.move.key == move.key for step in trace.steps):
+        return None
+    reason = "" if only_questions else _reason(trace, move, value)
+    return Effect("", objection=reason) if reason else _question(context, move, value)
 
 
 def is_made_up(trace: Trace, field: Move, value: str) -> bool:

@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 
 from kitfox.loop import progress
 from kitfox.loop.context import Context
-from kitfox.loop.moves import endings, ways
+from kitfox.loop.moves import endings, for_each, ways
 from kitfox.loop.moves.locating import by_ref
 from kitfox.loop.observe import suggesting, views
 from kitfox.loop.observe.surveying import Survey
 from kitfox.loop.page import REF, Page
 from kitfox.loop.passages import Library
 from kitfox.loop.proof import coverage
-from kitfox.loop.trace import Move, Trace
+from kitfox.loop.trace import FOR_EACH, Move, Trace
+from kitfox_core.terms import plain
 
 
 @dataclass(frozen=True)
@@ -62,20 +63,23 @@ class Offerer:
         earlier = " ".join(step.shown for step in trace.steps[trace.folded :])
         known = earlier if last and last.move.kind == "more" and not words else ""
         view = await views.view(context.ranker, page, seen, queries, self.budget.view, known)
-        if "change" in trace.kinds and "answer" not in trace.kinds:
+        if "change" in trace.kinds and "answer" not in trace.kinds and not (words and context.stepper.attachments):
             return view
-        shown = REF.sub("", f"{view} {earlier}")
+        shown = set(plain(REF.sub("", f"{view} {earlier}")).split())
         best = Library.within(await context.library.ranked(context.ranker, queries), min(self.budget.view, 300))
-        return "\n".join([view, *(it.whole for it in best if any(word not in shown for word in it.text.split()))])
+        return "\n".join([view, *(it.whole for it in best if not shown.issuperset(plain(it.text).split()))])
 
     def _ending(self, vain: set[tuple[str, ...]]) -> list[Move]:
         """The ways to end that the plan and the evidence so far speak for."""
         context, trace = self._context, self._context.trace
         last = trace.steps[-1] if trace.steps else None
         moves = [ways.FINISH] if ways.FINISH.key not in vain and endings.could_finish(context) else []
-        if "change" in trace.kinds and not moves:
-            return []
-        is_early = not endings.could_read_off(context)
+        moves += [it for it in [for_each.suggestion(context)] if it and it.key not in vain]
+        moves += [ways.asking(last.effect.question)] if last and last.effect.question else []
+        moves += ways.for_file(context)
+        if ("change" in trace.kinds and ways.FINISH not in moves) or endings.is_in_form(context):
+            return moves
+        is_early = bool(endings.unseen(context))
         is_unlikely = is_early or (ways.ANSWER.key in vain and math.isfinite(self.budget.odds))
         moves += [ways.ANSWER] if (not trace.kinds or "answer" in trace.kinds) and not is_unlikely else []
         if context.page and not (last and last.move.kind in ("collect", "summarize")):
@@ -96,6 +100,8 @@ class Offerer:
             fresh = {replace(it, values=values): ranked[it] for it in ranked if it.key == last.move.key} | fresh
         top = max(fresh.values(), default=0)
         least = max(top, finishing if ways.FINISH in ending else top) - math.log(self.budget.odds)
+        if math.isfinite(self.budget.odds) and any(it.kind in ("ask", FOR_EACH) for it in ending):
+            return [], [*ranked]  # a small model would go on guessing
         with_form = not (trace.unsent or any(key[0] == "form" for key in vain))
         last_of_all = {move: -math.inf for move in ranked if move.key in vain}
         best = suggesting.best(fresh | last_of_all, self.budget.suggestions, least, turns, with_form)

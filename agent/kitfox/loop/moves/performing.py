@@ -6,9 +6,13 @@ from typing import Any
 from kitfox.conversation.records import Answer
 from kitfox.loop.context import Context
 from kitfox.loop.lists import collecting
-from kitfox.loop.moves import acting, calls, endings
+from kitfox.loop.moves import acting, calls, endings, for_each
+from kitfox.loop.proof import report
 from kitfox.loop.research import lookups
-from kitfox.loop.trace import Effect, Move, Step
+from kitfox.loop.trace import FOR_EACH, Effect, Move, Step
+from kitfox_core import tokens
+
+_ROWS_TOKENS = 200
 
 
 async def _end(context: Context, move: Move, text: str) -> Answer | str:
@@ -32,11 +36,29 @@ async def _end(context: Context, move: Move, text: str) -> Answer | str:
             if found and found.outcome == "gave_up":
                 return found.text
             return await endings.after_reading(context, found or "No page that was read answers it.")
+        case "ask" if question := text or move.caption:
+            return Answer(question, "unfinished", question=question)
         case "ask":
-            return Answer(text, "unfinished", question=text)
+            return "Give the question."
         case "give up":
             return endings.stop(context, reason=text)
     return await endings.claim(context, text)
+
+
+async def _look_at(context: Context, move: Move, page: str) -> Step:
+    number = {"page": int(page)} if page.isdecimal() else {}
+    output = await context.stepper.act("picture", **number)
+    return Step(move, page, Effect(output.text, after=context.page, picture=output.image))
+
+
+async def _for_each(context: Context, move: Move, having: str) -> Step | Answer:
+    """A plan with nothing else in it ends here."""
+    if reason := await for_each.for_each(context, having):
+        return Step(move, having, Effect(f"Not done: {reason}", objection=reason))
+    trace = context.trace
+    if len(trace.plan) == 1 and not trace.rows_left and isinstance(answer := await endings.finish(context), Answer):
+        return answer
+    return Step(move, having, Effect(tokens.truncate(report.rows(trace), _ROWS_TOKENS), after=context.page))
 
 
 async def perform(context: Context, move: Move, value: Any) -> Step | Answer:
@@ -49,6 +71,16 @@ async def perform(context: Context, move: Move, value: Any) -> Step | Answer:
     if move.kind == "search":
         found = await lookups.search(context, text)
         return Step(move, value, Effect(f'Searched for "{text}".', read=found))
+    if move.kind == "screenshot":
+        return await _look_at(context, move, text)
+    if move.kind == "point":
+        x, _, y = text.partition(",")
+        call = Move(
+            "call", "click_at", tool="click_at", arguments={"tab_id": context.stepper.state.tab_id, "x": x, "y": y}
+        )
+        return await calls.perform(context, call)
+    if move.kind == FOR_EACH:
+        return await _for_each(context, move, text)
     if move.kind in ("note", "more"):
         return Step(move, value, Effect(f"Noted: {text}" if move.kind == "note" else "", after=context.page))
     if isinstance(result := await _end(context, move, text), Answer):

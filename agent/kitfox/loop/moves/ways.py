@@ -16,6 +16,8 @@ COLLECT = Move("collect", "collect", "this page's whole list; value: its columns
 SUMMARIZE = Move("summarize", "summarize", "this whole page")
 NOTE = Move("note", "note", "value: a fact to keep for later", schema=schemas.text(300))
 ASK = Move("ask", "ask_user", "value: a question that only the user can answer", schema=schemas.text(300))
+SCREENSHOT = Move("screenshot", "screenshot", "see the page; value: a PDF's page number", schema=schemas.text(4))
+POINT = Move("point", "click_at", "value: x,y in the picture, each from 0 to 1", schema=schemas.text(15))
 GIVE_UP = Move("give up", "give_up", "the task cannot be done")
 
 
@@ -31,7 +33,22 @@ def always(context: Context) -> list[Move]:
             _call("scroll", "", "scroll", tab_id=tab_id),
             _call("escape", "", "press_key", tab_id=tab_id, key="Escape"),
         ]
+        moves += [SCREENSHOT, POINT] if context.can_see else []
     return moves
+
+
+def asking(question: str) -> Move:
+    """With a question that code has put."""
+    return Move("ask", ASK.label, question, caption=question)
+
+
+def for_file(context: Context) -> list[Move]:
+    """A tab that shows a file has no controls."""
+    page, trace = context.page, context.trace
+    if not (page and page.is_file) or (trace.steps and trace.steps[-1].effect.files):
+        return []
+    saving = [_call("download", "save this file", "download", tab_id=context.stepper.state.tab_id)]
+    return [*(saving if trace.kinds != {"answer"} else []), *([SCREENSHOT] if context.can_see else [])]
 
 
 def in_box(context: Context) -> list[Move]:

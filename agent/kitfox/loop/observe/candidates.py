@@ -13,7 +13,7 @@ _FORMATS = {"date": "YYYY-MM-DD", "time": "HH:MM", "datetime-local": "YYYY-MM-DD
 _ROW_CELLS = 3  # that name a row
 
 
-def _opener(row: Record) -> Control | None:
+def opener(row: Record) -> Control | None:
     """The control that opens a record: its title, or the row itself."""
     links = [it for it in row.controls if it.is_plain_link and not it.acts]
     links += [it for it in row.controls if it.role == "clickable" and not it.is_record and it.label in row.cells[:3]]
@@ -49,7 +49,8 @@ def _field(control: Control, page: Page) -> Move:
     if control.is_dropdown and (row := page.records.get(control.record)) and not row.is_setting:
         label = shorten(control.words, 70)  # the words beside it are the row's other cells
     if control.role in TOGGLES:
-        return Move("toggle", "Tick box" if label == "(unnamed)" else label, f"switch, now {now}", values=ON_OFF)
+        about = "switch, checked" if control.is_on else "switch"  # shown "now off", a small model replies "off"
+        return Move("toggle", "Tick box" if label == "(unnamed)" else label, about, values=ON_OFF)
     if control.role == "radio":
         peers = page.radios_like(control)
         now = next((it.label for it in peers if it.is_on), "empty")
@@ -85,7 +86,7 @@ def of_control(control: Control, page: Page, query: str = "", place: Place | Non
     move = _field(control, page) if is_editable else _button(control)
     record = page.records.get(control.record)
     row = record if record and not record.is_setting else None
-    if row and control == _opener(row):
+    if row and control == opener(row):
         move = Move("open", "Open", "row")
     beside = [it for it in (record.cells if record else control.caption) if steady(it) != steady(move.label)]
     beside = [it for it in beside if it not in (control.label, control.shown)]

@@ -56,8 +56,11 @@ def _by_rows(moves: Sequence[Move], trace: Trace) -> list[Features]:
     return described
 
 
-def _by_terms(moves: Sequence[Move], query: str, used: str) -> list[Features]:
-    """A term counts for more the fewer texts of the site have it. It is left until a move has used it."""
+def _by_terms(moves: Sequence[Move], query: str, used: str, doing: str) -> list[Features]:
+    """A term counts for more the fewer texts of the site have it. It is left until a move has used it.
+
+    The words in `doing` count for a row's controls, and not for its text.
+    """
     values = [max(it.values, key=lambda value: lexical.overlap(value, query), default="") for it in moves]
     values = [value if lexical.shared_terms(query, value) else "" for value in values]
     texts = {text for move, value in zip(moves, values, strict=True) for text in (move.label, move.context, value)}
@@ -65,7 +68,7 @@ def _by_terms(moves: Sequence[Move], query: str, used: str) -> list[Features]:
     named = {owner: lexical.shared_terms(query, owner) for owner in {move.owner for move in moves}}
     counts = Counter(term for terms in held.values() for term in terms)
     rarity = {term: math.log(1 + len(texts) / (1 + counts[term])) for term in lexical.terms(query)}
-    spent = lexical.held(query, used)
+    spent, deeds = lexical.held(query, used), lexical.held(query, doing)
     total = sum(rarity[term] * weight for term, weight in lexical.terms(query).items()) or 1
 
     def share(terms: dict[str, float], without: frozenset[str] = frozenset()) -> float:
@@ -74,6 +77,10 @@ def _by_terms(moves: Sequence[Move], query: str, used: str) -> list[Features]:
     described = []
     for move, value in zip(moves, values, strict=True):
         own, around = held[value] | held[move.label], held[move.context]
+        around, name = (
+            {term: it for term, it in each.items() if not (move.row and term in deeds)}
+            for each in (around, named[move.owner])
+        )
         shown = move.control.shown if move.control and move.kind != "toggle" else ""
         described.append(
             {
@@ -81,7 +88,7 @@ def _by_terms(moves: Sequence[Move], query: str, used: str) -> list[Features]:
                 "terms in context": share(around, frozenset(own)),
                 "terms in both": share(around | own),
                 "terms around": share(around),
-                "terms in name": share(named[move.owner] | own),
+                "terms in name": share(name | own),
                 "terms left in label": share(own, spent),
                 "terms left in both": share(around | own, spent),
                 "label in task": lexical.overlap(move.label, query) if held[move.label] else 0,
@@ -214,7 +221,9 @@ async def _add_meaning(ranker: Ranker, moves: Sequence[Move], trace: Trace, desc
 
 async def describe(ranker: Ranker, moves: Sequence[Move], trace: Trace, page: Page) -> list[Features]:
     used, described = _used_words(trace), _by_place(moves, trace, page)
-    by_query = {query: _by_terms(moves, query, used) for query in {*trace.queries, trace.subject}}
+    changes = [step for step in trace.plan if step.kind == "change"]
+    doing = lexical.without(" ".join(it.action for it in changes), " ".join(it.record for it in trace.plan))
+    by_query = {query: _by_terms(moves, query, used, doing) for query in {*trace.queries, trace.subject}}
     for at, features in enumerate(described):
         of_task = [by_query[query][at] for query in trace.queries]
         features |= {name: max(each[name] for each in of_task) for name in of_task[0]}

@@ -37,6 +37,8 @@ _PLANS = [
         ("change", "age for guests", "hide", "off"),
     ),
     _plan("Call off the swim lesson, as the pool is shut.", ("change", "swim lesson", "cancel", "The pool is shut.")),
+    _plan("Lock every shed of Pavel's that is empty.", ("change all", "Pavel's empty sheds", "lock", "")),
+    _plan("Get me the May newsletters as files.", ("change all", "May newsletters", "download", "")),
     _plan("What is this article about?", ("summarize", "this article", "summarize", "")),
 ]
 _FERRY = ("Get rid of Ines Varga's ferry booking.", [("change", "Ines Varga ferry booking", "delete", "")])
@@ -86,7 +88,7 @@ _ACTING = [
         (
             "",
             "# Home",
-            ["Newsletter (switch, now on)", "SMS reminders (switch, now on; in Alerts)"],
+            ["Newsletter (switch)", "SMS reminders (switch, checked; in Alerts)"],
             "SMS reminders",
             "off",
             "turn off SMS reminders off",

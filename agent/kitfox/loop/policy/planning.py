@@ -3,11 +3,13 @@
 from kitfox.loop import schemas
 from kitfox.loop.context import Context
 from kitfox.loop.policy import examples, prompts
+from kitfox.loop.repair import as_text
 from kitfox.loop.trace import PlanStep
 from kitfox_core.model import Message
 from kitfox_core.terms import language_of
 
-KINDS = ("answer", "change", "open", "collect", "summarize")
+_EACH = "change all"
+KINDS = ("answer", "change", _EACH, "open", "collect", "summarize")
 _MOST_STEPS = 6
 _STEP = schemas.form(kind={"enum": KINDS}, thing=schemas.text(100), action=schemas.text(60), value=schemas.text(200))
 _SCHEMA = schemas.form(steps=schemas.listing(_STEP, 1, _MOST_STEPS))
@@ -17,6 +19,21 @@ def request(context: Context, language: str) -> Message:
     return Message("user", prompts.planning(context.task, context.trace.lead, language))
 
 
+def _step(given: dict[str, object]) -> PlanStep:
+    kind, *words = (as_text(given.get(name)) for name in _STEP["properties"])
+    return PlanStep("change" if kind == _EACH else kind, words[0], words[1], words[2], kind == _EACH)
+
+
+def spelt(step: PlanStep) -> dict[str, str]:
+    """As the model wrote it."""
+    return {
+        "kind": _EACH if step.is_each else step.kind,
+        "thing": step.thing,
+        "action": step.action,
+        "value": step.value,
+    }
+
+
 async def make_plan(context: Context) -> tuple[PlanStep, ...]:
     """Empty if the model gives none."""
     asker, page = context.asker, context.page
@@ -24,9 +41,5 @@ async def make_plan(context: Context) -> tuple[PlanStep, ...]:
     standing = examples.before_plan(asker.is_native, bool(page))
     reply = await asker.json([*standing, request(context, context.trace.language)], _SCHEMA, 400)
     given = reply["steps"] if isinstance(reply.get("steps"), list) else [reply]
-    steps = (
-        PlanStep(*(str(it.get(name) or "").strip() for name in _STEP["properties"]))
-        for it in given[:_MOST_STEPS]
-        if isinstance(it, dict) and it.get("kind") in KINDS
-    )
+    steps = (_step(it) for it in given[:_MOST_STEPS] if isinstance(it, dict) and it.get("kind") in KINDS)
     return tuple(dict.fromkeys(steps))

@@ -62,7 +62,9 @@ def _value(move: Move, said: Any) -> Any:
             str(said) if said and move.kind == "choose" and not move.parts else None
         )  # the server lists the choices
         return _nearest(said, move.values) or (holding[0] if len(holding) == 1 else as_given)
-    return "" if said is None and move.kind in ("more", "collect") else None if said is None else str(said)
+    if said is None:
+        return "" if move.kind in ("more", "collect", "screenshot") else None
+    return said if isinstance(said, str) else repair.as_text(said)
 
 
 def read(reply: dict[str, Any], offer: Offer) -> tuple[Move, Any] | None:

@@ -1,7 +1,6 @@
 """Reads the prompt from the trace. Each prompt extends the last, until old views must go to fit the window."""
 
 import json
-from dataclasses import asdict
 
 from kitfox.loop import progress
 from kitfox.loop.asking import lines, size_of
@@ -35,6 +34,7 @@ def request(context: Context, offer: Offer) -> str:
     earlier = " ".join([trace.lead, *(step.shown for step in trace.steps[trace.folded :])])
     told = [skill.notes for skill in context.skills if skill.covers(state.url)]
     told += [f"To sign in here, type {' or '.join(state.secrets)} as it stands."] if state.secrets else []
+    told += [prompts.CAN_SEE] if context.can_see and context.page and not is_native else []
     told = [text for it in told if (text := context.stepper.toolbox.vault.masker.text(it)) not in earlier]
     moves = [suggesting.line(move, " ".join(trace.queries), is_native) for move in offer.suggested]
     still_to_do = "; ".join(map(str, coverage.open_steps(trace)[:1]))
@@ -50,12 +50,20 @@ def messages(context: Context, shown: str) -> list[Message]:
         checklist = [f"{at}. {step}" for at, step in enumerate(trace.plan, 1)] if len(trace.plan) > 1 else []
         opening = lines(trace.lead, *(["Plan:", *checklist] if checklist else []))
     else:
-        plan = json.dumps({"steps": [asdict(step) for step in trace.plan]}, ensure_ascii=False)
+        plan = json.dumps({"steps": [planning.spelt(step) for step in trace.plan]}, ensure_ascii=False)
         told, opening = [*told, planning.request(context, trace.language), Message("assistant", plan)], ""
-    exchanges = [(step.shown, step.said) for step in trace.steps[trace.folded :] if step.said]
-    for text, said in [*exchanges, (shown, None)]:
-        call = told[-1].call
-        told += [Message("tool" if call else "user", lines(opening, text) or "Done.", call), *filter(None, [said])]
+    steps = [step for step in trace.steps[trace.folded :] if step.said]
+    pictured = max(
+        (at + 1 for at, step in enumerate(steps) if step.effect.picture), default=-1
+    )  # only the latest stays
+    pictured = 0 if not steps and trace.steps and trace.steps[-1].effect.picture else pictured
+    picture = next((step.effect.picture for step in reversed(trace.steps) if step.effect.picture), b"")
+    for at, (text, said) in enumerate([*((step.shown, step.said) for step in steps), (shown, None)]):
+        call, image = told[-1].call, picture if at == pictured else b""
+        told += [
+            Message("tool" if call else "user", lines(opening, text) or "Done.", call, image),
+            *filter(None, [said]),
+        ]
         opening = ""
     return told
 

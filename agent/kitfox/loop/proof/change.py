@@ -139,23 +139,36 @@ def observed(trace: Trace) -> list[str]:
     actions = trace.actions
     told = [step.effect.told for step in trace.made if step.effect.has_acted or step.move.row]
     if actions and not any(it.effect.messages for it in actions):
-        came = sorted(_came(actions[-1]), key=lambda line: -lexical.overlap(trace.task, line))[:_LINES_TOLD]
         if _row_is_gone(actions[-1]):
             told.append("The row is gone from the list.")
-        elif came and not (trace.written and any(it.effect.edits for it in actions)):
-            told.append(f"Now shown: {' / '.join(shorten(line, 100) for line in came)}")
+        elif shown := result_shown(trace):
+            told.append(f"Now shown: {shown}")
     return list(filter(None, told))
+
+
+def result_shown(trace: Trace) -> str:
+    """The few lines that the last action has brought, unless they only repeat edits that were saved."""
+    actions = trace.actions
+    if not actions or _row_is_gone(actions[-1]) or (trace.written and any(it.effect.edits for it in actions)):
+        return ""
+    came = sorted(_came(actions[-1]), key=lambda line: -lexical.overlap(trace.task, line))[:_LINES_TOLD]
+    return " / ".join(shorten(line, 100) for line in came)
+
+
+def unproven(trace: Trace, evidence: Evidence) -> str:
+    """Why the actions have not taken effect, whatever they were meant for."""
+    if missing := failure(trace, evidence):
+        return missing
+    if not trace.actions:
+        return "Nothing has been changed yet."
+    if evidence.page and _waits(trace, evidence.page):
+        return "A dialog or form is still open."
+    return _unsaved(trace, evidence)
 
 
 def of_change(trace: Trace, evidence: Evidence) -> Verdict:
     page = evidence.page
-    if missing := failure(trace, evidence):
-        return Verdict(missing)
-    if not trace.actions:
-        return Verdict("Nothing has been changed yet.")
-    if page and _waits(trace, page):
-        return Verdict("A dialog or form is still open.")
-    if missing := _unsaved(trace, evidence) or coverage.gap(trace):
+    if missing := unproven(trace, evidence) or coverage.gap(trace):
         return Verdict(missing)
     if page and evidence.reloaded and (missing := _lost_on_reload(trace, page, evidence.reloaded)):
         return Verdict(missing)

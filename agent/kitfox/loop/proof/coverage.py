@@ -1,13 +1,13 @@
 """Compares what was done with what was asked: by exact names and numbers, and by the terms of each step of the plan."""
 
-import calendar
 import re
+from dataclasses import replace
 
 from kitfox.loop import lexical
 from kitfox.loop.observe import candidates
 from kitfox.loop.page import Page, steady
 from kitfox.loop.proof import rivals
-from kitfox.loop.trace import Move, PlanStep, Step, Trace
+from kitfox.loop.trace import FOR_EACH, Move, PlanStep, Step, Trace
 from kitfox_core.text import shorten
 
 
@@ -16,7 +16,7 @@ def planned_instead(trace: Trace, step: Step) -> tuple[str, ...]:
     if step.effect.has_acted or not (step.effect.edits and step.move.values and trace.plan):
         return ()
     fitting = max(trace.plan, key=lambda it: len(lexical.held(step.move.label, str(it))))
-    planned = f"{fitting.action} {fitting.value}"
+    planned = f"{fitting.action} {fitting.value}" if fitting.value or step.move.kind == "toggle" else str(fitting)
     fits = (
         lexical.holds
         if step.move.kind == "toggle"
@@ -49,18 +49,14 @@ def _targets(step: Step) -> list[Move]:
     return [edit.field for edit in step.effect.edits] or [step.move]
 
 
-def _spelt(value: str) -> str:
-    """A date as a field takes it, and as a person writes it."""
-    date = re.match(r"\d{4}-(0[1-9]|1[0-2])(?:-(\d\d))?", value)
-    return f"{value} {calendar.month_name[int(date[1])]} {int(date[1])} {int(date[2] or 1)}" if date else value
-
-
-def _acted_on(steps: list[Step]) -> str:
+def _acted_on(steps: list[Step], with_place: bool = True) -> str:
     """The labels, rows and values of what was done."""
     words = []
     for step in steps:
-        words += [f"{it.label} {it.context} {it.control.shown if it.control else ''}" for it in _targets(step)]
-        words += [*(_spelt(edit.value) for edit in step.effect.edits), *step.effect.messages]
+        for it in _targets(step):
+            around = it.context if with_place else it.context.removesuffix(it.where)
+            words += [it.label, around, it.control.shown if it.control else ""]
+        words += [*(lexical.spelt(edit.value) for edit in step.effect.edits), *step.effect.messages]
         words += [str(step.value)] if step.move.values else []
     return " ".join(words)
 
@@ -97,14 +93,64 @@ def open_steps(trace: Trace) -> list[PlanStep]:
 
     A step that the task's terms cannot tell from another was cut off it by the model, and needs no run of its own.
     """
-    changes, runs = [it for it in trace.plan if it.kind == "change"], list(map(_acted_on, _runs(trace)))
+    changes = [it for it in trace.plan if it.kind == "change"]
+    runs = [(_acted_on(run), _acted_on(run, with_place=False)) for run in _runs(trace)]
 
     def tells_apart(step: PlanStep, text: str) -> bool:
         terms = lexical.held(str(step), trace.task) & lexical.held(str(step), text)
         return all(terms - lexical.held(str(step), str(other)) for other in changes if other is not step)
 
     distinct = [step for step in changes if len(changes) > 1 and tells_apart(step, trace.task)]
-    return [step for step in distinct if not any(tells_apart(step, run) for run in runs)]
+    return [
+        step
+        for step in distinct
+        if not any(tells_apart(step, run) and lexical.held(str(step), own) for run, own in runs)
+    ]
+
+
+def finished_steps(trace: Trace) -> list[PlanStep]:
+    still_open = open_steps(trace)
+    before = open_steps(replace(trace, steps=[]))
+    return [] if trace.unsent else [step for step in before if step not in still_open and not step.is_each]
+
+
+def rows_written(trace: Trace) -> list[Move]:
+    """The moves on rows that have led to a write."""
+    return [step.move for run in _runs(trace) if run[-1].effect.writes for step in run if step.move.row]
+
+
+def first_row(trace: Trace) -> list[Step]:
+    """The steps from the last row that was done up to its last write. Of a list and one inside it, the better fit."""
+    made = trace.made
+    end = max((at + 1 for at, step in enumerate(made) if step.effect.writes and step.effect.has_acted), default=0)
+    if not (rows := [at for at, step in enumerate(made[:end]) if step.move.row]):
+        return []
+    start = max(reversed(rows), key=lambda at: len(lexical.held(trace.subject, made[at].move.context)))
+    while start - 1 in rows and made[start - 1].move.owner == made[start].move.owner:
+        start -= 1
+    return made[start:end]
+
+
+def awaits_for_each(trace: Trace) -> bool:
+    """The plan is about many rows, and the model has not had code look for the others."""
+    return any(step.is_each for step in trace.plan) and not trace.rows and bool(first_row(trace))
+
+
+def twins_left(trace: Trace) -> list[Move]:
+    """The rows that have as many of the task's words as the one that was done, and were left."""
+    done = rows_written(trace)
+    twins = [] if trace.rows or not done else rivals.twins_of(trace, done[-1])
+    return [twin for twin in twins if not any(it.row and twin.row and it.row.text == twin.row.text for it in done)]
+
+
+def _rows_open(trace: Trace) -> str:
+    if left := trace.rows_left:
+        return " ".join(f'Still to do: "{it.name}". {it.problem}' if it.text else it.problem for it in left[:3])
+    if not awaits_for_each(trace):
+        return ""
+    if not any(step.move.kind == FOR_EACH for step in trace.steps):
+        return "Other rows may fit the task too. Use for_each."
+    return next((f'Still to do: "{it.owner}".' for it in twins_left(trace)), "")
 
 
 def _passed_over(trace: Trace) -> Move | None:
@@ -202,8 +248,8 @@ def _other_place(trace: Trace, around: str) -> str:
 
 def gap(trace: Trace) -> str:
     """What the task asks for that was not done, or what was done that it does not ask for."""
-    if stray := _stray(trace):
-        return stray
+    if missing := _stray(trace) or _rows_open(trace):
+        return missing
     if button := _wrong_button(trace):
         return f'The task does not ask for "{button.label}".'
     if _saved_nothing(trace):

@@ -10,7 +10,7 @@ _RUNNING_TEXT = 80  # characters from which a text holds terms by chance, and so
 
 def words_of(move: Move, longest: int = 1000) -> str:
     texts = move.row.cells if move.row else [move.label, move.caption, move.where, *move.values]
-    return " ".join(text for text in texts if len(text) <= longest)
+    return lexical.with_months(" ".join(text for text in texts if len(text) <= longest))
 
 
 def _is_like(other: Move, move: Move) -> bool:
@@ -52,21 +52,37 @@ def rival_of(trace: Trace, move: Move) -> Move | None:
     others = [it for it in others if (_is_like(it, move) if move.row else it.is_setting)]
     record = it.owner if (it := trace.opened) and it.page and it.page.url != move.page.url else ""
     rivals = []
-    for step in trace.plan or [PlanStep(action=trace.task)]:
+    for step in trace.plan or [PlanStep(thing=trace.task)]:
         wanted = f"{step.action} {step.thing}" if move.row else str(step)  # any row may hold a new value by chance
         spent = lexical.held(wanted, record)
         own = lexical.held(wanted, words_of(move)) - spent
+        spent |= lexical.held(wanted, lexical.without(step.action, step.record)) - own if move.row else set()
         texts = [(words_of(it, _RUNNING_TEXT), it) for it in others]
         better = [
             (terms, it)
             for text, it in texts
             if (terms := lexical.held(wanted, text) - spent) > own
-            and 2 * len(lexical.held(step.thing, text)) >= len(lexical.terms(step.thing))
+            and 2 * len(lexical.held(step.thing, text)) >= (len(lexical.terms(step.thing)) if trace.plan else 0)
         ]
         if own and not better:
             return None
         rivals += better
     return max(rivals, key=lambda pair: len(pair[0]))[1] if rivals else None
+
+
+def twins_of(trace: Trace, move: Move) -> list[Move]:
+    """Other rows with the same terms of the task as this one, and with as many cells that the task gives whole."""
+
+    def fit(it: Move) -> tuple[frozenset[str], int]:
+        cells = it.row.cells if it.row else []
+        return lexical.held(trace.task, words_of(it)), sum(lexical.holds(trace.task, cell) for cell in cells)
+
+    if not (
+        move.row and move.page and move.control and lexical.held(trace.task, lexical.without(move.row.text, move.label))
+    ):
+        return []
+    others = [it for it in candidates.of_page(move.page, trace.subject) if it.row != move.row and _is_like(it, move)]
+    return [it for it in others if it.label == move.label and fit(it) == fit(move)]
 
 
 def name_of(rival: Move) -> str:

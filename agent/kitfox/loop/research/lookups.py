@@ -13,6 +13,7 @@ from kitfox.loop.page import Page
 from kitfox.loop.passages import Passage
 from kitfox.loop.proof import answer as answering
 from kitfox.loop.proof.answer import Claim
+from kitfox.loop.repair import as_text
 from kitfox.loop.research import notes, planning, prompts
 from kitfox.loop.research.notes import Note
 from kitfox.loop.research.planning import Lookups
@@ -114,7 +115,7 @@ async def _worded(context: Context, result: str, known: Sequence[Note], rivals: 
     facts = [f"{it.question} {it.value}" for it in known]
     language = language_of(context.task.split())
     reply = await context.asker.ask(prompts.wording(context.task, facts, result, language), _SENTENCE, 110)
-    sentence = " ".join(str(reply.get("sentence") or "").split())
+    sentence = " ".join(as_text(reply.get("sentence")).split())
     numbers = {it.value for it in arithmetic.figures(result)}
     said = {it.value for by_point in (False, True) for it in arithmetic.figures(sentence, by_point)}
     needed = lexical.names(f"x {result}") if language != "english" else [result]

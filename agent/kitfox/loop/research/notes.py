@@ -8,6 +8,7 @@ from kitfox.loop import arithmetic, lexical, schemas
 from kitfox.loop.context import Context
 from kitfox.loop.passages import Library, Passage
 from kitfox.loop.proof import answer as answering
+from kitfox.loop.repair import as_text
 from kitfox.loop.research import prompts
 from kitfox_core.terms import language_of, plain
 
@@ -95,7 +96,7 @@ async def _read(context: Context, question: str, shown: Sequence[Passage]) -> No
     reply = await context.asker.ask(prompts.noting(question, [it.whole for it in shown]), _SCHEMA, 70)
     if "stated" not in reply:
         raise Unanswered
-    value = str(reply.get("answer") or "").strip(" .")
+    value = as_text(reply.get("answer")).strip(" .")
     if str(reply["stated"]).lower() not in ("yes", "true") or not value or lexical.holds(question, value):
         return None
     spellings = (value, arithmetic.in_words(value))

@@ -203,7 +203,9 @@ class Actor:
         if control.role == "select":
             raise KitfoxError(f"{ref} is a list: {control.caption()}. Use select_option.")
         if control.role == "file":
-            raise KitfoxError(f"{ref} asks for a file, so use upload_file. It needs files.upload_dir to be set.")
+            raise KitfoxError(
+                f"{ref} asks for a file, so use upload_file. It needs an attached file, or files.upload_dir."
+            )
         is_submenu = control.role == "menuitem" and "collapsed" in control.state
         page = (is_submenu and await self._open_by_pointing(ref, control)) or await self.press_on(ref, control)
         return self.report(page, self.done)

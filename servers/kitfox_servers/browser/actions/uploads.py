@@ -1,10 +1,12 @@
-"""Gives a page a file, from the one folder that the user permits."""
+"""Gives a page a file, from the one folder that the user permits or as they have attached it."""
 
 import asyncio
+import mimetypes
+from base64 import b64decode
 from contextlib import suppress
 from pathlib import Path
 
-from playwright.async_api import FileChooser
+from playwright.async_api import FileChooser, FilePayload
 
 from kitfox_core import consent, paths
 from kitfox_core.errors import KitfoxError
@@ -36,10 +38,17 @@ def permitted(name: str, settings: FilesSettings) -> Path:
     raise KitfoxError(f'"{shorten(name, 80)}" is no file in the folder that uploads may come from. {listed}')
 
 
-async def upload(actor: Actor, target: str, path: Path) -> Reply:
+def payload(name: str, content: str) -> FilePayload:
+    """A file that came with the call, in base64."""
+    kind = mimetypes.guess_type(name)[0] or "application/octet-stream"
+    return FilePayload(name=name, mimeType=kind, buffer=b64decode(content))
+
+
+async def upload(actor: Actor, target: str, file: Path | FilePayload) -> Reply:
+    name, size = (str(file), file.stat().st_size) if isinstance(file, Path) else (file["name"], len(file["buffer"]))
     tab = actor.tab
     ref, control = await actor.target(target)
-    await actor.ask(f'upload {path} ({path.stat().st_size} bytes) to "{shorten(control.label, 60)}"', consent.UPLOAD)
+    await actor.ask(f'upload {name} ({size} bytes) to "{shorten(control.label, 60)}"', consent.UPLOAD)
     if control.role == "file":
         await actor.on(ref, control, "ready")
         element = await tab.guard(script.element(actor.frame(control), "actedOn"))
@@ -61,6 +70,6 @@ async def upload(actor: Actor, target: str, path: Path) -> Reply:
         raise KitfoxError(f'{ref} "{shorten(control.label, 60)}" asks for no file. Use the ref that chooses one.')
     waiter = EffectWaiter(tab, actor.acting)
     await tab.call(actor.frame(control), "begin")
-    await tab.guard(element.set_input_files(path))
-    actor.done = f"Gave {path.name} to {ref}."
+    await tab.guard(element.set_input_files(file))
+    actor.done = f"Gave {Path(name).name} to {ref}."
     return actor.replies.effect(tab, await arrive(tab, waiter, await waiter.wait()), actor.done)

@@ -76,6 +76,13 @@ def changes_of(edits: Iterable[Edit], record: str) -> list[str]:
     return lines if len(lines) <= _MOST_CHANGES else [*lines[:_MOST_CHANGES], f"and {len(lines) - _MOST_CHANGES} more"]
 
 
+def can_be_undone(edits: Iterable[Edit], pressed: Control | None) -> bool:
+    """An empty field may be that of a new record, and a row's tick box may choose it for a button."""
+    changed = [it for it in edits if it.old != it.new]
+    chooses_row = pressed and any(it.control.role == "checkbox" and _row(it.control) for it in changed)
+    return bool(changed) and all(it.old for it in changed) and not chooses_row
+
+
 def kept_of(form: Iterable[Control], edits: Iterable[Edit]) -> list[str]:
     """What a form sends beside its edits."""
     edited = {(it.control.label, it.control.radio_group) for it in edits}

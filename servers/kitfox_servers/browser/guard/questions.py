@@ -32,7 +32,10 @@ class Questions:
         changes = edits.changes_of(self._edits, record)
         if action.page and action.pressed and action.submits:
             changes += edits.kept_of(action.page.form_of(action.pressed), self._edits)
-        question = Question(topic, self.site, deed or action.deed, record, list(map(clean, changes)), request)
+        is_final = topic == consent.UPLOAD or (
+            consent.is_write(topic) and not edits.can_be_undone(self._edits, action.pressed)
+        )
+        question = Question(topic, self.site, deed or action.deed, record, list(map(clean, changes)), request, is_final)
         return Question(**self._tab.vault.masker.data(asdict(question)))
 
     def of_request(self, outgoing: Outgoing, is_late: bool = False) -> Question:

@@ -1,7 +1,7 @@
 """Gets one URL through the gate, following redirects by hand so that nothing private follows them."""
 
 import asyncio
-from contextlib import nullcontext
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
@@ -13,7 +13,6 @@ from kitfox_core.net import tls_context
 from kitfox_core.text import shorten
 from kitfox_servers.browser.static_page import NeedsBrowser
 from kitfox_servers.network.gate import Gate
-from kitfox_servers.network.passes import LED_INSIDE
 from kitfox_servers.reading import formats
 
 _MAX_REDIRECTS = 10
@@ -36,8 +35,15 @@ class Body:
 class Visit:
     """The requests for one page. Cookies and a URL's credentials go only to the origin that they came with."""
 
-    def __init__(self, gate: Gate, proxy: str) -> None:
-        self._gate = gate
+    def __init__(
+        self,
+        gate: Gate,
+        proxy: str,
+        check: Callable[[str, str, bytes, int], object] = formats.check,
+        headers: Callable[[str], Awaitable[dict[str, str]]] | None = None,
+    ) -> None:
+        """`check` may refuse a body by its URL, type, first bytes and size. `headers` gives more of them for a URL."""
+        self._gate, self._check, self._headers = gate, check, headers
         self._transport = httpx.AsyncHTTPTransport(proxy=proxy, verify=tls_context())
         self._cookies: dict[str, httpx.Cookies] = {}
         self._logins: dict[str, httpx.BasicAuth] = {}
@@ -45,8 +51,8 @@ class Visit:
     async def aclose(self) -> None:
         await self._transport.aclose()
 
-    async def get(self, url: str) -> Body:
-        behind = ""  # the address that redirected here
+    async def get(self, url: str, behind: str = "") -> Body:
+        """`behind` is the address that has led here, unless the URL was asked for."""
         try:
             async with asyncio.timeout(_TOTAL_SECONDS):
                 for _ in range(_MAX_REDIRECTS):
@@ -76,22 +82,19 @@ class Visit:
         return next(self._logins[origin].auth_flow(request)) if origin in self._logins else request
 
     async def _hop(self, url: str, behind: str) -> Body:
-        gate, request, target = self._gate, self._request(url), sites.target_of(url)
-        gate.check(url)
-        is_trusted = not behind or gate.reach(behind) == "private"
-        if target and not is_trusted and gate.reach(url) == "private" and not gate.rules.trusts(target):
-            raise KitfoxError(f"Could not open {shorten(url, 100)}: {LED_INSIDE}.")
-        with gate.passing(url) if is_trusted else nullcontext():
+        request = self._request(url)
+        request.headers.update(await self._headers(url) if self._headers else {})
+        with self._gate.following(url, behind):
             response = await self._transport.handle_async_request(request)
         response.request, data = request, bytearray()
         try:
             self._cookies[sites.origin_of(url)].extract_cookies(response)
             if not response.has_redirect_location:
                 kind, length = response.headers.get("content-type", ""), response.headers.get("content-length", "")
-                formats.check(url, kind, b"", int(length) if length.isdigit() else 0)
+                self._check(url, kind, b"", int(length) if length.isdigit() else 0)
                 async for piece in response.aiter_bytes():
                     data += piece
-                    formats.check(url, kind, bytes(data[:1024]), len(data))
+                    self._check(url, kind, bytes(data[:1024]), len(data))
         finally:
             await response.aclose()
         return Body(str(request.url), response.status_code, response.headers, bytes(data))

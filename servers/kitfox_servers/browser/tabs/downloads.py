@@ -1,6 +1,7 @@
 """Saves what a page offers: in one folder, under a safe name, over nothing, and up to a size."""
 
 import asyncio
+import io
 import itertools
 import os
 import re
@@ -57,20 +58,25 @@ async def finish(download: Download, spool: Path, settings: FilesSettings) -> Pa
         raise KitfoxError(f'The download of "{name}" failed, and nothing was saved. Try it again.') from None
     finally:
         done.cancel()
-    raise KitfoxError(f'"{name}" was not saved: it is over {settings.max_download_mb:g} MB (files.max_download_mb).')
+    raise too_large(name, settings)
 
 
-def keep(source: Path, offered: str, settings: FilesSettings) -> str:
-    """Returns a sentence that says where the file is."""
+def too_large(name: str, settings: FilesSettings) -> KitfoxError:
+    return KitfoxError(f'"{name}" was not saved: it is over {settings.max_download_mb:g} MB (files.max_download_mb).')
+
+
+def keep(source: Path | bytes, offered: str, settings: FilesSettings) -> Path:
     folder = Path(settings.download_dir).expanduser() if settings.download_dir else paths.download_dir()
     name = Path(safe_name(offered))
     try:
         for number in itertools.count():
             path = paths.private_dir(folder) / (f"{name.stem} ({number}){name.suffix}" if number else name)
             with suppress(FileExistsError), open(path, "xb", opener=paths.private_opener) as file:
-                with source.open("rb") as original:
+                with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as original:
                     shutil.copyfileobj(original, file)
                 break
     except OSError as error:
-        return f'"{name}" could not be saved in {folder}: {error.strerror}. Check files.download_dir.'
-    return f"Saved {path} ({source.stat().st_size} bytes)."
+        raise KitfoxError(
+            f'"{name}" could not be saved in {folder}: {error.strerror}. Check files.download_dir.'
+        ) from None
+    return path

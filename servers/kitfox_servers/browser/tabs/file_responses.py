@@ -41,6 +41,7 @@ async def show_pdf(tab: Tab, url: str) -> None:
 async def _show(tab: Tab, url: str, data: bytes) -> None:
     _check_pdf(tab, url, len(data))
     tab.file = snapshot_of(await asyncio.to_thread(formats.read_file, "pdf", data, "", url))
+    tab.file.memo["data"] = data
 
 
 async def _show_posted_pdf(tab: Tab, response: Response) -> None:
@@ -62,6 +63,17 @@ def _preview(tab: Tab, kind: formats.Kind, path: Path, declared: str, url: str) 
     return f"It says: {inert(text)}{rest}"
 
 
+async def save(tab: Tab, source: Path | bytes, name: str) -> None:
+    """The next reply says where it is, or why it is not saved."""
+    try:
+        path = await asyncio.to_thread(downloads.keep, source, tab.mask(name), tab.files)
+    except KitfoxError as error:
+        tab.problem = str(error)
+        return tab.note(tab.problem)
+    tab.saved.append(str(path))
+    return tab.note(f"Saved {path} ({path.stat().st_size} bytes).")
+
+
 async def _take(tab: Tab, download: Download, done: Awaitable[Path], headers: dict[str, str], steered: bool) -> None:
     """Save a download. One that can be read is also shown, unless that would take away a page that only offered it."""
     try:
@@ -75,7 +87,7 @@ async def _take(tab: Tab, download: Download, done: Awaitable[Path], headers: di
         is_offer = not headers or "attachment" in headers.get("content-disposition", "")
         is_shown = kind in ("pdf", "text", "office") and (steered or (kind == "pdf" and not is_offer))
         if tab.keeps_files and (is_offer or not is_shown or kind == "office"):
-            tab.note(await asyncio.to_thread(downloads.keep, path, tab.mask(name), tab.files))
+            await save(tab, path, name)
         if kind and is_shown:
             try:
                 formats.check(tab.mask(download.url), declared, start, path.stat().st_size)
@@ -83,6 +95,7 @@ async def _take(tab: Tab, download: Download, done: Awaitable[Path], headers: di
                 tab.file = snapshot_of(
                     await asyncio.to_thread(formats.read_file, kind, data, declared, download.url, name)
                 )
+                tab.file.memo |= {"data": data, "name": name}
             except KitfoxError as error:
                 if not (tab.keeps_files and kind == "office"):
                     raise

@@ -55,6 +55,7 @@ async def outline(tab: Tab, page: Snapshot) -> dict[str, Any]:
                 for at, (facts, line) in enumerate(zip(lines_of(page), page.lines, strict=False))
             ],
             "errors": [text for detail in details.values() for text in detail["errors"]],
+            "file": bool(tab.file) or str(page.memo.get("type")).startswith("image/"),
             "modal": details.get(page.id, {}).get("modal", False),
         },
     }

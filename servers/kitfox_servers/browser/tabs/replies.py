@@ -41,6 +41,8 @@ class Replies:
             meta["opened"] = alive
         if writes := tab.traffic.take_writes():
             meta["sent"] = True
+        if tab.saved:
+            meta["files"], tab.saved = tab.saved, []
         if STILL_BUSY in tab.notes:
             meta["busy"] = True
         failed = [f"A request failed: {it}." for it in tab.traffic.failures if re.match(r"(?!GET)\w+ /", it)]

@@ -82,6 +82,7 @@ class Tab:
         self.places: dict[str, FramePath] = {}
         self.dialog: Dialog | None = None
         self.download: list[tuple[Download, asyncio.Task[Path]]] = []  # those not yet dealt with
+        self.saved: list[str] = []  # the paths of downloads, not yet reported
         self.opened: list[Tab] = []  # tabs that it opened, not yet reported
         self.openers: list[str] = []  # the tab whose page opened this one, the one that opened that, and so on
         self.notes: list[str] = []  # for the next reply
