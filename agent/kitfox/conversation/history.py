@@ -127,12 +127,16 @@ def changes_untold(answer: Answer) -> list[str]:
     return [f"- {it}" for it in told] if any(it not in answer.text for it in told) else []
 
 
+def listing(changed: list[str]) -> str:
+    return "\n".join(["Changes:", *changed]) if changed else ""
+
+
 def answer_text(answer: Answer, changed: list[str] | None = None) -> str:
     """An answer with its changes, warnings and sources, as plain text. `changed` stands in for their list."""
     parts = [
         answer.text,
         *[f"> {answer.quote}"] * bool(answer.quote),
-        *filter(None, ["\n".join(changes_untold(answer) if changed is None else changed)]),
+        *filter(None, [listing(changes_untold(answer) if changed is None else changed)]),
         *(f"Warning: {warning}" for warning in answer.warnings),
     ]
     if answer.sources:

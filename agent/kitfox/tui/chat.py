@@ -8,7 +8,7 @@ from textual.widget import Widget
 from textual.widgets import Button
 
 from kitfox.conversation import events, tables
-from kitfox.conversation.history import changes_untold
+from kitfox.conversation.history import changes_untold, listing
 from kitfox.conversation.records import Answer, Call, Record, Result, Task
 from kitfox.tui.widgets import Evidence, Expander, MarkdownText, PlainText, ResultTable
 from kitfox_core.text import clean, shorten
@@ -44,7 +44,7 @@ def _answer_entries(answer: Answer, last_data: object) -> list[Entry]:
     """`last_data` is the last step's. It is all there is of a stopped task, or one saved before answers had data."""
     data = last_data if answer.data is None else answer.data
     entries: list[Entry] = [partial(ResultTable, data)] if tables.listed(data) else []
-    changed = [partial(PlainText, "\n".join(listed), "answer")] if (listed := changes_untold(answer)) else []
+    changed = [partial(PlainText, listed, "answer")] if (listed := listing(changes_untold(answer))) else []
     if answer.outcome in ("failed", "stopped"):
         return [
             *entries,

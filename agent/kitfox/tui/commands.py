@@ -19,10 +19,8 @@ Ctrl+J     new line (also Shift+Enter, or \\ then Enter)
 Up, Down   earlier prompts
 Esc        stop the model and the tool
 PgUp, PgDn scroll; Shift+Tab reaches the steps, and Enter opens one
-Ctrl+Y     copy the last answer
-Ctrl+B     show or hide the side panel
-Ctrl+P     the palette, with these commands and the themes
-Ctrl+Q     quit"""
+Ctrl+Y, B  copy the last answer; show or hide the side panel
+Ctrl+P     the palette, with these commands and the themes"""
 
 
 def _conversations(folder: str) -> list[tuple[str, str, str]]:

@@ -32,7 +32,8 @@ def test_answers_from_a_post_and_keeps_each_step(kitfox, model, site, directory,
     model.replies = [call("type_into", ref="e1", text="Okafor", submit=True), "It is 4471."]
     status, out, err = finish(kitfox("run", "What is Okafor's extension?", "--url", directory))
     quote = "> Okafor has extension 4471."
-    assert (status, out) == (0, f"It is 4471. [1]\n\n{quote}\n\nSources:\n- [1] Found <{site.url}/lookup>\n")
+    sent = 'Changes:\n- Set "Surname" in "Staff" to "Okafor".'
+    assert (status, out) == (0, f"It is 4471. [1]\n\n{quote}\n\n{sent}\n\nSources:\n- [1] Found <{site.url}/lookup>\n")
     assert 'type "Okafor" into "Surname" and submit → Found' in err
     assert [line["type"] for line in saved()] == ["conversation", "task", "call", "result", "call", "result", "answer"]
     assert main(["history"]) == 0 and "Okafor's extension" in capsys.readouterr().out

@@ -261,7 +261,7 @@ async def test_a_switch_left_as_it_was_does_not_pass_for_a_step_that_wants_it_ch
     model.replies = [pick("Offers", "on"), pick("Invoices", "off")]
     url = site.add("/", box.format("Offers") + box.format("Invoices"))
     answer = (await turn(await agent("guided"), "Turn on offers and invoices.", url))[-1]
-    assert answer.outcome == "unfinished" and "Invoices (switch, now off; values: on)" in prompt(model.chats[2])
+    assert answer.outcome == "unfinished" and "Invoices (switch; values: on)" in prompt(model.chats[2])
 
 
 async def test_a_form_that_is_saved_as_it_was_changes_nothing(agent, turn, model, site):

@@ -144,7 +144,7 @@ def stop(context: Context, warning: str = "", reason: str = "") -> Answer:
     missing = refused[-1].effect.objection if refused else context.stepper.state.last_error
     said = next((str(step.value) for step in reversed(refused) if step.move.kind == "claim"), "")
     if trace.written or (trace.actions and (trace.unsent or "answer" not in trace.kinds) and not said):
-        so_far = "" if trace.written else "Nothing was saved."
+        so_far = f"So far: {report.so_far(trace)}" if trace.written else "Nothing was saved."
         missing = "" if trace.rows_left else missing or change.of_change(trace, evidence(context)).missing
         return Answer(
             " ".join(filter(None, ["The task is not proven done.", reason, missing, so_far])),

@@ -103,7 +103,8 @@ class Offerer:
         if math.isfinite(self.budget.odds) and any(it.kind in ("ask", FOR_EACH) for it in ending):
             return [], [*ranked]  # a small model would go on guessing
         with_form = not (trace.unsent or any(key[0] == "form" for key in vain))
-        last_of_all = {move: -math.inf for move in ranked if move.key in vain}
+        spent = vain - {move.key for move in fresh}
+        last_of_all = {move: -math.inf for move in ranked if move.key in spent}
         best = suggesting.best(fresh | last_of_all, self.budget.suggestions, least, turns, with_form)
         keys = [it for it in fresh if it.kind == "enter" and it not in best]  # they have no ref to be named by
         return [*best, *(it for it in keys if trace.unsent or (it.control and it.control.type == "search"))], [*ranked]

@@ -33,16 +33,20 @@ def rows(trace: Trace) -> str:
     return f"{told} Left: {' '.join(left)}" if left else told
 
 
-def summary(trace: Trace) -> str:
-    """A few sentences on a change that is done."""
+def so_far(trace: Trace) -> str:
     made = [changes.sentence(it) for write in changes_made.writes(trace) for it in write.changes]
     made += [f"Saved {path}." for path in files(trace)]
+    return " ".join(made) if len(made) <= _MOST_SENTENCES else f"Made {len(made)} changes."
+
+
+def summary(trace: Trace) -> str:
+    """A few sentences on a change that is done."""
     if told := rows(trace):
         return told
     said = [text for step in trace.actions[-1:] if not step.effect.files for text in step.effect.messages[-1:]]
     news = [f'The page says "{shorten(text, 160)}".' for text in said]
     news = news or [f'The page now shows "{text}".' for text in filter(None, [change.result_shown(trace)])]
-    return " ".join([*(made if len(made) <= _MOST_SENTENCES else [f"Made {len(made)} changes."]), *news]) or "Done."
+    return " ".join([so_far(trace), *news]).strip() or "Done."
 
 
 def completed(answer: Answer, trace: Trace) -> Answer:

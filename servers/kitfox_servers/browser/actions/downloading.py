@@ -1,21 +1,26 @@
 """Saves what a link or a picture points to, or the file that a tab shows, with the tab's cookies."""
 
 import mimetypes
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from email.message import EmailMessage
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 from urllib.request import urlopen
 
+from playwright.async_api import TimeoutError as PlaywrightTimeout
+
 from kitfox_core import sites
 from kitfox_core.errors import KitfoxError
 from kitfox_core.text import shorten
 from kitfox_servers.browser.actions.actor import Actor
+from kitfox_servers.browser.page.snapshot import Control
 from kitfox_servers.browser.static_page import NeedsBrowser
 from kitfox_servers.browser.tabs import downloads, file_responses, locating
 from kitfox_servers.browser.tabs.capturing import capture
 from kitfox_servers.browser.tabs.tab import Tab
 from kitfox_servers.toolkit import Reply
+
+_CLICK_WAIT_MS = 5000
 
 
 def _name(url: str, content_type: str, disposition: str = "") -> str:
@@ -68,6 +73,20 @@ async def _picture(tab: Tab, words: str) -> str:
     return str(found[0])
 
 
+async def _by_click(actor: Actor, ref: str, control: Control) -> Reply:
+    tab, page = actor.tab, await actor.press_on(ref, control)
+    if not (tab.saved or tab.download or tab.file):
+        with suppress(PlaywrightTimeout):
+            await tab.guard(tab.page.wait_for_event("download", timeout=_CLICK_WAIT_MS))
+    await file_responses.receive(tab, navigated=False, steered=False)
+    if tab.file and not tab.saved:
+        return await download(actor, "")
+    if not (tab.saved or tab.problem):
+        tab.problem = f"{ref} was clicked, and has given no file."
+        tab.note(tab.problem)
+    return actor.report(page, actor.done)
+
+
 async def download(actor: Actor, target: str) -> Reply:
     """`target` is a ref, the text of a picture, or empty for what the tab shows."""
     tab = actor.tab
@@ -87,14 +106,7 @@ async def download(actor: Actor, target: str) -> Reply:
         ref, control = await actor.target(target)
         url = (await actor.on(ref, control, "sourceOf"))["url"]
         if control.method or not url.startswith(("http", "data:")):  # only the page knows how to make the file
-            page = await actor.press_on(ref, control)
-            if not (tab.saved or tab.download or tab.problem):
-                if not tab.file:
-                    tab.problem = f"{ref} was clicked, and gave no file."
-                    tab.note(tab.problem)
-                    return actor.report(page, actor.done)
-                return await download(actor, "")
-            return actor.report(page, actor.done)
+            return await _by_click(actor, ref, control)
         await actor.ask_to_press(await capture(tab, True), control)
         found = await _fetch(tab, url)
     await file_responses.save(tab, *found)

@@ -21,7 +21,7 @@ def saved(reply):
 async def test_a_link_and_the_open_file_are_saved_with_the_tabs_cookies(web):
     web.add(
         "/file",
-        lambda seen: Page(INVOICE, type="application/pdf") if "who=ada" in seen.headers.get("Cookie", "") else "Log in",
+        lambda seen: Page(INVOICE, type="application/pdf") if "who=ada" in str(seen.headers) else "Log in",
     )
     web.add("/go", Page("", 302, headers={"Location": "/file"}))
     await web.open("<script>document.cookie = 'who=ada'</script><a href=/go>Invoice</a>")
@@ -40,13 +40,14 @@ async def test_a_sites_cookies_do_not_follow_a_redirect_to_another(web):
     )
     await web.open("<script>document.cookie = 'who=ada'</script><a href=/go>Sheet</a>")
     assert saved(await web.do("download", ref="e1")) == ("März.csv", b"1,2")
-    assert "who=ada" not in web.other.requests("/a")[0].headers.get("Cookie", "")
+    assert "who=ada" not in str(web.other.requests("/a")[0].headers)
 
 
 async def test_a_picture_by_its_text_and_a_file_that_a_button_makes(web):
     Image.new("RGB", (40, 40)).save(png := io.BytesIO(), "PNG")
     web.add("/plan", Page(png.getvalue(), type="image/png"))
-    make = "Object.assign(document.createElement('a'), {href: URL.createObjectURL(new Blob(['hi'])), download: 'a.txt'}).click()"
+    link = "{href: URL.createObjectURL(new Blob(['hi'])), download: 'a.txt'}"
+    make = f"Object.assign(document.createElement('a'), {link}).click()"
     await web.open(f'<img src=/plan alt="Floor plan"><button onclick="{make}">Export</button>')
     assert saved(await web.do("download", ref="floor plan")) == ("plan.png", png.getvalue())
     assert saved(await web.do("download", ref="e1")) == ("a.txt", b"hi")
@@ -75,7 +76,8 @@ async def test_a_picture_has_refs_and_no_secret(web, monkeypatch):
     green = "style='color: lime; font: bold 30px serif'"
     web.add("/inner", f"<p {green}>Zq9hunter</p>")
     await web.open(
-        f"<p {green}>Zq9<b>hunter</b></p><p><input {green} value=Zq9hunter></p><iframe src={{{{OTHER}}}}/inner></iframe>"
+        f"<p {green}>Zq9<b>hunter</b></p><p><input {green} value=Zq9hunter></p>"
+        "<iframe src={{OTHER}}/inner></iframe>"
         "<p style='color: blue; font: bold 30px serif'>Open words</p>"
     )
     colours = {it for _, it in Image.open(io.BytesIO((await web.do("picture")).image)).getcolors(1 << 20)}
