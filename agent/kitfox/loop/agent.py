@@ -211,7 +211,7 @@ class Agent:
             self.conversation.close_turn()
             events = self._events = asyncio.Queue()
             self.approvals.agreed.clear()
-            self._trace = None
+            self._trace, self.asker.cached = None, []
             running = asyncio.create_task(self._finish(self._run(task, url, lead, schema)))
             running.add_done_callback(lambda _: events.put_nowait(None))
             try:

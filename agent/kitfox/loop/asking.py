@@ -43,12 +43,17 @@ class Corrected(Exception):
 
 class Asker:
     def __init__(
-        self, model: Model, emit: Callable[[Event], None], is_native: bool, preamble: Callable[[], list[Message]]
+        self,
+        model: Model,
+        emit: Callable[[Event], None],
+        is_native: bool,
+        preamble: Callable[[list[Message]], list[Message]],
     ) -> None:
-        """`preamble` gives the messages before a question that stands alone."""
+        """`preamble` gives the messages before a side question, from those in `cached`."""
         self.model, self.emit, self._preamble = model, emit, preamble
         self.is_native = is_native  # moves are spelt as tool calls
         self.warming: asyncio.Task[Any] | None = None  # the model is still reading the standing prompt
+        self.cached: list[Message] = []  # the task's steps, which a side question must not push out of the cache
         self._draft = ""
         self._corrections: list[str] = []
         self._waiting: asyncio.Timeout | None = None
@@ -123,7 +128,7 @@ class Asker:
         return next(json_objects(reply.text), ({}, ""))[0]
 
     async def ask(self, question: str, schema: dict[str, Any], longest: int) -> dict[str, Any]:
-        return await self.json([*self._preamble(), Message("user", question)], schema, longest)
+        return await self.json([*self._preamble(self.cached), Message("user", question)], schema, longest)
 
     async def call(self, messages: list[Message], tools: list[ToolSpec], attempt: int) -> Completion:
         think = self.model.settings.thinking and not attempt

@@ -7,7 +7,19 @@ from itertools import pairwise
 import pytest
 
 from kitfox.conversation import history
-from support.guided import change, claim, labels, move, offered, pick, prompt, question, refuse, step, whole
+from support.guided import (
+    change,
+    claim,
+    labels,
+    move,
+    offered,
+    pick,
+    prompt,
+    question,
+    refuse,
+    step,
+    whole,
+)
 from support.model import call
 
 FILLER = "<p>Entries are checked once a week. Please keep them short, and add no private addresses.</p>" * 14
@@ -202,3 +214,29 @@ async def test_an_empty_form_is_not_sent_while_the_task_has_a_name_to_type(agent
     model.replies = [pick("Look up"), pick("Surname", "Bo"), pick("Look up"), claim("It is 4471.")]
     answer = (await turn(await agent("guided"), "What is the extension of Bo?", directory))[-1]
     assert (answer.outcome, [seen.form for seen in site.requests("/lookup")]) == ("done", [{"s": "Bo"}])
+
+
+async def test_a_copy_of_a_text_that_was_shown_cut_short_does_not_cut_the_text(agent, turn, model, site):
+    terms = "Thank you for your purchase. No refunds after thirty days."
+    site.add("/save", "<p role=status>Saved.</p>")
+    fields = f"<label>Name <input name=n value=Retail></label><label>Terms <input name=t value='{terms}'></label>"
+    model.goal, model.fallback = change("theme name", "rename", "Shop"), claim()
+    model.replies = [pick("Fill in", {"Name": "Shop"}), move("Terms", f"{terms[:39]}…"), move("Save")]
+    url = site.add("/", f"<h1>Theme</h1><form method=post action=/save>{fields}<button>Save</button></form>")
+    await turn(await agent("guided"), "Rename the theme to Shop.", url)
+    assert site.requests("/save")[0].form == {"n": "Shop", "t": terms}
+
+
+async def test_a_question_is_not_finished_by_the_form_that_looks_it_up(agent, turn, model, directory):
+    model.goal = question("Okafor", "extension")
+    model.replies = [pick("Surname", "Okafor"), pick("Look up"), move("finish"), claim("Okafor has extension 4471.")]
+    answer = (await turn(await agent("guided"), "Which extension has Okafor?", directory))[-1]
+    assert answer.proof["kind"] == "answer" and "answer" not in offered(model.chats[0])
+
+
+async def test_a_side_question_extends_the_prompt_of_the_steps(agent, turn, model, site):
+    model.goal, model.note = question("fennec", "weight"), {"answer": "1.5 kg", "stated": "yes"}
+    model.replies = [pick("research")]
+    await turn(await agent("guided"), "What does a fennec weigh?", site.add("/", "<p>A fennec weighs 1.5 kg.</p>"))
+    steps = model.chats[0]["messages"]
+    assert model.asides[-1]["messages"][: len(steps)] == steps

@@ -18,7 +18,13 @@ _VERBS = {"click": "Clicked", "open": "Opened", "right": "Right-clicked", "doubl
 
 
 def _text_for(context: Context, control: Control, value: str) -> str:
-    """A password that the user did not spell out is the site's stored secret."""
+    """A password that the user did not spell out is the site's stored secret.
+
+    A copy of a field's text, as far as a view had room for it, stands for all of that text.
+    """
+    start = " ".join(value.removesuffix("...").removesuffix("…").split())
+    if control.value and value.endswith(("…", "...")) and " ".join(control.value.split()).startswith(start):
+        return control.value
     kind = {"code": "totp:", "password": "secret:"}.get(control.type)
     stored = [name for name in context.stepper.state.secrets if kind and kind in name]
     if stored and not (PLACEHOLDER.search(value) or value in lexical.quotes(context.task)):

@@ -35,9 +35,17 @@ def could_finish(context: Context) -> bool:
     return bool(not kinds or kinds & {"change", "open"}) and bool(_verdict(context, evidence(context)).proof)
 
 
-def owes_answer(trace: Trace) -> bool:
-    """A form that looks something up is sent like any other. The plan may be wrong, so one try at an answer will do."""
-    return trace.kinds == {"answer"} and not any(step.move.kind in ("answer", "claim") for step in trace.steps)
+def unanswered(trace: Trace) -> str:
+    """A question of the plan, which no write settles: a form that looks something up is sent like any other.
+
+    The plan may have taken a change for a question, so one try at an answer will do, or a write with its words.
+    """
+    if any(step.move.kind in ("answer", "claim") for step in trace.steps):
+        return ""
+    if trace.kinds == {"answer"}:
+        return "The task asks a question. Give the answer."
+    steps = (it for it in coverage.open_steps(trace, ("change", "answer")) if it.kind == "answer")
+    return next((f"Still to do: {step}." for step in steps), "")
 
 
 def unseen(context: Context) -> str:

@@ -73,11 +73,12 @@ class Offerer:
         """The ways to end that the plan and the evidence so far speak for."""
         context, trace = self._context, self._context.trace
         last = trace.steps[-1] if trace.steps else None
-        moves = [ways.FINISH] if ways.FINISH.key not in vain and endings.could_finish(context) else []
+        is_proven = endings.could_finish(context)
+        moves = [ways.FINISH] if is_proven and not (ways.FINISH.key in vain or endings.unanswered(trace)) else []
         moves += [it for it in [for_each.suggestion(context)] if it and it.key not in vain]
         moves += [ways.asking(last.effect.question)] if last and last.effect.question else []
         moves += ways.for_file(context)
-        if ("change" in trace.kinds and ways.FINISH not in moves) or endings.is_in_form(context):
+        if ("change" in trace.kinds and not is_proven) or endings.is_in_form(context):
             return moves
         is_early = bool(endings.unseen(context))
         is_unlikely = is_early or (ways.ANSWER.key in vain and math.isfinite(self.budget.odds))
@@ -115,11 +116,12 @@ class Offerer:
             view = f'The page waits on a {box["type"]} box: "{box["message"]}"'
             return Offer(view, ways.in_box(context), [ways.GIVE_UP], [])
         vain = progress.in_vain(trace)
-        others = [it for it in ways.always(context) if it is not ways.FINISH or it.key not in vain]
+        others = [it for it in ways.always(context) if it not in (ways.FINISH, ways.RESEARCH) or it.key not in vain]
         if page:
             context.library.add(page)
         ending, last = self._ending(vain), await ways.elsewhere(context)
-        if "answer" in trace.kinds and not any(it.move.kind == "research" for it in trace.steps):
+        is_question = "answer" in trace.kinds and not (page and "change" in trace.kinds)
+        if is_question and not any(it.move.kind == "research" for it in trace.steps):
             last.append(ways.RESEARCH)
         if not page:
             view = trace.steps[-1].effect.read if trace.steps else ""

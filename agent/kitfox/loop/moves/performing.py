@@ -17,10 +17,8 @@ _ROWS_TOKENS = 200
 
 async def _end(context: Context, move: Move, text: str) -> Answer | str:
     match move.kind:
-        case "finish" if endings.owes_answer(context.trace):
-            return "The task asks a question. Give the answer."
         case "finish":
-            return await endings.finish(context)
+            return endings.unanswered(context.trace) or await endings.finish(context)
         case "answer":
             return await endings.give_answer(context, text)
         case "collect":

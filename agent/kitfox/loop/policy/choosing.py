@@ -8,6 +8,7 @@ from typing import Any
 from kitfox.conversation.events import Notice
 from kitfox.conversation.records import HIDDEN, Call
 from kitfox.loop import repair, schemas
+from kitfox.loop.asking import size_of
 from kitfox.loop.context import Context
 from kitfox.loop.moves import ways
 from kitfox.loop.moves.for_each import HAVING
@@ -170,8 +171,11 @@ async def _by_schema(context: Context, offer: Offer) -> list[Choice]:
     form = f'{prompts.AGAIN} Reply like {{"choice": "the name of a move", "value": "if it takes one"}}.'
     for attempt in range(_TRIES):
         shown = f"{request}\n{form}" if attempt else request
-        reply = await context.asker.json(transcript.messages(context, shown), replies.schema(offer), 600, attempt, True)
+        messages = transcript.messages(context, shown)
+        reply = await context.asker.json(messages, replies.schema(offer), 600, attempt, True)
         if choice := _choice(reply, offer, False):
+            has_room = 2 * size_of(messages) < (await context.asker.model.info()).window
+            context.asker.cached = [*messages, choice.said] if has_room else []
             return [replace(choice, shown=shown)]
         if lacking := next((it.name for it in offer.suggested if it.name == reply.get("choice")), ""):
             form = f'{prompts.AGAIN} "{lacking}" takes a value. Reply with its "choice" and its "value".'

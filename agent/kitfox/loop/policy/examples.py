@@ -1,6 +1,7 @@
 """The rules and worked examples with which requests begin, so that the server keeps them in its cache."""
 
 import json
+from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
@@ -155,10 +156,10 @@ def _for_plans() -> list[Message]:
     return _messages(prompts.BY_SCHEMA, [*_PLANS, *(_plan(task, *steps) for task, steps in (_TOWER, _FERRY, _ALERTS))])
 
 
-def for_research() -> list[Message]:
-    """It begins with the examples of plans, so a question's plan and its research share the cache."""
+def for_research(steps: Sequence[Message] = ()) -> list[Message]:
+    """It begins with the task's steps, or else with the examples of plans, and so shares the cache with them."""
     trails = _plan("Total the lengths of the Vesna and Tarn trails.", ("answer", "Vesna and Tarn trails", "length", ""))
-    return [*_for_plans(), *_messages("", [trails, *research.EXAMPLES])[1:]]
+    return [*(steps or _for_plans()), *_messages("", [trails, *research.EXAMPLES])[1:]]
 
 
 def before_plan(is_native: bool, has_page: bool) -> list[Message]:

@@ -37,7 +37,9 @@ def request(context: Context, offer: Offer) -> str:
     told += [prompts.CAN_SEE] if context.can_see and context.page and not is_native else []
     told = [text for it in told if (text := context.stepper.toolbox.vault.masker.text(it)) not in earlier]
     moves = [suggesting.line(move, " ".join(trace.queries), is_native) for move in offer.suggested]
-    still_to_do = "; ".join(map(str, coverage.open_steps(trace)[:1]))
+    still_to_do = "; ".join(
+        map(str, coverage.open_steps(trace, ("change", "answer") if "change" in trace.kinds else ())[:1])
+    )
     asked = prompts.choosing(trace.task, lines(*told, _news(trace)), offer.view, moves, still_to_do)
     first = offer.suggested[0] if offer.suggested else None
     return lines(asked, prompts.GO_ON if is_native and first and first.control and not first.place else "")

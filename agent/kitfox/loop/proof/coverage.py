@@ -88,12 +88,12 @@ def missing_names(trace: Trace, text: str) -> list[str]:
     return [it for it in kept if not lexical.has_all(it, text)]
 
 
-def open_steps(trace: Trace) -> list[PlanStep]:
+def open_steps(trace: Trace, kinds: tuple[str, ...] = ("change",)) -> list[PlanStep]:
     """The changes of a plan for which no run of actions has used terms of the task that tell it from each other one.
 
     A step that the task's terms cannot tell from another was cut off it by the model, and needs no run of its own.
     """
-    changes = [it for it in trace.plan if it.kind == "change"]
+    changes = [it for it in trace.plan if it.kind in kinds]
     runs = [(_acted_on(run), _acted_on(run, with_place=False)) for run in _runs(trace)]
 
     def tells_apart(step: PlanStep, text: str) -> bool:
