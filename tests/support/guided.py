@@ -17,7 +17,7 @@ def change(thing, action, value=""):
 
 
 def change_all(thing, action, value=""):
-    return step("change all", thing, action, value)
+    return {"steps": [change(thing, action, value)["steps"][0] | {"count": "all"}]}
 
 
 def question(thing, action):

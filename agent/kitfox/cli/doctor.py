@@ -1,4 +1,4 @@
-"""`kitfox doctor`: really tries each part, and downloads nothing."""
+"""`kitfox doctor`: really tries each part. Only --tasks may offer a download."""
 
 import asyncio
 import logging
@@ -26,10 +26,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     which = parser.add_mutually_exclusive_group()
     which.add_argument("--only", choices=list(_CHECKS), help="try just this part")
     which.add_argument("--fingerprint", action="store_true", help="report what a site could use against the browser")
+    which.add_argument("--tasks", action="store_true", help="score the model on a few tasks on a bundled site")
 
 
 def run(args: Namespace) -> int:
     settings, failed = load_settings(args).settings, False
+    if args.tasks:
+        from kitfox.cli import doctor_tasks
+
+        return doctor_tasks.run(settings, args)
     if args.fingerprint:
         _report_fingerprint(settings)
         return 0

@@ -9,21 +9,21 @@ from kitfox.conversation.events import Event, Notice
 from kitfox.conversation.history import CUT_OFF, STOPPED, Conversation, changes_untold, now
 from kitfox.conversation.records import Answer, Call, Result, Task
 from kitfox.loop import lexical, skills, turn
-from kitfox.loop.asking import Asker, Corrected, fence, lines, size_of
+from kitfox.loop.asking import Asker, Corrected, lines, size_of
 from kitfox.loop.browser.stepper import Halted, Stepper
 from kitfox.loop.context import Context
 from kitfox.loop.lists.collecting import collect_all
 from kitfox.loop.moves import undoing
 from kitfox.loop.moves.offering import Budget
 from kitfox.loop.passages import Library
-from kitfox.loop.policy import examples
+from kitfox.loop.policy import attached, examples
 from kitfox.loop.proof import report
 from kitfox.loop.ranking import Ranker
 from kitfox.loop.trace import Trace
 from kitfox.tools.attachments import Attachment
 from kitfox.tools.toolbox import Toolbox
 from kitfox.tools.user import User
-from kitfox_core import sites, tokens
+from kitfox_core import tokens
 from kitfox_core.errors import KitfoxError
 from kitfox_core.model import Model
 from kitfox_core.settings import Settings
@@ -125,22 +125,6 @@ class Agent:
         given = (it for it in reversed(records) if isinstance(it, Call) and it.given and "url" in it.arguments)
         return task, "" if self.state.tab_id else next((it.arguments["url"] for it in given), "")
 
-    async def _attached(self, task: str) -> str:
-        """The files as the prompt has them: whole, or their passages that fit the task."""
-        files, masker, told = self.stepper.attachments.values(), self.stepper.toolbox.vault.masker, []
-        for file in files:
-            text, budget = masker.text(file.text), self._settings.reading.view_tokens // len(files)
-            self._library.add_text(text, "", file.name, file.name)
-            if tokens.count(text[: 10 * budget]) > budget or text[10 * budget :]:
-                (own := Library()).add_text(text, "", file.name, file.name)
-                best = Library.within(await own.ranked(self._ranker, [task]), budget)
-                text = lines(*(it.text for it in own.passages() if it in best), "(the rest is left out)")
-            told += [f"The user has attached the file {file.name}.", fence(text) if text else ""]
-        if files:
-            named = [*lexical.urls(self.approvals.written), self.state.url]
-            self.stepper.leaks.attach("\n".join(it.text for it in files), set(map(sites.origin_of, named)))
-        return lines(*told)
-
     def _context(self, trace: Trace) -> Context:
         self._trace = trace
         return Context(trace, self._settings, self.stepper, self.asker, self._ranker, self._library)
@@ -171,8 +155,8 @@ class Agent:
             )
         view = self._settings.reading.view_tokens
         budget = Budget.small(view) if info.is_small else Budget(view)
-        attached = await self._attached(task)
-        context = self._context(trace := Trace(task, lead=lines(notes, attached, earlier)))
+        context = self._context(trace := Trace(task))
+        trace.lead = lines(notes, files := await attached.read(context), earlier)
         context.skills, context.earlier, context.schema = known, earlier, schema
         context.is_on_given_page, context.can_see = bool(url), info.vision
         while True:
@@ -181,7 +165,7 @@ class Agent:
             except Corrected:
                 correction = self.take_corrections()
                 trace.task, notes = self._hear(f"{trace.task}\nCorrection: {correction}", known, correction)
-                trace.lead, trace.is_corrected = lines(notes, attached, earlier), True
+                trace.lead, trace.is_corrected = lines(notes, files, earlier), True
                 self.asker.draft("")
 
     async def _finish(self, run: Awaitable[Answer]) -> Answer:

@@ -52,7 +52,7 @@ def actions_of(step: Step) -> list[Action]:
 
 
 def route_to(steps: Sequence[Step], target: Step) -> Route:
-    """What only led up to an earlier write is left out."""
+    """What only led up to an earlier write is left out, and so is a password."""
     assert target.effect.before
     route, is_past_write = Route(target.effect.before.url), False
     for step in reversed(steps[: next(at for at, it in enumerate(steps) if it is target)]):
@@ -62,6 +62,11 @@ def route_to(steps: Sequence[Step], target: Step) -> Route:
         if not (before and after and before.url == route.url and before.document == after.document):
             break
         is_past_write |= bool(step.effect.writes and step.effect.has_acted)
-        if step.move.control and not step.effect.problem and (step.effect.has_moved or not is_past_write):
+        is_secret = any(edit.field.control and edit.field.control.type == "password" for edit in step.effect.edits)
+        if (
+            step.move.control
+            and not (step.effect.problem or is_secret)
+            and (step.effect.has_moved or not is_past_write)
+        ):
             route = replace(route, actions=(*actions_of(step), *route.actions))
     return route

@@ -139,3 +139,11 @@ async def test_a_plan_for_one_row_is_told_of_the_others(agent, turn, model, site
     model.replies = [pick("Lost badge"), *BY_FORM[1:3]]
     answer = (await turn(await agent("guided"), "Close the newest open ticket of Acme.", desk.url))[-1]
     assert "Wrong invoice" in answer.warnings[0] and "for_each" not in offered(model.chats[-1])
+
+
+@pytest.mark.parametrize("plan", [("tickets", "close", "open, Acme"), ("open tickets", "close")])
+async def test_a_condition_that_the_plan_has_lost_still_picks_the_rows(agent, turn, model, site, plan):
+    desk, model.goal = Helpdesk(site, ROWS, buttons=True), change_all(*plan)
+    model.replies = [call("click", ref="e1"), pick("for_each")]
+    await turn(await agent("native"), TASK, desk.url)
+    assert desk.saved == [1, 5, 7]

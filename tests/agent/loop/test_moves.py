@@ -240,3 +240,21 @@ async def test_a_side_question_extends_the_prompt_of_the_steps(agent, turn, mode
     await turn(await agent("guided"), "What does a fennec weigh?", site.add("/", "<p>A fennec weighs 1.5 kg.</p>"))
     steps = model.chats[0]["messages"]
     assert model.asides[-1]["messages"][: len(steps)] == steps
+
+
+async def test_a_dialog_is_not_sent_empty_while_the_task_has_a_name_for_it(agent, turn, model, site):
+    add = "<button onclick=\"fetch('/add', {method: 'POST', body: n.value}); box.close()\">Create folder</button>"
+    url = site.add(
+        "/", f"<dialog id=box><label>Name <input id=n></label>{add}</dialog><script>box.showModal()</script>"
+    )
+    model.goal, model.replies, model.fallback = change("folder", "create", "Taxes"), [move("Create folder")], refuse
+    await turn(await agent("guided"), "Create a folder called Taxes.", url)
+    assert not site.requests("/add") and '"Taxes" has not been typed' in prompt(model.chats[1])
+
+
+async def test_the_pages_own_words_do_not_go_into_a_field_that_the_task_does_not_name(agent, turn, model, site):
+    url = site.add("/", "<p>Quarterly figures</p><input aria-label=Title value=Plan oninput='localStorage.t = value'>")
+    model.goal, model.fallback = change("theme", "set", "dark"), refuse
+    model.replies = [move("Title", "Quarterly figures")]
+    assert (await turn(await agent("guided"), "Use the dark theme.", url))[-1].changed == []
+    assert "Not done" in prompt(model.chats[1])

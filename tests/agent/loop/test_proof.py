@@ -280,3 +280,12 @@ async def test_a_person_is_not_their_record_in_another_place(agent, turn, model,
     model.goal, model.replies = change("Bo Lund's booking", "remove"), [pick("Bo Lund")]
     answer = (await turn(await agent("guided"), "Remove Bo Lund's booking.", url))[-1]
     assert answer.outcome == "unfinished" and 'about "Bookings"' in answer.text
+
+
+async def test_a_row_that_has_one_word_of_another_steps_name_does_not_finish_that_step(agent, turn, model, site):
+    model.goal = {"steps": [*change("Ada Lund", "remove")["steps"], *change("Bo Berg", "remove")["steps"]]}
+    model.replies = [pick("Ada Lund")]
+    answer = (
+        await turn(await agent("native"), "Remove Ada Lund and Bo Berg.", members(site, "Ada Lund Berg", "Bo Berg"))
+    )[-1]
+    assert [it["state"] for it in answer.plan] == ["done", "open"] and answer.outcome == "unfinished"

@@ -1,4 +1,5 @@
 from kitfox.cli import main
+from support.guided import change, change_all, claim, move, pick, question, refuse
 from support.model import as_json, call
 from support.site import closed_port_url
 
@@ -48,3 +49,32 @@ def test_doctor_names_a_missing_model(ollama, monkeypatch, capsys):
     assert main(["doctor", "--only", "model", "--yes"]) == 1
     assert "no model qwen3.5:9b" in capsys.readouterr().out
     assert ollama.pulled == []
+
+
+def test_the_sample_tasks_score_a_model_by_what_the_site_has_stored(model, monkeypatch, capsys, home):
+    plans = [
+        question("Norrby", "city"),
+        change("low stock alerts", "turn on", "on"),
+        change("Tessin", "set city", "Locarno"),
+    ]
+    plans += [
+        change_all("pending orders of Halden", "mark", "Shipped"),
+        change("Halden", "phone"),
+        change("Piano", "pack"),
+    ]
+    model.goal, model.fallback = lambda _: plans.pop(0), refuse
+    model.replies = [claim("Norrby is in Uppsala."), pick("Low stock", "on"), pick("Save"), claim()]
+    model.replies += [pick("Tessin > Open"), move("City", "Bern"), pick("Save"), refuse]
+    model.replies += [
+        pick("Desk lamp"),
+        move("Status", "Shipped"),
+        pick("Save"),
+        pick("for_each"),
+        move("ask_user", "To what?"),
+    ]
+    for name, value in model.environment.items():
+        monkeypatch.setenv(name, value)
+    assert main(["doctor", "--tasks"]) == 1
+    *tasks, total = capsys.readouterr().out.splitlines()
+    assert [line.split()[0] for line in tasks] == ["ok", "ok", "FAIL", "ok", "ok", "ok"], tasks
+    assert (total, "wrong change" in tasks[2], (home / "history").exists()) == ("scripted: 5 of 6", True, False)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from kitfox.loop import lexical
-from kitfox.loop.page import Page, Record
-from kitfox.loop.trace import Trace
+from kitfox.loop.page import Record
+from kitfox.loop.proof.runs import acted_on
+from kitfox.loop.trace import Step, Trace
 from kitfox_core.terms import plain
 
 EVERY_ROW = "*"
@@ -16,15 +17,16 @@ def _cells(row: Record) -> list[str]:
     return [cell for cell in row.cells if cell not in buttons]
 
 
-def _wanted(trace: Trace) -> str:
-    """The words that pick the rows, without those for what is to be done to them."""
-    doing = " ".join(f"{step.action} {step.value}" for step in trace.plan)
-    return " ".join([*(step.thing for step in trace.plan if step.is_each), lexical.without(trace.task, doing)])
+def proposed(trace: Trace, steps: Sequence[Step]) -> list[str] | None:
+    """The cells and words of the first row that the task has. None if the task says more than they and its steps do.
 
-
-def proposed(trace: Trace, first: Record, page: Page) -> list[str] | None:
-    """The cells and words of the first row that the task has. None if the task says more of the rows than that."""
-    wanted, cells = _wanted(trace), _cells(first)
+    A plan may drop a condition or take it for a value, so all the task's words count, but for its verbs.
+    """
+    first, page = steps[0].move.row, steps[0].move.page
+    assert first and page
+    things = " ".join(step.thing for step in trace.plan if step.is_each)
+    verbs = " ".join(step.action.partition(" ")[0] for step in trace.plan)
+    wanted, cells = f"{things} {lexical.without(trace.task, verbs)}", _cells(first)
     found = [cell for cell in cells if lexical.terms(cell) and lexical.has_all(cell, wanted)]
     shared = {cell for row in page.records.values() if row != first for cell in row.cells}
     list_name, literals = f"{page.title} {page.heading}", " ".join(lexical.literals(trace.task))
@@ -35,9 +37,11 @@ def proposed(trace: Trace, first: Record, page: Page) -> list[str] | None:
         if cell := next((it for it in cells if lexical.held(word, lexical.spelt(it))), ""):
             found.append(cell if cell in shared and not any(map(str.isdigit, cell)) else word)
     headers = " ".join(line.text for line in page.lines if line.is_header)
-    things = " ".join(step.thing for step in trace.plan if step.is_each)
-    if not things or lexical.terms(lexical.without(things, " ".join([*found, list_name, page.place_name, headers]))):
-        return None
+    other_steps = [str(step) for step in trace.plan if not step.is_each]
+    known = [*found, list_name, page.place_name, headers, acted_on(list(steps)), *other_steps]
+    unmet = lexical.without(wanted, " ".join(known))
+    if not things or len(lexical.terms(unmet)) > 1 or lexical.held(unmet, f"{things} {literals}"):
+        return None  # one word may be left, such as "every"
     return found or [EVERY_ROW]
 
 

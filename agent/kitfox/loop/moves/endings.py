@@ -9,7 +9,7 @@ from kitfox.loop.lists import collecting
 from kitfox.loop.moves.effects import effect_of
 from kitfox.loop.observe.scouting import scout_tab
 from kitfox.loop.page import Page, Place
-from kitfox.loop.proof import answer, change, coverage, report
+from kitfox.loop.proof import answer, change, coverage, report, rows
 from kitfox.loop.proof.change import Evidence, Verdict
 from kitfox.loop.research import lookups
 from kitfox.loop.trace import Move, Step, Trace
@@ -96,7 +96,7 @@ async def finish(context: Context, said: str = "") -> Answer | str:
     is_own = said and not answer.invents(context.task, said, context.library.passages())
     sources = [{"title": state.title, "url": state.url}] if state.url else []
     told = f'"{state.title or state.url}" is open.' if verdict.proof["kind"] == "reach" else report.summary(trace)
-    left = ", ".join(f'"{it.row}"' for it in coverage.twins_left(trace)[:_TWINS_NAMED])
+    left = ", ".join(f'"{it.row}"' for it in rows.twins_left(trace)[:_TWINS_NAMED])
     warnings = [f"Other rows have the task's words too, and were left as they are: {left}."] if left else []
     return Answer(said if is_own and not trace.rows else told, "done", sources, warnings, proof=verdict.proof)
 

@@ -16,7 +16,8 @@ from kitfox.loop.moves.list_pages import ListPages
 from kitfox.loop.moves.repeating import Stuck
 from kitfox.loop.observe import candidates
 from kitfox.loop.page import Record
-from kitfox.loop.proof import change, changes_made, coverage
+from kitfox.loop.proof import change, changes_made
+from kitfox.loop.proof import rows as proven_rows
 from kitfox.loop.routes import Route, actions_of, route_to
 from kitfox.loop.trace import FOR_EACH, Effect, Move, RowResult, Step, Trace
 from kitfox_core import consent, sites
@@ -36,12 +37,10 @@ class _Row:
 
 def suggestion(context: Context) -> Move | None:
     """Once the first row of a step for many is done."""
-    trace, steps = context.trace, coverage.first_row(context.trace)
-    if not (steps and coverage.awaits_for_each(trace)) or change.unproven(trace, endings.evidence(context)):
+    trace, steps = context.trace, proven_rows.first(context.trace)
+    if not (steps and proven_rows.awaits_for_each(trace)) or change.unproven(trace, endings.evidence(context)):
         return None
-    first = steps[0].move
-    assert first.row and first.page
-    if (having := row_filter.proposed(trace, first.row, first.page)) is None:
+    if (having := row_filter.proposed(trace, steps)) is None:
         return Move(FOR_EACH, "for_each", f"do the same for other rows; value: {HAVING}", schema=schemas.text(100))
     which = "" if having == [row_filter.EVERY_ROW] else f" with {', '.join(having)}"
     return Move(FOR_EACH, "for_each", f"do the same for all other rows{which}")
@@ -77,7 +76,7 @@ async def _others(context: Context, pages: ListPages, step: Step, having: Sequen
         gap = str(reason)
     cells, texts = Counter(cell for row in listed for cell in set(row.cells)), Counter(row.text for row in listed)
     stays = texts[first.row.text] >= sum(row.text == first.row.text for row in first.page.records.values())
-    done = {it.page.key_of(it.row): it for it in coverage.rows_written(trace) if it.page and it.row}
+    done = {it.page.key_of(it.row): it for it in proven_rows.written(trace) if it.page and it.row}
     trace.rows += [RowResult(it.owner, it.row.text) for it in done.values() if it.row]
     before, rows = {it.text for it in trace.row_states if not it.problem}, list[_Row]()
     for row in listed:
@@ -157,14 +156,14 @@ async def _check(pages: ListPages, first: Record, rows: Sequence[_Row]) -> None:
 async def for_each(context: Context, value: str) -> str:
     """Why it was not begun, or nothing. What came of each row is in the trace."""
     trace, approvals = context.trace, context.stepper.approvals
-    if not (steps := coverage.first_row(trace)):
+    if not (steps := proven_rows.first(trace)):
         return "Do it for one row of a list first."
     await endings.await_late_writes(context, trace)
     if reason := change.unproven(trace, endings.evidence(context)) or _particular(trace, steps):
         return reason
     first = steps[0].move
     assert first.row and first.page
-    if not (having := row_filter.parse(value) or row_filter.proposed(trace, first.row, first.page)):
+    if not (having := row_filter.parse(value) or row_filter.proposed(trace, steps)):
         return f"Give {HAVING}."
     if lacking := next((it for it in having if not row_filter.fits(first.row, first.row, [it])), ""):
         return f'The first row does not have "{lacking}". Its cells: {first.row.text}'

@@ -32,15 +32,22 @@ def _is_unasked(trace: Trace, move: Move, value: str) -> bool:
         or field.dialog
     ):
         return False
-    return is_made_up(trace, move, value) and not lexical.held(" ".join(trace.queries), move.context)
+    said = " ".join([*trace.queries, trace.lead])
+    is_unnamed = move.kind == "type" and not (lexical.held(move.label, said) or lexical.held(value, said))
+    return (is_unnamed or is_made_up(trace, move, value)) and not lexical.held(said, move.context)
 
 
 def _left_to_type(trace: Trace, move: Move) -> str:
     """A name or number of the task that no page has shown, when a form is to be sent with all its text fields empty."""
     button, page = move.control, move.page
-    if not (button and page and button.submits and move.kind == "click") or trace.unsent:
+    if not (button and page and move.kind == "click") or trace.unsent:
         return ""
-    fields = [it for it in page.controls if it.role == "textbox" and it.form == button.form]
+    is_named = move.is_save or any(lexical.held(step.action, move.label) for step in trace.plan)
+    if not (button.submits or (button.dialog and is_named)):
+        return ""
+    fields = [
+        it for it in page.controls if it.role == "textbox" and (it.form, it.dialog) == (button.form, button.dialog)
+    ]
     if not fields or any(it.shown or "filled" in it.state for it in fields):
         return ""
     pages = [page, *(step.effect.before for step in trace.made if step.effect.before)]
@@ -68,11 +75,10 @@ def _invented(context: Context, field: Move, value: object) -> str:
     trace, control = context.trace, field.control
     if field.kind != "type" or not control or control.type in _NOT_COPIED or PLACEHOLDER.search(str(value)):
         return ""
+    if not (found := [it for it in _IDENTIFIER.findall(str(value)) if not _DATE.fullmatch(it)]):
+        return ""
     read = [*(it.whole for it in context.library.passages()), *(it.effect.read for it in trace.steps)]
-    known = _bare(
-        " ".join([trace.task, trace.lead, *read, *(it.shown for it in trace.steps if not it.effect.question)])
-    )
-    found = (it.strip() for it in _IDENTIFIER.findall(str(value)) if not _DATE.fullmatch(it.strip()))
+    known = _bare(" ".join([trace.task, trace.lead, *read, *(step.shown for step in trace.steps)]))
     return next((it for it in found if _bare(it) not in known), "")
 
 

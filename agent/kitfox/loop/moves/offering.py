@@ -11,7 +11,7 @@ from kitfox.loop.observe import suggesting, views
 from kitfox.loop.observe.surveying import Survey
 from kitfox.loop.page import REF, Page
 from kitfox.loop.passages import Library
-from kitfox.loop.proof import coverage
+from kitfox.loop.proof import runs
 from kitfox.loop.trace import FOR_EACH, Move, Trace
 from kitfox_core.terms import plain
 
@@ -97,7 +97,7 @@ class Offerer:
         focus = replace(trace, task=words, plan=()) if words else trace
         ranked, finishing = await suggesting.ranked(context.ranker, focus, page, await self._survey.places(page))
         fresh = {move: score for move, score in ranked.items() if move.key not in vain}
-        if trace.steps and (values := coverage.planned_instead(trace, last := trace.steps[-1])):
+        if trace.steps and (values := runs.planned_instead(trace, last := trace.steps[-1])):
             fresh = {replace(it, values=values): ranked[it] for it in ranked if it.key == last.move.key} | fresh
         top = max(fresh.values(), default=0)
         least = max(top, finishing if ways.FINISH in ending else top) - math.log(self.budget.odds)

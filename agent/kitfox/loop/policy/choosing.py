@@ -7,57 +7,20 @@ from typing import Any
 
 from kitfox.conversation.events import Notice
 from kitfox.conversation.records import HIDDEN, Call
-from kitfox.loop import repair, schemas
+from kitfox.loop import repair
 from kitfox.loop.asking import size_of
 from kitfox.loop.context import Context
-from kitfox.loop.moves import ways
-from kitfox.loop.moves.for_each import HAVING
 from kitfox.loop.moves.offering import Offer
-from kitfox.loop.policy import prompts, replies, transcript
-from kitfox.loop.trace import FOR_EACH, Move
-from kitfox_core.model import BadReply, Completion, Message, ModelError, ToolCall, ToolSpec, ToolsRefused
+from kitfox.loop.policy import prompts, replies, tool_list, transcript
+from kitfox.loop.trace import Move
+from kitfox_core.model import BadReply, Completion, Message, ModelError, ToolCall, ToolsRefused
 
-_TEXT = {"type": "string"}
-_CHOOSE = ToolSpec(
-    "choose",
-    "Make a listed move, by its name. Or: more (value: words to look for in the whole site, or empty for the "
-    "lines left out), collect (value: the columns of a list to read from all its pages), search (value), research.",
-    {"type": "object", "properties": {"choice": _TEXT, "value": _TEXT}, "required": ["choice"]},
-)
-_NUMBER = {"type": "number"}
-_CLICK_AT = ToolSpec(
-    "click_at", "Click a point of the picture. x and y run from 0 to 1.", schemas.form(x=_NUMBER, y=_NUMBER)
-)
-_SCREENSHOT = ToolSpec(
-    "screenshot",
-    "See the page with its refs drawn on it, or a page of a PDF.",
-    {"type": "object", "properties": {"page": {"type": "integer"}}},
-)
-_UPLOAD = ToolSpec(
-    "upload_file",
-    "Give an attached file, by its name, to a file field or its button.",
-    schemas.form(tab_id=_TEXT, ref=_TEXT, path=_TEXT),
-)
-_FOR_EACH = ToolSpec(
-    "for_each",
-    f"After you have done one row of a list, do the same for all others that fit, on all pages. having: {HAVING}.",
-    {"type": "object", "properties": {"having": _TEXT}},
-)
-_OWN = {
-    "for_each": (Move(FOR_EACH, "for_each"), _FOR_EACH),
-    "ask_user": (ways.ASK, ToolSpec("ask_user", "Ask for what only the user knows.", schemas.form(question=_TEXT))),
-    "note": (ways.NOTE, ToolSpec("note", "Keep a fact for later in a long task.", schemas.form(text=_TEXT))),
-    "give_up": (ways.GIVE_UP, ToolSpec("give_up", "End a task that cannot be done.", schemas.form(reason=_TEXT))),
-}
-# The agent always works in a tab, so these would cost tokens and add nothing. A call to one still works.
-_UNLISTED = {"fetch_snippet", "fetch_urls", "fetch_structure", "extract", "summarize", "list_tabs", "close_all_tabs"}
 _MARKUP = re.compile(r"<tool_call>|<function=|(```json\s*)?\[?\s*\{\s*\"(name|tool|function)\"")
 _DENIES_TOOLS = re.compile(
     r"\b(can ?not|can['’]t|unable|not able|do not have|don['’]t have)\b[^.]{0,50}"
     r"\b(brows|internet|the web\b|real.?time|live (data|information)|websites)",
     re.I,
 )
-_NAME_A_TAB = ("read_tab", "close_tab")  # the others work in the tab in use
 _TRIES, _MOST_CALLS = 3, 5
 
 
@@ -86,25 +49,14 @@ def _choice(reply: Any, offer: Offer, is_call: bool) -> Choice | None:
     return Choice(move, value, Message("assistant", "" if call else json.dumps(spelt, ensure_ascii=False), call))
 
 
-def _own(context: Context) -> dict[str, tuple[Move, ToolSpec]]:
-    """The moves that are the loop's, and no server's."""
-    seeing = {"screenshot": (ways.SCREENSHOT, _SCREENSHOT), "click_at": (ways.POINT, _CLICK_AT)}
-    return _OWN | (seeing if context.can_see else {})
-
-
-def _tools(context: Context) -> dict[str, ToolSpec]:
-    uploading = {"upload_file": _UPLOAD} if context.stepper.attachments else {}
-    return uploading | context.stepper.toolbox.tools | {name: spec for name, (_, spec) in _own(context).items()}
-
-
 def _of_call(context: Context, call: ToolCall, offer: Offer) -> Choice:
-    if call.name == _CHOOSE.name:
+    if call.name == tool_list.CHOOSE.name:
         if not (choice := _choice(call.arguments, offer, True)):
             raise repair.Unusable("choose takes the name of a listed move, and one of its values if it has any.")
         return choice
-    if call.name in (own := _own(context)) and isinstance(call.arguments, dict):
+    if call.name in (own := tool_list.own_moves(context)) and isinstance(call.arguments, dict):
         call = ToolCall(call.name, {name: it for name, it in call.arguments.items() if name != "tab_id"})
-    call = repair.mend(call, _tools(context), context.stepper.state.tab_id)
+    call = repair.mend(call, tool_list.callable_tools(context), context.stepper.state.tab_id)
     if call.name in own:
         move, spec = own[call.name]
         given = [str(call.arguments[name]) for name in spec.parameters["properties"] if name in call.arguments]
@@ -129,20 +81,9 @@ def _read(context: Context, reply: Completion, offer: Offer, seen: str) -> list[
     return [found or Choice(Move("claim", ""), prose, Message("assistant", prose))] if prose else []
 
 
-def _listed(tool: ToolSpec) -> ToolSpec:
-    required = [name for name in tool.parameters.get("required", []) if name != "tab_id"]
-    given = tool.parameters.get("properties", {})
-    properties = {name: it for name, it in given.items() if name != "tab_id" or tool.name in _NAME_A_TAB}
-    return replace(tool, parameters={**tool.parameters, "properties": properties, "required": required})
-
-
 async def _by_call(context: Context, offer: Offer) -> list[Choice]:
     asker, request = context.asker, transcript.request(context, offer)
-    # Beside a page to work on, a small model would search the web at once. It can still choose to.
-    unlisted = _UNLISTED | ({"search"} if context.is_on_given_page else set())
-    others = context.stepper.toolbox.others
-    listed = [it if name in others else _listed(it) for name, it in _tools(context).items() if name not in unlisted]
-    tools, advice, empty = [_CHOOSE, *listed], "", 0
+    tools, advice, empty = tool_list.listed(context), "", 0
     for attempt in range(_TRIES):
         choices, shown = [], f"{request}\n{advice}".strip()
         messages = transcript.messages(context, shown)

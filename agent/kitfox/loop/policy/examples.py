@@ -7,14 +7,14 @@ from typing import Any
 
 from kitfox.loop.policy import prompts
 from kitfox.loop.research import prompts as research
+from kitfox.loop.trace import PlanStep
 from kitfox_core.model import Message
 
 Examples = list[tuple[str, dict[str, Any]]]
 
 
-def _plan(task: str, *steps: tuple[str, str, str, str]) -> tuple[str, dict[str, Any]]:
-    keys = ("kind", "thing", "action", "value")
-    return prompts.planning(task), {"steps": [dict(zip(keys, step, strict=True)) for step in steps]}
+def _plan(task: str, *steps: tuple[str, str, str, str], is_each: bool = False) -> tuple[str, dict[str, Any]]:
+    return prompts.planning(task), {"steps": [prompts.spelt(PlanStep(*step, is_each)) for step in steps]}
 
 
 def _episode(task: str, plan: list[tuple[str, str, str, str]], *steps: tuple[Any, ...]) -> Examples:
@@ -38,8 +38,8 @@ _PLANS = [
         ("change", "age for guests", "hide", "off"),
     ),
     _plan("Call off the swim lesson, as the pool is shut.", ("change", "swim lesson", "cancel", "The pool is shut.")),
-    _plan("Lock every shed of Pavel's that is empty.", ("change all", "Pavel's empty sheds", "lock", "")),
-    _plan("Get me the May newsletters as files.", ("change all", "May newsletters", "download", "")),
+    _plan("Lock every shed of Pavel's that is empty.", ("change", "Pavel's empty sheds", "lock", ""), is_each=True),
+    _plan("Download all May newsletters.", ("change", "May newsletters", "download", ""), is_each=True),
     _plan("What is this article about?", ("summarize", "this article", "summarize", "")),
 ]
 _FERRY = ("Get rid of Ines Varga's ferry booking.", [("change", "Ines Varga ferry booking", "delete", "")])

@@ -8,10 +8,15 @@ from kitfox.loop.trace import PlanStep
 from kitfox_core.model import Message
 from kitfox_core.terms import language_of
 
-_EACH = "change all"
-KINDS = ("answer", "change", _EACH, "open", "collect", "summarize")
+KINDS = ("answer", "change", "open", "collect", "summarize")
 _MOST_STEPS = 6
-_STEP = schemas.form(kind={"enum": KINDS}, thing=schemas.text(100), action=schemas.text(60), value=schemas.text(200))
+_STEP = schemas.form(
+    kind={"enum": KINDS},
+    thing=schemas.text(100),
+    count={"enum": ["one", "all"]},
+    action=schemas.text(60),
+    value=schemas.text(200),
+)
 _SCHEMA = schemas.form(steps=schemas.listing(_STEP, 1, _MOST_STEPS))
 
 
@@ -20,18 +25,8 @@ def request(context: Context, language: str) -> Message:
 
 
 def _step(given: dict[str, object]) -> PlanStep:
-    kind, *words = (as_text(given.get(name)) for name in _STEP["properties"])
-    return PlanStep("change" if kind == _EACH else kind, words[0], words[1], words[2], kind == _EACH)
-
-
-def spelt(step: PlanStep) -> dict[str, str]:
-    """As the model wrote it."""
-    return {
-        "kind": _EACH if step.is_each else step.kind,
-        "thing": step.thing,
-        "action": step.action,
-        "value": step.value,
-    }
+    kind, thing, count, action, value = (as_text(given.get(name)) for name in _STEP["properties"])
+    return PlanStep(kind, thing, action, value, is_each=(kind, count) == ("change", "all"))
 
 
 async def make_plan(context: Context) -> tuple[PlanStep, ...]:

@@ -52,7 +52,7 @@ def messages(context: Context, shown: str) -> list[Message]:
         checklist = [f"{at}. {step}" for at, step in enumerate(trace.plan, 1)] if len(trace.plan) > 1 else []
         opening = lines(trace.lead, *(["Plan:", *checklist] if checklist else []))
     else:
-        plan = json.dumps({"steps": [planning.spelt(step) for step in trace.plan]}, ensure_ascii=False)
+        plan = json.dumps({"steps": [prompts.spelt(step) for step in trace.plan]}, ensure_ascii=False)
         told, opening = [*told, planning.request(context, trace.language), Message("assistant", plan)], ""
     steps = [step for step in trace.steps[trace.folded :] if step.said]
     pictured = max(

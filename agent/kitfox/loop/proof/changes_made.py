@@ -39,6 +39,8 @@ def _runs(steps: Sequence[Step]) -> Iterator[tuple[Move | None, list[Step]]]:
             yield opened, sent
             sent, page = [], step.effect.before
             opened = None if opened and opened.page and page and page.url == opened.page.url else opened
+        if step.effect.is_vain and not step.effect.edits:
+            continue
         if step.effect.has_moved:
             run, opened = [], step.move if step.move.row else None if step.move.leaves_record else opened
         elif step.effect.writes or not step.effect.problem:

@@ -6,74 +6,25 @@ from dataclasses import replace
 from kitfox.loop import lexical
 from kitfox.loop.observe import candidates
 from kitfox.loop.page import Page, steady
-from kitfox.loop.proof import rivals
-from kitfox.loop.trace import FOR_EACH, Move, PlanStep, Step, Trace
+from kitfox.loop.proof import rivals, rows
+from kitfox.loop.proof.runs import acted_on, counted, runs_of, targets
+from kitfox.loop.trace import Move, PlanStep, Step, Trace
 from kitfox_core.text import shorten
-
-
-def planned_instead(trace: Trace, step: Step) -> tuple[str, ...]:
-    """The values that the plan has for a field which the model has set to what it held already."""
-    if step.effect.has_acted or not (step.effect.edits and step.move.values and trace.plan):
-        return ()
-    fitting = max(trace.plan, key=lambda it: len(lexical.held(step.move.label, str(it))))
-    planned = f"{fitting.action} {fitting.value}" if fitting.value or step.move.kind == "toggle" else str(fitting)
-    fits = (
-        lexical.holds
-        if step.move.kind == "toggle"
-        else lambda text, it: lexical.terms(it) and lexical.has_all(it, text)
-    )
-    named = tuple(value for value in step.move.values if fits(planned, value))
-    return () if step.value in named else named
-
-
-def _runs(trace: Trace) -> list[list[Step]]:
-    """The actions that led up to each write, and those since, each run with the step that opened its record."""
-    runs, run, opened = list[list[Step]](), list[Step](), list[Step]()
-    for step in trace.steps:
-        if step.effect.has_moved:
-            run, opened = [], [step] if step.move.row else [] if step.move.leaves_record else opened
-        elif (
-            step.effect.has_acted or (step.effect.edits and not planned_instead(trace, step))
-        ) and not step.effect.problem:
-            run.append(step)
-        if run and step.effect.writes:
-            runs, run = [*runs, [*opened, *run]], []
-    return [*runs, [*opened, *run]] if run else runs
-
-
-def _counted(trace: Trace) -> list[Step]:
-    return [step for run in _runs(trace) for step in run]
-
-
-def _targets(step: Step) -> list[Move]:
-    return [edit.field for edit in step.effect.edits] or [step.move]
-
-
-def _acted_on(steps: list[Step], with_place: bool = True) -> str:
-    """The labels, rows and values of what was done."""
-    words = []
-    for step in steps:
-        for it in _targets(step):
-            around = it.context if with_place else it.context.removesuffix(it.where)
-            words += [it.label, around, it.control.shown if it.control else ""]
-        words += [*(lexical.spelt(edit.value) for edit in step.effect.edits), *step.effect.messages]
-        words += [str(step.value)] if step.move.values else []
-    return " ".join(words)
 
 
 def _outside_lists(page: Page) -> str:
     """A page's text without the rows of its lists, since a move is about one row at most."""
-    rows = [row for row in page.records.values() if not row.is_setting]
-    in_rows = {cell for row in rows for cell in row.cells}
-    refs = {f"[{control.ref}]" for row in rows for control in row.controls}
+    listed = [row for row in page.records.values() if not row.is_setting]
+    in_rows = {cell for row in listed for cell in row.cells}
+    refs = {f"[{control.ref}]" for row in listed for control in row.controls}
     lines = [it for it in page.lines if it.text not in in_rows and refs.isdisjoint(re.findall(r"\[e\d+\]", it.view))]
     return " ".join([page.title, page.place_name, *(it.text for it in lines if it.region != "navigation")])
 
 
 def _surroundings(trace: Trace) -> str:
     """All that says which record the actions were about."""
-    words = [_acted_on(_counted(trace))]
-    for step in _counted(trace):
+    words = [acted_on(counted(trace))]
+    for step in counted(trace):
         before, after = step.effect.before, step.effect.after
         if before and step.effect.has_acted:
             words.append(_outside_lists(before) if step.move.row else " ".join(before.content[:300]))
@@ -94,18 +45,26 @@ def open_steps(trace: Trace, kinds: tuple[str, ...] = ("change",)) -> list[PlanS
     A step that the task's terms cannot tell from another was cut off it by the model, and needs no run of its own.
     """
     changes = [it for it in trace.plan if it.kind in kinds]
-    runs = [(_acted_on(run), _acted_on(run, with_place=False)) for run in _runs(trace)]
+    runs = [(run, acted_on(run)) for run in runs_of(trace)]
 
     def tells_apart(step: PlanStep, text: str) -> bool:
         terms = lexical.held(str(step), trace.task) & lexical.held(str(step), text)
         return all(terms - lexical.held(str(step), str(other)) for other in changes if other is not step)
 
+    def is_done_by(step: PlanStep, run: list[Step], text: str) -> bool:
+        """A row's text has other terms by chance, so it must have the thing's names. A field that was left as it is
+        must hold the step's value."""
+        own = lexical.without(step.thing, " ".join(other.thing for other in changes if other is not step))
+        names = [it for it in lexical.literals(trace.task) if lexical.has_all(it, own)]
+        if any(it.move.row for it in run) and not all(lexical.has_all(it, text) for it in names):
+            return False
+        is_left = not any(it.effect.has_acted for it in run)
+        if is_left and not any(lexical.holds(str(step), edit.value) for it in run for edit in it.effect.edits):
+            return False
+        return tells_apart(step, text) and bool(lexical.held(str(step), acted_on(run, with_place=False)))
+
     distinct = [step for step in changes if len(changes) > 1 and tells_apart(step, trace.task)]
-    return [
-        step
-        for step in distinct
-        if not any(tells_apart(step, run) and lexical.held(str(step), own) for run, own in runs)
-    ]
+    return [step for step in distinct if not any(is_done_by(step, *run) for run in runs)]
 
 
 def finished_steps(trace: Trace) -> list[PlanStep]:
@@ -114,55 +73,16 @@ def finished_steps(trace: Trace) -> list[PlanStep]:
     return [] if trace.unsent else [step for step in before if step not in still_open and not step.is_each]
 
 
-def rows_written(trace: Trace) -> list[Move]:
-    """The moves on rows that have led to a write."""
-    return [step.move for run in _runs(trace) if run[-1].effect.writes for step in run if step.move.row]
-
-
-def first_row(trace: Trace) -> list[Step]:
-    """The steps from the last row that was done up to its last write. Of a list and one inside it, the better fit."""
-    made = trace.made
-    end = max((at + 1 for at, step in enumerate(made) if step.effect.writes and step.effect.has_acted), default=0)
-    if not (rows := [at for at, step in enumerate(made[:end]) if step.move.row]):
-        return []
-    start = max(reversed(rows), key=lambda at: len(lexical.held(trace.subject, made[at].move.context)))
-    while start - 1 in rows and made[start - 1].move.owner == made[start].move.owner:
-        start -= 1
-    return made[start:end]
-
-
-def awaits_for_each(trace: Trace) -> bool:
-    """The plan is about many rows, and the model has not had code look for the others."""
-    return any(step.is_each for step in trace.plan) and not trace.rows and bool(first_row(trace))
-
-
-def twins_left(trace: Trace) -> list[Move]:
-    """The rows that have as many of the task's words as the one that was done, and were left."""
-    done = rows_written(trace)
-    twins = [] if trace.rows or not done else rivals.twins_of(trace, done[-1])
-    return [twin for twin in twins if not any(it.row and twin.row and it.row.text == twin.row.text for it in done)]
-
-
-def _rows_open(trace: Trace) -> str:
-    if left := trace.rows_left:
-        return " ".join(f'Still to do: "{it.name}". {it.problem}' if it.text else it.problem for it in left[:3])
-    if not awaits_for_each(trace):
-        return ""
-    if not any(step.move.kind == FOR_EACH for step in trace.steps):
-        return "Other rows may fit the task too. Use for_each."
-    return next((f'Still to do: "{it.owner}".' for it in twins_left(trace)), "")
-
-
 def _passed_over(trace: Trace) -> Move | None:
     """A setting beside those that were set, which the task names with a term that no action has used."""
-    done, actions = _acted_on(_counted(trace)), " ".join(step.action for step in trace.plan)
-    pages = [step.effect.before for step in _counted(trace) if step.effect.before]
+    done, actions = acted_on(counted(trace)), " ".join(step.action for step in trace.plan)
+    pages = [step.effect.before for step in counted(trace) if step.effect.before]
     titles = [f"{page.place_name} {' '.join(it.text for it in page.lines if it.heading)}" for page in pages]
     unused = lexical.without(
         trace.queries[-1] if trace.is_corrected else trace.task, " ".join([done, actions, *titles])
     )
-    for step in _counted(trace):
-        page = step.effect.before if any(it.is_setting for it in _targets(step)) else None
+    for step in counted(trace):
+        page = step.effect.before if any(it.is_setting for it in targets(step)) else None
         settings = [it for it in candidates.of_page(page) if it.is_setting] if page else []
         for it in settings:
             own = lexical.without(it.label, " ".join(titles))
@@ -177,7 +97,7 @@ def _passed_over(trace: Trace) -> Move | None:
 
 def _stray(trace: Trace) -> str:
     """A row or setting that was changed in the place of one that fits better, or beside it with none of the terms."""
-    moves = [step.move for step in _counted(trace) if step.move.row or step.effect.writes]
+    moves = [step.move for step in counted(trace) if step.move.row or step.effect.writes]
     for move in moves:
         if rival := rivals.rival_of(trace, move):
             is_done_too = any(it.row == rival.row if rival.row else it.key == rival.key for it in moves)
@@ -189,7 +109,7 @@ def _stray(trace: Trace) -> str:
 
 def _wrong_button(trace: Trace) -> Move | None:
     """One of a row's several buttons has made a write, and nothing that it says or caused is like the task's action."""
-    for run in _runs(trace):
+    for run in runs_of(trace):
         pressed = [step for step in run if step.effect.has_acted]
         move = pressed[0].move if pressed and pressed[-1].effect.writes else None
         if not (move and move.row and move.kind == "click") or any(
@@ -226,11 +146,11 @@ def _saved_nothing(trace: Trace) -> bool:
 
 def _unused_value(trace: Trace) -> str:
     """A text that the plan has from the task, when a dialog was sent with all its text fields empty."""
-    pages = [step.effect.before for step in _counted(trace) if step.effect.before and step.effect.writes]
+    pages = [step.effect.before for step in counted(trace) if step.effect.before and step.effect.writes]
     fields = [it for page in pages for it in page.controls if it.dialog and it.role == "textbox"]
     if not fields or any(it.shown for it in fields):
         return ""
-    done = _acted_on(_counted(trace))
+    done = acted_on(counted(trace))
     values = (step.value for step in trace.plan if len(lexical.held(step.value, trace.task)) > 1)
     return next((value for value in values if not lexical.held(value, done)), "")
 
@@ -248,7 +168,7 @@ def _other_place(trace: Trace, around: str) -> str:
 
 def gap(trace: Trace) -> str:
     """What the task asks for that was not done, or what was done that it does not ask for."""
-    if missing := _stray(trace) or _rows_open(trace):
+    if missing := _stray(trace) or rows.missing(trace):
         return missing
     if button := _wrong_button(trace):
         return f'The task does not ask for "{button.label}".'
