@@ -258,3 +258,9 @@ async def test_the_pages_own_words_do_not_go_into_a_field_that_the_task_does_not
     model.replies = [move("Title", "Quarterly figures")]
     assert (await turn(await agent("guided"), "Use the dark theme.", url))[-1].changed == []
     assert "Not done" in prompt(model.chats[1])
+
+
+async def test_a_lookup_that_was_planned_as_a_change_still_gives_its_result(agent, turn, model, directory):
+    model.goal = change("Okafor", "look up")
+    model.replies = [pick("Surname", "Okafor"), pick("Look up"), move("finish")]
+    assert "4471" in (await turn(await agent("guided"), "Which extension has Okafor?", directory))[-1].text

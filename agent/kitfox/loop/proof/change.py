@@ -147,11 +147,13 @@ def observed(trace: Trace) -> list[str]:
 
 
 def result_shown(trace: Trace) -> str:
-    """The few lines that the last action has brought, unless they only repeat edits that were saved."""
-    actions = trace.actions
-    if not actions or _row_is_gone(actions[-1]) or (trace.written and any(it.effect.edits for it in actions)):
+    """The few lines that the last action has brought. After saved edits, only a short page that answers them."""
+    if not (actions := trace.actions) or _row_is_gone(last := actions[-1]):
         return ""
-    came = sorted(_came(actions[-1]), key=lambda line: -lexical.overlap(trace.task, line))[:_LINES_TOLD]
+    is_short = last.effect.after and not last.effect.edits and len(last.effect.after.content) <= _LINES_TOLD
+    if trace.written and any(it.effect.edits for it in actions) and not is_short:
+        return ""
+    came = sorted(_came(last), key=lambda line: -lexical.overlap(trace.task, line))[:_LINES_TOLD]
     return " / ".join(shorten(line, 100) for line in came)
 
 
