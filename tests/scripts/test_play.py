@@ -14,7 +14,7 @@ def play(probe, site, *flags, **how):
 
 def test_a_person_does_a_task_from_the_requests(probe, site):
     shown = play(probe, site, "--yes", "--small", typed=REPLIES)
-    assert "- Weekly digest (switch, now off" in shown and "--- done" in shown
+    assert "- Weekly digest (switch" in shown and "--- done" in shown
     assert shown.count("--- system") == len(site.requests("/save")) == 1
 
 

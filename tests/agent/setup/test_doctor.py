@@ -63,8 +63,9 @@ def test_the_sample_tasks_score_a_model_by_what_the_site_has_stored(model, monke
         change("Piano", "pack"),
     ]
     model.goal, model.fallback = lambda _: plans.pop(0), refuse
-    model.replies = [claim("Norrby is in Uppsala."), pick("Low stock", "on"), pick("Save"), claim()]
-    model.replies += [pick("Tessin > Open"), move("City", "Bern"), pick("Save"), refuse]
+    model.replies = [move("Customers"), claim("Norrby is in Uppsala.")]
+    model.replies += [move("Settings"), move("Low stock alerts", "on"), move("Save"), claim()]
+    model.replies += [move("Customers"), pick("Tessin"), move("City", "Bern"), pick("Save"), refuse]
     model.replies += [
         pick("Desk lamp"),
         move("Status", "Shipped"),

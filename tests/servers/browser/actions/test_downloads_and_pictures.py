@@ -46,7 +46,7 @@ async def test_a_sites_cookies_do_not_follow_a_redirect_to_another(web):
 async def test_a_picture_by_its_text_and_a_file_that_a_button_makes(web):
     Image.new("RGB", (40, 40)).save(png := io.BytesIO(), "PNG")
     web.add("/plan", Page(png.getvalue(), type="image/png"))
-    link = "{href: URL.createObjectURL(new Blob(['hi'])), download: 'a.txt'}"
+    link = "{href: window.URL.createObjectURL(new Blob(['hi'])), download: 'a.txt'}"
     make = f"Object.assign(document.createElement('a'), {link}).click()"
     await web.open(f'<img src=/plan alt="Floor plan"><button onclick="{make}">Export</button>')
     assert saved(await web.do("download", ref="floor plan")) == ("plan.png", png.getvalue())
