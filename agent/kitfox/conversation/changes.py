@@ -1,5 +1,7 @@
 """The changes that a task has made, as an answer stores them and as a person reads them."""
 
+from collections.abc import Iterable
+
 from typing_extensions import TypedDict  # pydantic cannot check the standard one before Python 3.12
 
 from kitfox_core.text import shorten
@@ -24,3 +26,7 @@ def sentence(change: Change) -> str:
     if not old:
         return f'Set "{change["field"]}"{place} to "{new}".'
     return f'Changed "{change["field"]}"{place} from "{old}" to "{new}".'
+
+
+def sentences(changed: Iterable[Change], files: Iterable[str]) -> list[str]:
+    return [*map(sentence, changed), *(f"Saved {path}." for path in files)]

@@ -123,7 +123,7 @@ class Conversation:
 
 def changes_untold(answer: Answer) -> list[str]:
     """A list of the changes and files that the answer's own text does not give."""
-    told = [*map(changes.sentence, answer.changed), *(f"Saved {path}." for path in answer.files)]
+    told = changes.sentences(answer.changed, answer.files)
     return [f"- {it}" for it in told] if any(it not in answer.text for it in told) else []
 
 

@@ -63,6 +63,13 @@ class Move:
         return self.kind in ("toggle", "choose") and bool(self.control and self.control.is_field) and not self.row
 
     @property
+    def held(self) -> str:
+        """What its field holds. Of radio buttons, that is the chosen one's label."""
+        if self.parts:
+            return next((it.label for it in self.parts if it.control and it.control.is_on), "")
+        return self.control.held if self.control else ""
+
+    @property
     def is_save(self) -> bool:
         return self.kind == "click" and lexical.holds(self.label, "save")
 

@@ -67,9 +67,10 @@ async def follow(context: Context, route: Route) -> Page:
         await stepper.act("answer_dialog", accept=False)
     await stepper.wait_for_writes()
     await stepper.open(route.start or route.url)
-    if not stepper.state.last_error and (page := await context.look()) and before and page.document == before.document:
-        await stepper.act("navigate", url="reload")  # the address differed only after its #
     page = await context.look()
+    if not stepper.state.last_error and page and before and page.document == before.document:
+        await stepper.act("navigate", url="reload")  # the address differed only after its #
+        page = await context.look()
     if page and route.hops and not stepper.state.last_error:
         page = await go_to(context, Place(route.start, route.hops, page))
     for action in route.actions if page and not stepper.state.last_error else ():

@@ -63,13 +63,7 @@ async def _make(context: Context, action: Action, write: Write) -> None:
 
 
 def _held(context: Context, field: FieldChange, write: Write) -> str:
-    move = repeating.find(_as_now(field.field, write, context.page), context.page)
-    assert move.control
-    return (
-        next((it.label for it in move.parts if it.control and it.control.is_on), "")
-        if move.parts
-        else move.control.held
-    )
+    return repeating.find(_as_now(field.field, write, context.page), context.page).held
 
 
 def _is(held: str, value: str | None) -> bool:

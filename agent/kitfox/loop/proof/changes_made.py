@@ -82,8 +82,7 @@ def _field_changes(edits: list[tuple[Step, Edit]], place: str) -> list[FieldChan
     for _, edit in edits:
         field, control = edit.field, edit.field.control
         assert control and field.page
-        chosen = next((it.label for it in field.parts if it.control and it.control.is_on), "")
-        old, new = (chosen if field.parts else control.held), edit.value
+        old, new = field.held, edit.value
         new = {"true": "on", "false": "off"}.get(new.lower(), new) if field.kind == "toggle" else new
         old, new = ("", HIDDEN) if control.type in ("password", "code") else (old, new)
         own = field.owner if field.row else place

@@ -34,8 +34,7 @@ def rows(trace: Trace) -> str:
 
 
 def so_far(trace: Trace) -> str:
-    made = [changes.sentence(it) for write in changes_made.writes(trace) for it in write.changes]
-    made += [f"Saved {path}." for path in files(trace)]
+    made = changes.sentences((it for write in changes_made.writes(trace) for it in write.changes), files(trace))
     return " ".join(made) if len(made) <= _MOST_SENTENCES else f"Made {len(made)} changes."
 
 
@@ -54,6 +53,6 @@ def completed(answer: Answer, trace: Trace) -> Answer:
     writes = changes_made.writes(trace)
     undo: dict[str, Any] | None = {"version": UNDO_VERSION, "writes": list(map(asdict, writes))} if writes else None
     changed, plan = [it for write in writes for it in write.changes], checklist(trace, answer.outcome == "done")
-    count = rows(trace) if answer.outcome != "done" and rows(trace) not in answer.text else ""
-    text = f"{answer.text} {count}" if count else answer.text
+    count = "" if answer.outcome == "done" else rows(trace)
+    text = answer.text if count in answer.text else f"{answer.text} {count}"
     return replace(answer, text=text, plan=plan, changed=changed, files=files(trace), undo=undo)

@@ -95,7 +95,7 @@ async def test_the_default_tool_list_is_complete_and_small():
         close_all_tabs read_tab extract_tab summarize_tab
         click type_into press_key select_option scroll answer_dialog fill_form wait_for download"""
     assert {tool.name for tool in listed} == set(names.split())
-    # The estimate errs high: 1,750 by it is about 1,570 by SmolLM2's tokenizer.
+    # The estimate errs high: 1,670 by it was just under 1,500 by SmolLM2's tokenizer.
     assert tokens.count(" ".join(f"{tool.name} {tool.description} {tool.input_schema}" for tool in listed)) <= 1750
 
 
