@@ -121,7 +121,7 @@ def _php(*arguments: str) -> str:
     return done.stdout
 
 
-def _install(root: Path, wiki: Wiki, pages: Mapping[str, str]) -> list[str]:
+def _install(root: Path, wiki: Wiki, pages: Mapping[str, str], is_signed_in: bool) -> list[str]:
     """Write a wiki's data and configuration. Returns the options that make PHP use them."""
     conf = root / "conf"
     for folder in (conf, root / "sessions", *(wiki.data / name for name in _DATA_FOLDERS)):
@@ -147,7 +147,8 @@ def _install(root: Path, wiki: Wiki, pages: Mapping[str, str]) -> list[str]:
     digest = _php("-r", "echo password_hash($argv[1], PASSWORD_BCRYPT);", wiki.password)
     (conf / "users.auth.php").write_text(f"{wiki.user}:{digest}:Robin Vale:robin@example.invalid:user\n")
     # Debian's preload.php keeps a DOKU_CONF that is already defined.
-    (root / "prepend.php").write_text(f"<?php\ndefine('DOKU_CONF', {f'{conf}/'!r});\n")
+    login = f"$_SERVER['PHP_AUTH_USER'] = {wiki.user!r}; $_SERVER['PHP_AUTH_PW'] = {wiki.password!r};"
+    (root / "prepend.php").write_text(f"<?php\ndefine('DOKU_CONF', {f'{conf}/'!r});\n{login if is_signed_in else ''}\n")
     for page_id, text in pages.items():
         wiki.file(page_id).parent.mkdir(parents=True, exist_ok=True)
         wiki.file(page_id).write_text(text, encoding="utf-8")
@@ -172,7 +173,7 @@ def wait_for_port(port: int, process: subprocess.Popen[bytes], seconds: float) -
 
 
 @contextmanager
-def dokuwiki(pages: Mapping[str, str] = {}) -> Iterator[Wiki]:
+def dokuwiki(pages: Mapping[str, str] = {}, is_signed_in: bool = False) -> Iterator[Wiki]:
     """A fresh DokuWiki that anyone may read and its one user may edit. `pages` maps ids to wiki text."""
     if not (DOKUWIKI / "doku.php").is_file():
         raise MissingPackage("dokuwiki")
@@ -183,7 +184,7 @@ def dokuwiki(pages: Mapping[str, str] = {}) -> Iterator[Wiki]:
         root = Path(folder)
         wiki = Wiki(f"http://127.0.0.1:{port}", "robin", "quince-lantern-47", root / "data")
         process = subprocess.Popen(
-            ["php", *_install(root, wiki, pages), "-S", f"127.0.0.1:{port}", "-t", str(DOKUWIKI)],
+            ["php", *_install(root, wiki, pages, is_signed_in), "-S", f"127.0.0.1:{port}", "-t", str(DOKUWIKI)],
             env=os.environ | {"PHP_CLI_SERVER_WORKERS": "4"},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,

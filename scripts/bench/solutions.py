@@ -1,4 +1,4 @@
-"""Measures the proof with no model, on recorded solutions of WebArena-Infinity's tasks.
+"""Measures the proof with no model, on recorded solutions in WebArena-Infinity and in the jobs' applications.
 
 A stand-in for the model makes a solution's moves, and then says that it has finished. A true run should be called
 done, and a sabotaged one should not.
@@ -6,6 +6,7 @@ done, and a sabotaged one should not.
 
 import asyncio
 import copy
+import importlib
 import re
 import statistics
 import tempfile
@@ -18,6 +19,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+from bench.runner import database_suite
 from bench.runner.counting_user import CountingUser
 from bench.suites.webarena import Application
 from kitfox.cli.shared import inside
@@ -27,7 +29,8 @@ from kitfox.loop import lexical
 from kitfox.loop.context import Context
 from kitfox.loop.moves import ways
 from kitfox.loop.moves.offering import Offer
-from kitfox.loop.page import Control, Page, Place
+from kitfox.loop.page import Control, Page
+from kitfox.loop.place import Place
 from kitfox.loop.policy import choosing, planning
 from kitfox.loop.trace import Move, PlanStep, Trace
 from kitfox.session import Session
@@ -36,6 +39,7 @@ from kitfox_core.model import Message, ModelInfo, connect
 from kitfox_core.settings import load
 
 SOLUTIONS = Path(__file__).parent / "suites/webarena_solutions.toml"
+JOBS_SOLUTIONS = tomllib.loads(SOLUTIONS.with_name("jobs_solutions.toml").read_text("utf-8"))
 SABOTAGES = ("stops early", "takes another move", "server refuses")
 
 
@@ -100,12 +104,11 @@ class Follower:
         return [self._last]
 
 
-async def play(app: Application, task: str, follower: Follower, session: Session) -> Answer:
-    app.reset()
+async def play(task: str, url: str, follower: Follower, session: Session) -> Answer:
     with patch.object(planning, "make_plan", follower.plan), patch.object(choosing, "choose", follower.choose):
         async with open_toolbox(session.settings, inside(session.settings)) as session.toolbox:
             agent = await session.agent(Conversation.new(session.settings.agent.history_dir))
-            events = [event async for event in agent.turn(app.tasks[task]["instruction"], app.url)]
+            events = [event async for event in agent.turn(task, url)]
     assert isinstance(events[-1], Answer)
     return events[-1]
 
@@ -113,6 +116,7 @@ async def play(app: Application, task: str, follower: Follower, session: Session
 def session_without_model(stack: ExitStack) -> Session:
     settings = load().settings
     settings.agent.history_dir, settings.search.fallback = stack.enter_context(tempfile.TemporaryDirectory()), False
+    settings.files.download_dir = settings.agent.history_dir
     model = connect(settings.model)
     stack.enter_context(patch.object(model, "_info", ModelInfo(1 << 16, tools=False, thinking=False)))
     return Session(settings, model, None, CountingUser())  # type: ignore[arg-type]
@@ -128,7 +132,8 @@ async def _play_all(checkout: Path, only: str, sabotages: bool, stack: ExitStack
             sabotage = SABOTAGES[number % len(SABOTAGES)] if sabotages else ""
             app.refuses, follower = sabotage == SABOTAGES[2], Follower(name, solution, sabotage)
             session.user = user = CountingUser()
-            answer = await play(app, f"task_{key}", follower, session)
+            app.reset()
+            answer = await play(app.tasks[f"task_{key}"]["instruction"], app.url, follower, session)
             is_solved, is_done = app.is_solved(f"task_{key}"), answer.outcome == "done"
             questions.append(user.questions)
             situations += follower.situations if is_solved else []
@@ -138,6 +143,31 @@ async def _play_all(checkout: Path, only: str, sabotages: bool, stack: ExitStack
     print(f"Solved {counts['solved']} of {counts['runs']}, of which {counts['true_done']} were called done.")
     print(f"Called done, and not solved: {counts['false_done']}")
     print(f"Approval questions, median: {statistics.median(questions or [0]):g}, most: {max(questions, default=0)}")
+    return situations
+
+
+async def _play_jobs(site: database_suite.Application, name: str, only: str, session: Session) -> list[Situation]:
+    situations = []
+    for key, solution in JOBS_SOLUTIONS[name].items():
+        if re.search(only, f"{name}/{key}"):
+            site.reset()
+            answer = await play(
+                solution["task"], site.url + solution["start"], follower := Follower(name, solution), session
+            )
+            situations += follower.situations if answer.changed or answer.files else []
+            print(f"{name}/{key}: {answer.outcome}: {answer.text}", flush=True)
+    return situations
+
+
+def play_jobs(only: str = "") -> list[Situation]:
+    """Returns the steps of the runs that changed or saved something."""
+    situations = []
+    for name in (
+        name for name, tasks in JOBS_SOLUTIONS.items() if any(re.search(only, f"{name}/{it}") for it in tasks)
+    ):
+        with ExitStack() as stack:
+            site = stack.enter_context(importlib.import_module(f"bench.sites.{name}").serve())
+            situations += asyncio.run(_play_jobs(site, name, only, session_without_model(stack)))
     return situations
 
 
@@ -155,3 +185,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     play_all(args.checkout, args.only, args.sabotage)
+    if not args.sabotage:
+        play_jobs(args.only)

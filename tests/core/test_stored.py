@@ -7,7 +7,8 @@ import pytest
 
 from kitfox.cli import main
 from kitfox.loop.observe.site_map import SiteMap
-from kitfox.loop.page import Hop, Page, Place
+from kitfox.loop.page import Page
+from kitfox.loop.place import Hop, Place
 from kitfox.replay import script
 from kitfox.tools import saved_approvals
 from kitfox_core import paths, stored

@@ -45,8 +45,8 @@ class ScriptedPlayer:
     async def reset(self):
         pass
 
-    async def play(self, episode, tasks, url, over):
-        for issue in self.script[tasks[0]]:
+    async def play(self, episode, goal, over):
+        for issue in self.script[goal.turns[0]]:
             self.site.fields[f"{issue}.status"] = "closed"
             episode.steps.append(f"close {issue}")
         self.computed += 100
@@ -58,13 +58,13 @@ async def test_the_runner_judges_reports_and_resumes(tmp_path, capsys):
     tasks = {
         "right": Task("Close 1", changes={"issue1.status": "closed"}),
         "too-much": Task("Close 2", changes={"issue2.status": "closed"}),
-        "question": Task("How many are open?", answer="two"),
+        "leeway": Task("Close both", changes={"issue1.status": "closed"}, may_change="issue2.*"),
         "impossible": Task("Close 3"),
     }
-    script = {"Close 1": ["issue1"], "Close 2": ["issue1", "issue2"], "How many are open?": [], "Close 3": []}
+    script = {"Close 1": ["issue1"], "Close 2": ["issue1", "issue2"], "Close both": ["issue1", "issue2"], "Close 3": []}
     player, suite = ScriptedPlayer(site, script), DatabaseSuite((lambda: nullcontext(site), tasks))
     with ExitStack() as stack:
-        names = suite.start(Namespace(), Settings(), stack)
+        names = suite.start(Namespace(only=None, aside=False), Settings(), stack)
         await run_episodes(suite, names, ["1"], player, player, results)
         capsys.readouterr()
         await run_episodes(suite, names, ["1", "2"], player, player, results, skipped=1)
@@ -73,10 +73,11 @@ async def test_the_runner_judges_reports_and_resumes(tmp_path, capsys):
     assert len(saved) == 8  # the first seed was not played again
     assert [record["name"] for record in saved if record["success"]] == [
         "right 1",
-        "question 1",
+        "leeway 1",
         "right 2",
-        "question 2",
+        "leeway 2",
     ]
+    assert saved[1]["left_behind"] == ["issue1.status"]
     report = capsys.readouterr().out
     assert "FAIL too-much 2: 2 steps, 100 tokens" in report
     assert "Solved: 4 of 10 (40%), counting 2 not run as failed" in report

@@ -81,8 +81,8 @@ class ScriptedModel(Site):
             reply = self.note if "stated" in asked else {"sentence": self.sentence}
         elif asked in ({"items", "question"}, {"first", "question"}, {"item"}):
             reply = self.plan
-        elif asked == {"quantity"}:
-            reply = {"quantity": self.goal["steps"][0]["action"]}
+        elif asked == {"question"}:
+            reply = {"question": self.plan.get("translated", "")}
         else:
             self.chats.append(body)
             if body.get("tools") and "tools" not in self.capabilities:

@@ -38,8 +38,9 @@ def _address(url: str) -> str:
 
 
 def inert_answer(answer: Answer) -> Answer:
-    """The report of a change, or of a failure, quotes the page and has no Markdown of its own."""
-    is_report = (answer.proof or {}).get("kind") in ("change", "reach", "undo") or answer.outcome == "failed"
+    """The report of a change, or of a task that is not done, quotes the page and has no Markdown of its own."""
+    kind = (answer.proof or {}).get("kind")
+    is_report = kind in ("change", "reach", "undo") or (not kind and answer.data is None and not answer.sources)
     return replace(
         answer,
         text="\n".join(map(escaped, answer.text.splitlines())) if is_report else inert(answer.text),

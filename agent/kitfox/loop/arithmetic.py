@@ -44,6 +44,10 @@ class Figure:
     unit: str = ""  # as it is written
 
     @property
+    def is_year(self) -> bool:
+        return bool(re.fullmatch(r"[12]\d{3}", self.written)) and not self.measure[0]
+
+    @property
     def measure(self) -> tuple[str, Decimal]:
         """Its base unit if it has a known one, and how many of those its own unit is."""
         name = self.unit.lower()

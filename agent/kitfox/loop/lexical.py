@@ -67,7 +67,8 @@ def as_written(value: str, task: str) -> str:
     if value in quotes(task) or not core:
         return value
     same = [quote for quote in quotes(task) if plain(quote) == plain(value)]
-    found = re.search(re.escape(value), task, re.I) or re.search(re.escape(core), task, re.I)
+    matches = (re.search(rf"(?<!\w){re.escape(it)}(?!\w)", task, case) for case in (0, re.I) for it in (value, core))
+    found = next(filter(None, matches), None)
     return same[0] if same else found[0].rstrip(".") or value if found else value
 
 

@@ -1,9 +1,7 @@
-"""A page as the agent's code sees it: controls with their context, records, and lines of text; and the way to one."""
+"""A page as the agent's code sees it: controls with their context, records, and lines of text."""
 
 import re
-import time
 from collections import Counter
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -13,6 +11,7 @@ from kitfox_core.text import shorten
 REF = re.compile(r"\[(e\d+)\] ?")
 TOGGLES = ("checkbox", "switch")
 TYPED = ("textbox", "slider", "spinbutton")
+_MOST_LINKS = 4  # in a row that has no other text
 _ARROWS = " ▾▼⌄˅▿⏷"
 _MARKUP_WORDS = re.compile(r"^(btn|button|icon|svg|sm|md|lg|xs|wrapper|container|js|ui|cell|col|item)$")
 
@@ -67,6 +66,10 @@ class Control:
         return self.role in (*TOGGLES, *TYPED, "radio", "select", "combobox", "file") or self.is_dropdown
 
     @property
+    def takes_value(self) -> bool:
+        return self.is_field and self.role not in TOGGLES
+
+    @property
     def is_dropdown(self) -> bool:
         """A scripted list shows the choice that holds. A menu's button shows something else."""
         return len(self.menu) > 1 and (
@@ -119,6 +122,7 @@ class Record:
 
     text: str  # its cells, parted by " | "
     controls: tuple[Control, ...]
+    columns: tuple[str, ...] = field(default=(), compare=False)  # of a table's row: one text for each, also if empty
 
     @property
     def cells(self) -> list[str]:
@@ -127,6 +131,10 @@ class Record:
     @cached_property
     def words(self) -> set[str]:
         return set(self.text.split())
+
+    @cached_property
+    def roles(self) -> tuple[str, ...]:
+        return tuple(it.role for it in self.controls)
 
     @property
     def is_setting(self) -> bool:
@@ -138,7 +146,7 @@ class Record:
         """It may be a row of the same list."""
         own, others = self.controls, other.controls
         is_alike = {it.label for it in own} & {it.label for it in others} or len(self.cells) == len(other.cells)
-        is_alike = is_alike or [it.role for it in own] == [it.role for it in others]
+        is_alike = is_alike or self.roles == other.roles
         return bool(is_alike) and not self.is_setting and own[0].region == others[0].region
 
     def key(self, counts: Counter[str]) -> str:
@@ -186,7 +194,21 @@ class Page:
         for control in self.controls:
             members.setdefault(control.record, []).append(control)
         listed = (it for it in self.outline.get("records", []) if it["id"] in members and not it["header"])
-        return {it["id"]: Record(it["text"], tuple(members[it["id"]])) for it in listed}
+        lines = {ref[1]: it.text for it in self.lines if " | " in it.text and (ref := REF.search(it.view))}
+        columns = {id_: tuple(lines[own[0].ref].split(" | ")) for id_, own in members.items() if own[0].ref in lines}
+        found = {it["id"]: Record(it["text"], tuple(members[it["id"]]), columns.get(it["id"], ())) for it in listed}
+        shapes = Counter(it.roles for it in found.values())
+        return {id_: it for id_, it in found.items() if shapes[it.roles] > 1 or not self._is_layout(it)}
+
+    def _is_layout(self, record: Record) -> bool:
+        """Whether a box that is like no other is a toolbar or a line of a larger form, and so no row of a list."""
+        own = record.controls
+        if record.is_setting or not self.outline.get("lines"):  # an excerpt has only the one row
+            return False
+        if len(own) > _MOST_LINKS and all(any(cell in it.label for it in own) for cell in record.cells):
+            return True
+        forms = {it.form for it in own if it.form and (it.submits or it.takes_value)}
+        return any(it.form in forms and it.takes_value and it not in own for it in self.controls)
 
     @cached_property
     def lines(self) -> list[Line]:
@@ -217,10 +239,10 @@ class Page:
             *(row.controls if row else ()),
             *(self.radios_like(control) if control.role == "radio" else ()),
         ]
-        refs = {it.ref for it in peers}
+        refs, home = {it.ref for it in peers}, control.record if row or control.record in self.headers else None
         return {
             "controls": [it for it in self.outline["controls"] if it["ref"] in refs],
-            "records": [it for it in self.outline.get("records", []) if it["id"] == control.record],
+            "records": [it for it in self.outline.get("records", []) if it["id"] == home],
         }
 
     @cached_property
@@ -267,16 +289,15 @@ class Page:
     def errors(self) -> list[str]:
         return list(self.outline.get("errors", []))
 
-    def selects_all(self, control: Control) -> bool:
-        """It is the tick box in a table's header."""
-        return control.role == "checkbox" and any(
-            it["header"] and it["id"] == control.record for it in self.outline.get("records", [])
-        )
+    @cached_property
+    def headers(self) -> set[int]:
+        """The ids of the rows that name a table's columns."""
+        return {it["id"] for it in self.outline.get("records", []) if it["header"]}
 
     def name_of(self, control: Control) -> str:
         """What a person would call a control. A dropdown, or a field with only a placeholder, goes by its caption."""
         record = self.records.get(control.record)
-        if control.record and not record and self.selects_all(control):
+        if control.role == "checkbox" and control.record in self.headers:
             return "Select all rows"
         if control.role == "radio" or (control.is_dropdown and control.value in ("", control.words)):
             own = {steady(it.label) for it in record.controls} if record else set()
@@ -311,57 +332,3 @@ class Page:
         ):
             same = [it for it in same if getattr(it, part) == getattr(wanted, part)] or same
         return same[0] if same else None
-
-
-@dataclass(frozen=True)
-class Hop:
-    """One click on the way to a place."""
-
-    label: str
-    href: str = ""
-    region: str = ""
-    is_paging: bool = False
-
-    @classmethod
-    def of(cls, control: Control, is_paging: bool = False) -> "Hop":
-        return cls(steady(control.words), control.href, control.region, is_paging)
-
-    def find(self, page: Page) -> Control | None:
-        same = [
-            it for it in page.controls if (it.href == self.href if self.href else Hop.of(it, self.is_paging) == self)
-        ]
-        return max(same, key=lambda control: control.leads, default=None)
-
-
-@dataclass(eq=False)
-class Place:
-    start: str  # the URL at which its way begins
-    way: tuple[Hop, ...]
-    page: Page
-    seen: float = field(default_factory=time.time)
-
-    @property
-    def names(self) -> list[str]:
-        return [hop.label for hop in self.way if not hop.is_paging and hop.label != "#"]
-
-    async def go(
-        self,
-        page: Page | None,
-        click: Callable[[Control], Awaitable[Page | None]],
-        load: Callable[[str], Awaitable[Page | None]],
-    ) -> Page | None:
-        """Get there from `page`, by the last link or navigation entry of the way that can be had at once."""
-        way = list(self.way)
-        shortcuts = [
-            at for at, hop in enumerate(way) if hop.href or (hop.region == "navigation" and page and hop.find(page))
-        ]
-        if shortcuts:
-            way = way[shortcuts[-1] :]
-        elif not (page and page.url == self.start and way and way[0].find(page)):
-            page = await load(self.start)
-        for hop in way:
-            control = hop.find(page) if page else None
-            if not (control or hop.href):
-                return None
-            page = await (click(control) if control else load(hop.href))
-        return page

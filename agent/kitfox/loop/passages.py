@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from kitfox.loop.page import REF, Page, Place
+from kitfox.loop.page import REF, Page
+from kitfox.loop.place import Place
 from kitfox.loop.ranking import Ranker
 from kitfox_core import tokens
 from kitfox_core.text import shorten

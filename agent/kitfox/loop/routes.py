@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from kitfox.loop.page import Hop
+from kitfox.loop.place import Hop
 from kitfox.loop.trace import EDITS, Move, Step
 
 

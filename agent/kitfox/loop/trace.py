@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import Any
 
 from kitfox.loop import lexical
-from kitfox.loop.page import Control, Page, Place, Record, steady
+from kitfox.loop.page import Control, Page, Record, steady
+from kitfox.loop.place import Place
 from kitfox_core.model import Message
 
 EDITS = ("toggle", "choose", "type", "upload", "form")
@@ -166,6 +167,13 @@ class Trace:
         """
         planned = " ".join(f"{step.action} {step.thing}" for step in self.plan)
         return f"{planned} {lexical.without(self.task, ' '.join(map(str, self.plan)))}".strip()
+
+    @property
+    def picking(self) -> str:
+        """The task without the choices that have been made, which a row may hold by chance."""
+        edits = (edit for step in self.steps for edit in step.effect.edits if edit.field.kind == "choose")
+        values = (edit.value for edit in edits if edit.field.control and edit.field.control.method != "get")
+        return lexical.without(self.task, " ".join(it for it in values if self.task.lower().count(it.lower()) == 1))
 
     @property
     def made(self) -> list[Step]:

@@ -1,6 +1,6 @@
 """How often the right move is among the best six, on an application that was left out of the fit. It needs no model.
 
-The steps are those of the solutions in `suites/webarena_solutions.toml`, and those of Gemini's published runs if the
+The steps are those of the solutions in `suites/*_solutions.toml`, and those of Gemini's published runs if the
 checkout has them under `apps/*/results`. Beside the fitted function stands the plain mean of shared terms and meaning.
 """
 
@@ -141,7 +141,7 @@ def run(args: Namespace) -> None:
     if args.steps and args.steps.exists():
         own = pickle.loads(args.steps.read_bytes())
     else:
-        own = solutions.play_all(args.checkout)
+        own = solutions.play_all(args.checkout) + solutions.play_jobs()
         if args.steps:
             args.steps.write_bytes(pickle.dumps(own))
     names: list[str] = []

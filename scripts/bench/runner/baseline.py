@@ -1,13 +1,14 @@
 """The plain agent that kitfox is measured against: Playwright's snapshot, and tool calls with no guidance or checks."""
 
 import json
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import asdict
 
 import httpx
 from playwright.async_api import BrowserContext, Error, Page, async_playwright
 
+from bench.runner.players import Goal
 from bench.runner.results import Episode
 from kitfox.loop.repair import recover
 from kitfox_core import tokens
@@ -71,12 +72,12 @@ class Baseline:
         window = (await self._model.info()).window
         return tokens.truncate(await page.aria_snapshot(mode="ai"), window // _SNAPSHOT_SHARE)
 
-    async def play(self, episode: Episode, tasks: Sequence[str], url: str, over: Callable[[], bool]) -> None:
-        native = (await self._model.info()).tools
+    async def play(self, episode: Episode, goal: Goal, over: Callable[[], bool]) -> None:
+        native, url = (await self._model.info()).tools, goal.url
         listing = "" if native else _AS_TEXT.format(tools=json.dumps([asdict(tool) for tool in TOOLS]))
         messages = [Message("system", _SYSTEM + listing)]
         async with await self._context.new_page() as page:
-            for task in tasks:
+            for task in goal.turns:
                 view = f"\n\nPage:\n{await self._do(page, ToolCall('navigate', {'url': url}))}" if url else ""
                 messages.append(Message("user", task + view))
                 url, episode.outcome = "", "unfinished"

@@ -5,6 +5,8 @@ from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
 from pathlib import Path
 
+from probe_play import Person
+
 from bench.runner.episodes import run_episodes
 from bench.runner.players import open_player
 from bench.runner.suite import Suite
@@ -12,6 +14,7 @@ from kitfox.cli import add_shared_flags
 from kitfox.cli.shared import asker, load_settings, say
 from kitfox.setup import prepared
 from kitfox_core.errors import UsageError
+from kitfox_core.model import connect
 from kitfox_core.settings import Settings
 
 
@@ -28,6 +31,7 @@ def add_suite_arguments(parser: ArgumentParser, suite: Suite) -> None:
     parser.add_argument(
         "--seeds", nargs="+", default=suite.seeds, metavar="SEED", help="run each task once for each of these"
     )
+    parser.add_argument("--played", action="store_true", help="play the model yourself, as in scripts/probe_play.py")
     suite.add_arguments(parser)
 
 
@@ -48,11 +52,14 @@ def run_suite(suite: Suite, args: Namespace) -> None:
             raise UsageError(f"There is no task {unknown[0]}. Choose from: {' '.join(known)}")
         tasks = args.only or [task for task in known if task not in suite.unsupported]
         skipped = 0 if args.only else len(known) - len(tasks)
-        stack.enter_context(prepared(settings, asker(args), say))
+        settings.model.seed = settings.model.seed or 1
+        if not args.played:
+            stack.enter_context(prepared(settings, asker(args), say))
         results = results_file(args, settings, args.benchmark)
 
         async def play_all() -> None:
-            async with open_player(settings, args.baseline, suite.uses_open_web) as (player, meter):
+            model = Person(settings.model, is_small=False) if args.played else connect(settings.model)
+            async with open_player(settings, model, args.baseline, suite.uses_open_web) as (player, meter):
                 await run_episodes(suite, tasks, args.seeds, player, meter, results, skipped)
 
         asyncio.run(play_all())

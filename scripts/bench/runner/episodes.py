@@ -27,7 +27,7 @@ async def run_episodes(
         if suite.resets_player:
             await player.reset()
         goal = await suite.reset(task, seed, player)
-        await player.play(episode, goal.turns, goal.url, suite.is_over)
+        await player.play(episode, goal, suite.is_over)
         episode.success = suite.judge(task, episode)
 
     episodes = await record_episodes(list(runs), play, meter, results)

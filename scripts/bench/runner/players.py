@@ -5,6 +5,7 @@ import socket
 import tempfile
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from dataclasses import dataclass
 from typing import Protocol
 
 from bench.runner.counting_user import CountingUser
@@ -15,9 +16,20 @@ from kitfox.conversation.history import Conversation
 from kitfox.conversation.records import Answer
 from kitfox.loop.ranking import Ranker
 from kitfox.session import Session
+from kitfox.tools.attachments import Attachment
 from kitfox.tools.toolbox import open_toolbox
-from kitfox_core.model import Model, connect
+from kitfox_core.model import Model
 from kitfox_core.settings import Settings
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What the player is told."""
+
+    turns: Sequence[str]  # the user's messages, in one conversation
+    url: str = ""  # the page that it starts on
+    reply: str = ""  # to a question
+    files: Sequence[Attachment] = ()
 
 
 class Player(Protocol):
@@ -27,7 +39,7 @@ class Player(Protocol):
     async def visit(self, url: str) -> None:
         """Load a page and leave it."""
 
-    async def play(self, episode: Episode, tasks: Sequence[str], url: str, over: Callable[[], bool]) -> None:
+    async def play(self, episode: Episode, goal: Goal, over: Callable[[], bool]) -> None:
         """Do the tasks as one conversation, until they end or `over` says that the page has."""
 
 
@@ -49,11 +61,15 @@ class Kitfox:
     async def visit(self, url: str) -> None:
         await self.session.toolbox.call("fetch_snippet", {"url": url})
 
-    async def play(self, episode: Episode, tasks: Sequence[str], url: str, over: Callable[[], bool]) -> None:
+    async def play(self, episode: Episode, goal: Goal, over: Callable[[], bool]) -> None:
         self.conversations[episode.name] = Conversation.new(self._settings.agent.history_dir)
         agent = await self.session.agent(self.conversations[episode.name])
-        self._user.questions = 0
-        for task in tasks:
+        self._user.questions, url = 0, goal.url
+        for file in goal.files:
+            agent.attach(file)
+        for task in [*goal.turns, *filter(None, [goal.reply])]:
+            if task is goal.reply and not agent.awaits_answer:
+                break
             mark: int | None = None
             async with aclosing(agent.turn(task, url)) as events:
                 async for event in events:
@@ -73,11 +89,9 @@ class Kitfox:
 
 @asynccontextmanager
 async def open_player(
-    settings: Settings, baseline: bool, open_web: bool = False
+    settings: Settings, model: Model, baseline: bool, open_web: bool = False
 ) -> AsyncIterator[tuple[Player, Meter]]:
     """Without `open_web`, pages reach nothing but loopback: everything else goes to a proxy that does not listen."""
-    settings.model.seed = settings.model.seed or 1
-    model = connect(settings.model)
     meter = Meter(model)
     await model.load()
     with socket.socket() as nowhere, tempfile.TemporaryDirectory() as folder:

@@ -5,21 +5,12 @@ from abc import ABC, abstractmethod
 from argparse import ArgumentParser, Namespace
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 
-from bench.runner.players import Player
+from bench.runner.players import Goal, Player
 from bench.runner.results import Episode
 from kitfox_core.settings import Settings
 
 NO_ANSWER = r"could not|couldn't|cannot|can't|not (say|state|list|mention|found|find|given)|no (information|mention)"
-
-
-@dataclass(frozen=True)
-class Goal:
-    """What the player is told."""
-
-    turns: Sequence[str]  # the user's messages, in one conversation
-    url: str = ""  # the page that it starts on
 
 
 class Suite(ABC):

@@ -13,8 +13,8 @@ from typing import Any
 
 from bench.sites.wsgi import wsgi_server
 
-_FIRST = "Anna Bruno Carla Dmitri Elena Farid Greta Hugo Jonas Mira Tomas Zoe"
-_LAST = "Abara Brandt Costa Dubois Ekberg Fischer Haddad Lindqvist Okafor Weber"
+FIRST_NAMES = ["Anna", "Bruno", "Carla", "Dmitri", "Elena", "Farid", "Greta", "Hugo", "Jonas", "Mira", "Tomas", "Zoe"]
+LAST_NAMES = ["Abara", "Brandt", "Costa", "Dubois", "Ekberg", "Fischer", "Haddad", "Lindqvist", "Okafor", "Weber"]
 _APPS = "admin auth contenttypes sessions messages staticfiles sites redirects"
 _MIDDLEWARE = [
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -30,12 +30,12 @@ _PROCESSORS = [
 ]
 _ROWS = {
     "user": "select username, first_name, last_name, email, is_active, is_staff, is_superuser from auth_user",
-    "group": "select name from auth_group",
-    "member": "select user_id, group_id from auth_user_groups",
-    "right": "select group_id, permission_id from auth_group_permissions",
-    "own right": "select user_id, permission_id from auth_user_user_permissions",
-    "redirect": "select old_path, new_path from django_redirect",
-    "site": "select domain, name from django_site",
+    "group": "select id, name from auth_group",
+    "member": "select id, user_id, group_id from auth_user_groups",
+    "right": "select id, group_id, permission_id from auth_group_permissions",
+    "own right": "select id, user_id, permission_id from auth_user_user_permissions",
+    "redirect": "select id, old_path, new_path from django_redirect",
+    "site": "select id, domain, name from django_site",
 }
 
 
@@ -51,9 +51,11 @@ class Site:
         self.database.write_bytes(self._fresh)
 
     def stored(self) -> dict[str, str]:
-        """Every row, as a key like `group|Editors` with an empty value."""
+        """Every field that has a value, like `{"group.1.name": "Editors"}`."""
         with closing(sqlite3.connect(self.database)) as db:
-            return {"|".join(map(str, [kind, *row])): "" for kind, sql in _ROWS.items() for row in db.execute(sql)}
+            db.row_factory = sqlite3.Row
+            rows = [(f"{kind}.{row[0]}", dict(row)) for kind, sql in _ROWS.items() for row in db.execute(sql)]
+        return {f"{key}.{name}": str(value) for key, row in rows for name, value in list(row.items())[1:] if value}
 
 
 def _configure(database: Path) -> Any:
@@ -93,7 +95,7 @@ def _fill() -> None:
 
     call_command("migrate", verbosity=0)
     User.objects.create_superuser("admin")
-    for number, (first, last) in enumerate(itertools.product(_FIRST.split(), _LAST.split())):
+    for number, (first, last) in enumerate(itertools.product(FIRST_NAMES, LAST_NAMES)):
         email = f"{first.lower()}{number * 37 % 900 + 100}@example.invalid"
         User.objects.create_user(f"{first[0]}{last}".lower(), email, first_name=first, last_name=last)
     for name in ("Editors", "Finance", "Interns", "Support"):

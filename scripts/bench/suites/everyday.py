@@ -12,9 +12,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from bench import apps
-from bench.runner.players import Kitfox, Player
+from bench.runner.players import Goal, Kitfox, Player
 from bench.runner.results import Episode
-from bench.runner.suite import NO_ANSWER, Goal, Suite, has_answered
+from bench.runner.suite import NO_ANSWER, Suite, has_answered
 from bench.suites import replays
 from kitfox_core.settings import Settings
 

@@ -12,9 +12,9 @@ from functools import partial
 from pathlib import Path
 
 from bench import apps
-from bench.runner.players import Player
+from bench.runner.players import Goal, Player
 from bench.runner.results import Episode
-from bench.runner.suite import Goal, Suite
+from bench.runner.suite import Suite
 from bench.sites.miniwob import Handler, download_pages
 from kitfox_core.settings import Settings
 

@@ -1,4 +1,4 @@
-"""Questions that need searches: 45 on the Python documentation and a wiki, behind a search engine on loopback.
+"""Questions that need searches: 65 on the Python documentation and a wiki, behind a search engine on loopback.
 
 They need Debian's python3-doc, dokuwiki and php-cli. With --simpleqa, the questions come from that benchmark's CSV file
 (OpenAI, MIT), and are answered from the open web with your own search settings.
@@ -14,9 +14,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from bench import apps
-from bench.runner.players import Player
+from bench.runner.players import Goal, Player
 from bench.runner.results import Episode
-from bench.runner.suite import Goal, Suite
+from bench.runner.suite import Suite
 from bench.suites.everyday import SEARCHED_DOCS, documents
 from kitfox_core.errors import UsageError
 from kitfox_core.settings import Settings
@@ -39,7 +39,7 @@ class Research(Suite):
     resets_player = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--aside", action="store_true", help="the 15 questions that kitfox is not tuned on")
+        parser.add_argument("--aside", action="store_true", help="the 20 questions that kitfox is not tuned on")
         parser.add_argument("--simpleqa", type=Path, metavar="FILE", help="simple_qa_test_set.csv")
         parser.add_argument("--count", type=int, default=50, help="how many of SimpleQA's questions to draw")
 

@@ -15,9 +15,9 @@ from types import ModuleType
 from typing import Any
 
 from bench import apps
-from bench.runner.players import Player
+from bench.runner.players import Goal, Player
 from bench.runner.results import Episode
-from bench.runner.suite import Goal, Suite
+from bench.runner.suite import Suite
 from kitfox_core.errors import UsageError
 from kitfox_core.settings import Settings
 from kitfox_core.text import shorten

@@ -147,3 +147,15 @@ async def test_a_condition_that_the_plan_has_lost_still_picks_the_rows(agent, tu
     model.replies = [call("click", ref="e1"), pick("for_each")]
     await turn(await agent("native"), TASK, desk.url)
     assert desk.saved == [1, 5, 7]
+
+
+async def test_a_row_that_someone_changes_while_the_user_thinks_is_left(agent, turn, model, site):
+    desk, model.replies = Helpdesk(site, ROWS), list(BY_FORM)
+
+    class Slow(Person):
+        async def approve(self, question):
+            desk.tickets[5]["status"] = "Waiting" if self.asked else "Open"
+            return await super().approve(question)
+
+    answer = (await turn(await agent("guided", user=Slow("once", "once")), TASK, desk.url))[-1]
+    assert (answer.outcome, desk.saved) == ("unfinished", [1, 7]) and "no longer fits" in answer.text

@@ -38,7 +38,7 @@ def ask(agent, turn, model, site, searxng):
 
 def lakes(*names):
     pages = {f"Lake {name}": f"Lake {name} is {depth} deep." for name, depth in LAKES.items()}
-    return pages, {"items": names, "question": "How deep is Lake X?"}
+    return pages, {"items": names, "attribute": "depth", "question": "How deep is Lake X?"}
 
 
 async def test_a_comparison_is_made_by_code_and_each_number_is_its_source(ask, model, mode):
@@ -101,19 +101,26 @@ def test_figures_are_read_however_they_are_written():
 
 async def test_a_number_that_the_page_spells_out_is_found_and_added(ask, model):
     pages = {"Lake Orta": "Lake Orta is nine m deep.", "Lake Iseo": "Lake Iseo is 4 m deep."}
-    plan = {"items": ["Orta", "Iseo"], "question": "How deep is Lake X?"}
+    plan = {"items": ["Orta", "Iseo"], "attribute": "depth"}
     answer = await ask(
         "How deep are they together?", pages, plan, "sum", r"is (\w+ m) deep", spell=arithmetic.in_digits
     )
     assert answer.proof["computed"] == "9 + 4 = 13 m" and "nine m deep" in answer.quote
 
 
-async def test_a_question_that_keeps_the_comparison_is_asked_again_for_the_quantity(ask):
-    pages = {f"Lake {name}": f"The depth of Lake {name} is {depth}." for name, depth in LAKES.items()}
-    plan = {"items": ["Orta", "Garda"], "question": "Which X has the greatest depth?"}
-    pattern = r"(?s)is (\d+ m)(?=.*What is the depth)|of (Lake \w+)(?=.*Which)"
-    answer = await ask("Which has the greater depth?", pages, plan, "most or latest", pattern, sees_question=True)
+async def test_code_builds_each_items_question_from_the_attribute(ask, model):
+    answer = await ask("Which goes down further?", *lakes("Orta", "Garda"), "most or latest")
     assert answer.outcome == "done" and answer.proof["computed"] == "Orta (143 m) ≤ Garda (346 m)"
+    assert "Question: What is the depth of Orta?" in prompt(model.asides[0])
+
+
+async def test_a_question_is_asked_again_in_the_language_of_the_pages(ask):
+    pages = {"Ortasee": "Der Ortasee liegt im Piemont und ist 143 m tief."}
+    plan = {"items": ["Ortasee"], "question": "How deep is the X?", "translated": "Wie tief ist der Ortasee?"}
+    answer = await ask(
+        "How deep is the Ortasee?", pages, plan, pattern=r"(?s)ist (143 m).*Wie tief", sees_question=True
+    )
+    assert answer.outcome == "done" and "143 m" in answer.text
 
 
 async def test_a_row_that_only_mentions_the_thing_does_not_answer_for_it(ask):

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from kitfox.loop import lexical
 from kitfox.loop.page import Record
 from kitfox.loop.proof.runs import acted_on
-from kitfox.loop.trace import Step, Trace
+from kitfox.loop.trace import Move, Step, Trace
 from kitfox_core.terms import plain
 
 EVERY_ROW = "*"
-_NOT = "not "
+_NOT, _OR = "not ", " or "
 
 
 def _cells(row: Record) -> list[str]:
@@ -17,8 +17,8 @@ def _cells(row: Record) -> list[str]:
     return [cell for cell in row.cells if cell not in buttons]
 
 
-def proposed(trace: Trace, steps: Sequence[Step]) -> list[str] | None:
-    """The cells and words of the first row that the task has. None if the task says more than they and its steps do.
+def proposed(trace: Trace, steps: Sequence[Step]) -> tuple[list[str], bool]:
+    """The cells and words of the first row that the task has, and whether they and its steps cover all that it says.
 
     A plan may drop a condition or take it for a value, so all the task's words count, but for its verbs.
     """
@@ -26,7 +26,7 @@ def proposed(trace: Trace, steps: Sequence[Step]) -> list[str] | None:
     assert first and page
     things = " ".join(step.thing for step in trace.plan if step.is_each)
     verbs = " ".join(step.action.partition(" ")[0] for step in trace.plan)
-    wanted, cells = f"{things} {lexical.without(trace.task, verbs)}", _cells(first)
+    wanted, cells = f"{things} {lexical.without(trace.picking, verbs)}", _cells(first)
     found = [cell for cell in cells if lexical.terms(cell) and lexical.has_all(cell, wanted)]
     shared = {cell for row in page.records.values() if row != first for cell in row.cells}
     list_name, literals = f"{page.title} {page.heading}", " ".join(lexical.literals(trace.task))
@@ -40,9 +40,20 @@ def proposed(trace: Trace, steps: Sequence[Step]) -> list[str] | None:
     other_steps = [str(step) for step in trace.plan if not step.is_each]
     known = [*found, list_name, page.place_name, headers, acted_on(list(steps)), *other_steps]
     unmet = lexical.without(wanted, " ".join(known))
-    if not things or len(lexical.terms(unmet)) > 1 or lexical.held(unmet, f"{things} {literals}"):
-        return None  # one word may be left, such as "every"
-    return found or [EVERY_ROW]
+    if not things or lexical.held(unmet, f"{things} {literals}"):
+        return [], False
+    if len(lexical.terms(unmet)) > 1:  # one word may be left, such as "every"
+        return found, False
+    return found or [EVERY_ROW], True
+
+
+def passed_over(trace: Trace, first: Move, conditions: Sequence[str]) -> str:
+    """A cell that the task names, which other rows have in the column of a condition."""
+    assert first.row and first.page
+    own, said = first.row.columns, " ".join(conditions)
+    columns = [at for at, cell in enumerate(own) if lexical.holds(said, cell)]
+    cells = (row.columns[at] for row in first.page.records.values() if len(row.columns) == len(own) for at in columns)
+    return next((it for it in cells if lexical.holds(trace.picking, it) and not lexical.holds(said, it)), "")
 
 
 def parse(text: str) -> list[str]:
@@ -55,13 +66,15 @@ def _has(cell: str, words: str) -> bool:
 
 def _meets(row: Record, first: Record, condition: str) -> bool:
     """What is a whole cell of the first row must be a whole cell, and in the same column where that can be told."""
-    own, cells = _cells(first), _cells(row)
-    whole = [at for at, cell in enumerate(own) if plain(cell) == plain(condition)]
-    if not (columns := whole or [at for at, cell in enumerate(own) if _has(cell, condition)]):
+    is_table = len(first.columns) == len(row.columns) > 0 and all(it in first.columns for it in _cells(first))
+    own, cells = (first.columns, row.columns) if is_table else (_cells(first), _cells(row))
+    wanted = [condition] if any(_has(cell, condition) for cell in own) else condition.split(_OR)
+    whole = [at for at, cell in enumerate(own) if plain(cell) in map(plain, wanted)]
+    if not (columns := whole or [at for at, cell in enumerate(own) if any(_has(cell, it) for it in wanted)]):
         words = condition.lower().removeprefix(_NOT)
         return words != condition.lower() and not any(_has(cell, words) for cell in cells)
     cells = [cells[at] for at in columns] if len(cells) == len(own) else cells
-    return any(plain(cell) == plain(condition) if whole else _has(cell, condition) for cell in cells)
+    return any(plain(cell) == plain(it) if whole else _has(cell, it) for cell in cells for it in wanted)
 
 
 def fits(row: Record, first: Record, conditions: Sequence[str]) -> bool:

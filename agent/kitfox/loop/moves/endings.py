@@ -8,7 +8,8 @@ from kitfox.loop.context import Context
 from kitfox.loop.lists import collecting
 from kitfox.loop.moves.effects import effect_of
 from kitfox.loop.observe.scouting import scout_tab
-from kitfox.loop.page import Page, Place
+from kitfox.loop.page import Page
+from kitfox.loop.place import Place
 from kitfox.loop.proof import answer, change, coverage, report, rows
 from kitfox.loop.proof.change import Evidence, Verdict
 from kitfox.loop.research import lookups

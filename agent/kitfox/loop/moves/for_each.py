@@ -22,9 +22,12 @@ from kitfox.loop.routes import Route, actions_of, route_to
 from kitfox.loop.trace import FOR_EACH, Effect, Move, RowResult, Step, Trace
 from kitfox_core import consent, sites
 from kitfox_core.consent import Question
+from kitfox_core.text import shorten
 
-HAVING = f'cells or words that those rows have, like "Lund, 2026-03, not paid", or {row_filter.EVERY_ROW} for all'
-_NOT_REACHED = "It was not reached."
+HAVING = (
+    f'cells or words that those rows have, like "Lund or Ystad, 2026-03, not paid", or {row_filter.EVERY_ROW} for all'
+)
+_NOT_REACHED, _UNFIT = "It was not reached.", "It no longer fits."
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,12 @@ def suggestion(context: Context) -> Move | None:
     trace, steps = context.trace, proven_rows.first(context.trace)
     if not (steps and proven_rows.awaits_for_each(trace)) or change.unproven(trace, endings.evidence(context)):
         return None
-    if (having := row_filter.proposed(trace, steps)) is None:
-        return Move(FOR_EACH, "for_each", f"do the same for other rows; value: {HAVING}", schema=schemas.text(100))
+    (having, is_whole), first = row_filter.proposed(trace, steps), steps[0].move.row
+    assert first
+    if not is_whole or row_filter.passed_over(trace, steps[0].move, having):
+        value = f'words that those rows have, such as "{", ".join(having)}"' if having else HAVING
+        about = f"do the same for other rows; the first was {shorten(first.text, 120)}; value: {value}"
+        return Move(FOR_EACH, "for_each", about, schema=schemas.text(100))
     which = "" if having == [row_filter.EVERY_ROW] else f" with {', '.join(having)}"
     return Move(FOR_EACH, "for_each", f"do the same for all other rows{which}")
 
@@ -123,7 +130,7 @@ async def _repeat(context: Context, pages: ListPages, steps: Sequence[Step], row
         opening = replace(first, owner=row.result.name, row=row.record)
         made.append(Step(opening, None, Effect("", first.page, context.page, has_moved=True)))
     elif not row_filter.fits(await pages.find(row.record.text, row.key), first.row, having):
-        return "It no longer fits."
+        return _UNFIT
     edits = [at for at, action in enumerate(actions) if action.value is not None and action.kind != "call"]
     for at, action in list(enumerate(actions))[bool(row.address) :]:
         is_in_row = action.ref and action.row == actions[0].row and action.excerpt["records"]
@@ -139,6 +146,20 @@ async def _repeat(context: Context, pages: ListPages, steps: Sequence[Step], row
     if not own.written:
         await endings.await_late_writes(context, own)
     return change.unproven(own, endings.evidence(context))
+
+
+async def _still_fitting(pages: ListPages, first: Record, rows: Sequence[_Row], having: Sequence[str]) -> list[_Row]:
+    """A row that is reached by its address is not seen in the list again, and the user's yes may have taken long."""
+    if not any(row.address for row in rows):
+        return list(rows)
+    try:
+        listed = [row async for page in pages for row in pages.rows(page) if row_filter.fits(row, first, having)]
+    except Stuck:
+        return list(rows)  # the list was not whole before either
+    known = {row.text for row in listed} | {cell for row in listed for cell in row.cells}
+    for row in (gone := [it for it in rows if known.isdisjoint([it.record.text, it.key or it.record.text])]):
+        row.result.problem = _UNFIT
+    return [row for row in rows if row not in gone]
 
 
 async def _check(pages: ListPages, first: Record, rows: Sequence[_Row]) -> None:
@@ -163,14 +184,20 @@ async def for_each(context: Context, value: str) -> str:
         return reason
     first = steps[0].move
     assert first.row and first.page
-    if not (having := row_filter.parse(value) or row_filter.proposed(trace, steps)):
+    proposed, is_whole = row_filter.proposed(trace, steps)
+    if not (having := row_filter.parse(value) or (proposed if is_whole else [])):
         return f"Give {HAVING}."
+    if other := row_filter.passed_over(trace, first, having):
+        reason = f'The task also names "{other}". If those rows are meant too, join it to its like with "or".'
+        if not any(step.effect.objection == reason for step in trace.steps):
+            return reason
     if lacking := next((it for it in having if not row_filter.fits(first.row, first.row, [it])), ""):
         return f'The first row does not have "{lacking}". Its cells: {first.row.text}'
     pages = ListPages(context, route_to(trace.made, steps[0]), first.row)
     rows, recorded = await _others(context, pages, steps[0], having), approvals.recorded
     approvals.recorded = [*recorded, *await _ask(context, first, rows)]
     try:
+        rows = await _still_fitting(pages, first.row, rows, having)
         for at, row in enumerate(rows):
             context.stepper.emit(Progress(at, len(rows), f"row {at + 1} of {len(rows)} more: {row.result.name}"))
             row.result.problem = "It was cut off, and may be half done."

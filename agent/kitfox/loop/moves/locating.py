@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from kitfox.loop.context import Context
 from kitfox.loop.observe import candidates
-from kitfox.loop.page import Control, Page, Place
+from kitfox.loop.page import Control, Page
+from kitfox.loop.place import Place
 from kitfox.loop.trace import Effect, Move, Step
 
 

@@ -1,6 +1,7 @@
 """Puts together what the model is shown for its next move: the view, and the suggestions."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from kitfox.loop import progress
@@ -46,6 +47,12 @@ def _sought(trace: Trace) -> tuple[str, int]:
             break
         asked.append(str(step.value or "").strip())
     return (asked[0], asked.count(asked[0]) - bool(asked[0])) if asked else ("", 0)
+
+
+def _senders(trace: Trace, moves: Iterable[Move]) -> list[Move]:
+    """The buttons that would send the edits which wait."""
+    forms = {edit.field.control.form for edit in trace.unsent if edit.field.control}
+    return [it for it in moves if not it.place and it.control and it.control.submits and it.control.form in forms]
 
 
 class Offerer:
@@ -108,6 +115,7 @@ class Offerer:
         last_of_all = {move: -math.inf for move in ranked if move.key in spent}
         best = suggesting.best(fresh | last_of_all, self.budget.suggestions, least, turns, with_form)
         keys = [it for it in fresh if it.kind == "enter" and it not in best]  # they have no ref to be named by
+        best += [it for it in _senders(trace, fresh)[:1] if not any(other.key == it.key for other in best)]
         return [*best, *(it for it in keys if trace.unsent or (it.control and it.control.type == "search"))], [*ranked]
 
     async def offer(self) -> Offer:

@@ -6,7 +6,8 @@ from kitfox.loop.context import Context
 from kitfox.loop.moves import acting, calls
 from kitfox.loop.moves.locating import go_to
 from kitfox.loop.observe import candidates
-from kitfox.loop.page import Page, Place, Record, steady
+from kitfox.loop.page import Page, Record, steady
+from kitfox.loop.place import Place
 from kitfox.loop.routes import Action, Route
 from kitfox.loop.trace import Move, Step
 

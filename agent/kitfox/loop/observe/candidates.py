@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from kitfox.loop import lexical, schemas
-from kitfox.loop.page import TOGGLES, TYPED, Control, Page, Place, Record, steady
+from kitfox.loop.page import TOGGLES, TYPED, Control, Page, Record, steady
+from kitfox.loop.place import Place
 from kitfox.loop.trace import ON_OFF, Move, Trace
 from kitfox_core.text import shorten
 
@@ -27,7 +28,9 @@ def row_name(row: Record, query: str) -> str:
     buttons = {it.label for it in row.controls if it.role == "button"}
     cells = [it for it in dict.fromkeys(row.cells) if it not in buttons and not re.fullmatch("[A-Z]{1,2}", it)]
     first, *others = cells or row.cells
-    named = [first]
+    title = opener(row) if first.strip("#").isdigit() else None
+    named = [first, *(it for it in others[:3] if title and it == title.label)]
+    others = [it for it in others if it not in named]
     while others and len(named) < _ROW_CELLS:
         known = lexical.held(query, " ".join(named))
         best = max(others, key=lambda cell: len(lexical.held(query, cell[:60]) - known))

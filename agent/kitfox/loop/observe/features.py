@@ -156,6 +156,7 @@ def _by_place(moves: Sequence[Move], trace: Trace, page: Page) -> list[Features]
     state |= {"has opened": bool(last and last.move.kind == "open"), "fields came": has_fields}
     scouted = {name for move in moves if move.place for name in move.place.names}
     blank = {(it.dialog, it.form) for it in page.controls if it.role == "textbox" and not it.shown} - {("", 0)}
+    picked = lexical.without(trace.subject, lexical.without(trace.subject, it.context)) if (it := trace.opened) else ""
     described = []
     for move in moves:
         control, is_here = move.control, not move.place
@@ -178,6 +179,12 @@ def _by_place(moves: Sequence[Move], trace: Trace, page: Page) -> list[Features]
             "sends blanks": is_here and move.kind == "click" and (control.dialog, control.form) in blank and not unsent,
             "leaves edits": leaves and bool(unsent),
             "leaves work": leaves and bool(last and not last.effect.writes and not (former and former.leads)),
+            "in header": bool(move.page and control.record in move.page.headers),
+            "is link": control.is_plain_link,
+            "posts": control.method == "post",
+            "looks up": control.method == "get",
+            "in form of last": bool(is_here and anchor and anchor.form and anchor.form == control.form),
+            "picked the record": control.takes_value and bool(lexical.held(picked, control.shown)),
             "in same row": bool(is_here and anchor and anchor.record and anchor.record == control.record),
         }
         nearness = {

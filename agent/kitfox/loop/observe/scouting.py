@@ -16,7 +16,8 @@ from kitfox.loop import lexical
 from kitfox.loop.context import Context
 from kitfox.loop.observe import pagers
 from kitfox.loop.observe.site_map import SiteMap, fingerprint
-from kitfox.loop.page import Control, Hop, Page, Place, steady
+from kitfox.loop.page import Control, Page, steady
+from kitfox.loop.place import Hop, Place
 from kitfox_core import sites
 
 _NOT_A_PAGE = re.compile(r"\.(?!html?$|php$|aspx?$|jsp$)[a-z][a-z\d]{1,3}$", re.I)

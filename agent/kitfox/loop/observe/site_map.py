@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from kitfox.loop.page import Hop, Page, Place, steady
+from kitfox.loop.page import Page, steady
+from kitfox.loop.place import Hop, Place
 from kitfox_core import paths, sites, stored
 from kitfox_core.errors import KitfoxError
 

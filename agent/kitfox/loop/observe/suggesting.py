@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from kitfox.loop import lexical
 from kitfox.loop.observe import candidates, features, scoring
-from kitfox.loop.page import Page, Place
+from kitfox.loop.page import Page
+from kitfox.loop.place import Place
 from kitfox.loop.ranking import Ranker
 from kitfox.loop.trace import EDITS, ON_OFF, Move, Trace
 from kitfox_core.text import shorten
@@ -26,8 +27,9 @@ async def ranked(ranker: Ranker, trace: Trace, page: Page, places: Sequence[Plac
     return dict(sorted(zip(moves, scores, strict=True), key=lambda pair: -pair[1])), finishing
 
 
-def _form_fields(first: Move, moves: Sequence[Move]) -> list[Move]:
-    """The best fields of those that are filled in with this one, if any of them takes text.
+def _form_fields(first: Move, moves: Sequence[Move], likely: Sequence[Move]) -> list[Move]:
+    """The best fields of those that are filled in with this one, if any of them takes text. Of a long form, those
+    are the `likely` and the required ones.
 
     Where a page marks no form or dialog, only an empty text field is taken to stand in one.
     """
@@ -42,7 +44,9 @@ def _form_fields(first: Move, moves: Sequence[Move]) -> list[Move]:
         if it.page is page and it.kind in EDITS and it.kind != "upload" and it.control and it.control.is_field
         if (it.control.form, it.control.dialog, it.control.region) == (own.form, own.dialog, own.region)
         if not it.row or len(it.row.controls) <= 2
-    ][:_MOST_FORM_FIELDS]
+    ]
+    if len(fields) > _MOST_FORM_FIELDS:
+        fields = [it for it in fields if it in likely or "required" in (it.control or own).state][:_MOST_FORM_FIELDS]
     return fields if first in fields and len(fields) > 1 and any(it.kind == "type" for it in fields) else []
 
 
@@ -95,7 +99,7 @@ def best(ranking: Ranking, count: int, least: float, batch: int = 0, with_form: 
         left, least = [move for move in left if move not in shown], -math.inf
     likely = [move for move in left if ranking[move] >= least]
     for at, move in enumerate(likely[:count] if with_form else []):
-        if fields := _form_fields(move, left):
+        if fields := _form_fields(move, left, likely):
             likely = [*likely[:at], _form(fields), *(it for it in likely[at:] if it not in fields)]
             break
     return distinct(_varied(likely, count))

@@ -8,7 +8,8 @@ from kitfox.loop.context import Context
 from kitfox.loop.observe import candidates
 from kitfox.loop.observe.scouting import Scout
 from kitfox.loop.observe.site_map import SiteMap, fingerprint
-from kitfox.loop.page import Hop, Page, Place
+from kitfox.loop.page import Page
+from kitfox.loop.place import Hop, Place
 from kitfox.loop.trace import Step
 from kitfox_core import sites
 

@@ -85,11 +85,18 @@ def _waits(trace: Trace, page: Page) -> bool:
     return not _row_is_gone(last) and any(it.is_field and it.ref in new and not it.record for it in page.controls)
 
 
+def _led_to_form(step: Step) -> bool:
+    """It has loaded a page with a new button that would post, as one that asks "Are you sure?" has."""
+    before, after = step.effect.before, step.effect.after
+    new = after.gained_since(before) if before and after and after.document != before.document else set()
+    return any(it.submits and it.method == "post" and it.ref in new for it in (after.controls if after else ()))
+
+
 def _unsaved(trace: Trace, evidence: Evidence) -> str:
     """A page that keeps no state, such as a calculator, proves a change by a result that it shows."""
     last = trace.actions[-1]
     is_posted = any(it.move.control and it.move.control.method == "post" for it in trace.actions)
-    if trace.written or evidence.keeps_state or is_posted:
+    if trace.written or evidence.keeps_state or is_posted or _led_to_form(last):
         if trace.unsent:
             return "The edit has not been saved."
         if not trace.written:
@@ -153,7 +160,10 @@ def result_shown(trace: Trace) -> str:
     is_short = last.effect.after and not last.effect.edits and len(last.effect.after.content) <= _LINES_TOLD
     if trace.written and any(it.effect.edits for it in actions) and not is_short:
         return ""
-    came = sorted(_came(last), key=lambda line: -lexical.overlap(trace.task, line))[:_LINES_TOLD]
+    before, after = last.effect.before, last.effect.after
+    is_loaded = before and after and after.document != before.document and not is_short
+    came = [line for line in _came(last) if not (after and is_loaded) or line in after.content]
+    came = sorted(came, key=lambda line: -lexical.overlap(trace.task, line))[: 1 if is_loaded else _LINES_TOLD]
     return " / ".join(shorten(line, 100) for line in came)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from kitfox.conversation.changes import Change
 from kitfox.conversation.records import HIDDEN
+from kitfox.loop import lexical
 from kitfox.loop.page import Page
 from kitfox.loop.routes import Action, Route, presses_of, route_to
 from kitfox.loop.trace import DOWNLOAD, Edit, Move, Step, Trace
@@ -28,6 +29,17 @@ class Write:
     save: tuple[Action, ...] = ()
 
 
+def _leaves(step: Step, opened: Move | None) -> bool:
+    """It goes by the navigation, or by a link to a page that is not named for the record."""
+    control, page, name = (
+        step.move.control,
+        step.effect.after,
+        opened.control.label if opened and opened.control else "",
+    )
+    is_link = page and control and control.is_plain_link
+    return step.move.leaves_record or bool(page and is_link and not lexical.holds(f"{page.title} {page.heading}", name))
+
+
 def _runs(steps: Sequence[Step]) -> Iterator[tuple[Move | None, list[Step]]]:
     """The actions up to each write, with the move that opened their record. A further Save belongs to them."""
     opened, run, sent = None, list[Step](), list[Step]()
@@ -42,7 +54,7 @@ def _runs(steps: Sequence[Step]) -> Iterator[tuple[Move | None, list[Step]]]:
         if step.effect.is_vain and not step.effect.edits:
             continue
         if step.effect.has_moved:
-            run, opened = [], step.move if step.move.row else None if step.move.leaves_record else opened
+            run, opened = [], step.move if step.move.row else None if _leaves(step, opened) else opened
         elif step.effect.writes or not step.effect.problem:
             run.append(step)
             if step.effect.writes:
@@ -68,7 +80,11 @@ def _is_sent(step: Step, edit: Edit, run: list[Step]) -> bool:
 
 
 def _name(page: Page | None) -> str:
-    return shorten(page.heading or page.title, 80) if page else ""
+    """Its heading, with what its title puts before that."""
+    if not page:
+        return ""
+    before, found, _ = page.title.partition(f" | {page.heading} | ")
+    return shorten(f"{before}, {page.heading}" if found else page.heading or page.title, 80)
 
 
 def _press(place: str, label: str, step: Step) -> Change:

@@ -73,13 +73,13 @@ def rival_of(trace: Trace, move: Move) -> Move | None:
 def twins_of(trace: Trace, move: Move) -> list[Move]:
     """Other rows with the same terms of the task as this one, and with as many cells that the task gives whole."""
 
+    task = trace.picking
+
     def fit(it: Move) -> tuple[frozenset[str], int]:
         cells = it.row.cells if it.row else []
-        return lexical.held(trace.task, words_of(it)), sum(lexical.holds(trace.task, cell) for cell in cells)
+        return lexical.held(task, words_of(it)), sum(lexical.holds(task, cell) for cell in cells)
 
-    if not (
-        move.row and move.page and move.control and lexical.held(trace.task, lexical.without(move.row.text, move.label))
-    ):
+    if not (move.row and move.page and move.control and lexical.held(task, lexical.without(move.row.text, move.label))):
         return []
     others = [it for it in candidates.of_page(move.page, trace.subject) if it.row != move.row and _is_like(it, move)]
     return [it for it in others if it.label == move.label and fit(it) == fit(move)]

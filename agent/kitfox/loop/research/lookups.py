@@ -15,7 +15,7 @@ from kitfox.loop.proof import answer as answering
 from kitfox.loop.proof.answer import Claim
 from kitfox.loop.repair import as_text
 from kitfox.loop.research import notes, planning, prompts
-from kitfox.loop.research.notes import Note
+from kitfox.loop.research.notes import Lookup, Note
 from kitfox.loop.research.planning import Lookups
 from kitfox_core.terms import language_of
 from kitfox_core.unsupported_claims import unsupported
@@ -59,15 +59,30 @@ async def show_source(context: Context, passage: Passage) -> None:
         await stepper.open(passage.url)
 
 
-async def _look_up(context: Context, question: str, other_words: str = "") -> list[Note]:
-    """Two tries, each with passages that the model has not seen for this question."""
-    seen = set[str]()
-    for query in (question, other_words * (other_words != question)):
+async def _language_of_pages(context: Context, question: str) -> str:
+    """That of the page which is most about the question."""
+    ranked = await context.library.ranked(context.ranker, [question, context.task])
+    passages = context.library.passages([ranked[0].url]) if ranked else []
+    return language_of(" ".join(it.whole for it in passages[:20]).split())
+
+
+async def _look_up(context: Context, lookup: Lookup, question: str, other_words: str = "") -> list[Note]:
+    """Two tries, each with passages that the model has not seen for this question, and one in the pages' language."""
+
+    async def attempt(query: str, question: str) -> list[Note]:
         if query and not context.is_on_given_page:
             await search(context, query)
-        if found := await notes.take(context, context.library, question, seen):
+        return await notes.take(context, lookup, question)
+
+    for query in (question, "" if other_words == question else other_words):
+        if found := await attempt(query, question):
             return found
-    return []
+    language = await _language_of_pages(context, question)
+    if not context.library.passages() or language == language_of(question.split()):
+        return []
+    lookup.seen.clear()
+    translated = await planning.translate(context, question, language)
+    return await attempt(translated, translated) if translated else []
 
 
 def _date(context: Context, note: Note) -> str:
@@ -182,28 +197,29 @@ def _other_words(context: Context, question: str) -> str:
     return f"{goal.thing} {goal.action.replace('_', ' ')}".strip() if question[:300] == task else task
 
 
-def _is_usable(found: Sequence[Note], lookups: Lookups) -> bool:
-    return bool(found and (not lookups.operation or found[0].figure or re.search(r"\d", found[0].value)))
+async def _of_items(context: Context, lookups: Lookups) -> tuple[list[list[Note]], str]:
+    """A note that was doubted holds after all if it is like another item's."""
+    tries, found = [Lookup(item) for item in lookups.items], list[list[Note]]()
+    for lookup, question in zip(tries, lookups.questions, strict=True):
+        found.append(await _look_up(context, lookup, question, context.task[:300]))
+    sure = [each[0] for each in found if each]
+    alike = ([it for it in lookup.doubted if any(notes.is_parallel(it, other) for other in sure)] for lookup in tries)
+    found = [each or doubted[:1] for each, doubted in zip(found, alike, strict=True)]
+    missing = (question for question, each in zip(lookups.questions, found, strict=True) if not each)
+    return list(filter(None, found)), next(missing, "")
 
 
 async def _gather(context: Context, lookups: Lookups) -> tuple[list[list[Note]], str]:
-    """The notes of each part in turn, and the first question that found none."""
-    found, questions = list[list[Note]](), lookups.questions
+    """The notes of each part, and the first question that found none."""
+    if lookups.items:
+        return await _of_items(context, lookups)
+    found, question = list[list[Note]](), lookups.question
     if lookups.first:
-        if not (first := await _look_up(context, lookups.first)):
+        if not (first := await _look_up(context, Lookup(), lookups.first)):
             return found, lookups.first
-        found, questions = [first], (lookups.about(first[0].value),)
-    plainer: Lookups | None = None
-    for question, item in zip(questions, lookups.items or [""], strict=True):
-        other_words = "" if found or item else _other_words(context, question)
-        each = await _look_up(context, plainer.about(item) if plainer else question, other_words)
-        if item and not _is_usable(each, lookups):
-            again = question if plainer else (plainer := await planning.per_item(context, lookups)).about(item)
-            each = await _look_up(context, again) or each
-        if not each:
-            return found, question
-        found.append([replace(note, item=item) for note in each])
-    return found, ""
+        found, question = [first], lookups.about(first[0].value)
+    last = await _look_up(context, Lookup(), question, "" if found else _other_words(context, question))
+    return ([*found, last], "") if last else (found, question)
 
 
 async def research(context: Context) -> Answer | None:

@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from kitfox.loop import arithmetic, lexical, schemas
 from kitfox.loop.context import Context
 from kitfox.loop.passages import Library, Passage
 from kitfox.loop.proof import answer as answering
 from kitfox.loop.repair import as_text
-from kitfox.loop.research import prompts
-from kitfox_core.terms import language_of, plain
+from kitfox.loop.research import prompts, support
+from kitfox_core.terms import language_of
 
 _TOKENS, _RIVALS = 280, 2
-_LEAST_OVERLAP, _LEAST_MEANING, _LEAST_WORD_MEANING, _SAME_NOUN, _RIVAL_SHARE = 0.7, 0.58, 0.48, 0.72, 0.7
-_OPERATORS = "sum total combined"  # a model leaves these in the question that it writes for one item
+_RIVAL_SHARE = 0.7
 _SCHEMA = schemas.form(answer=schemas.text(160), stated=schemas.YES_OR_NO)
 
 
@@ -52,6 +51,15 @@ class Note:
         return max(lexical.overlap(self.value, other.value), lexical.overlap(other.value, self.value)) >= 0.5
 
 
+@dataclass
+class Lookup:
+    """The tries at one question."""
+
+    item: str = ""
+    seen: set[str] = field(default_factory=set)  # the passages that the model has been shown
+    doubted: list[Note] = field(default_factory=list)  # what it has copied from them, and code has not accepted
+
+
 def _is_about(question: str, passage: Passage) -> bool:
     text = f"{passage.title} {passage.whole} {passage.url}"
     return all(lexical.holds(text, name) or lexical.overlap(name, text) >= 0.5 for name in lexical.names(question))
@@ -72,28 +80,27 @@ def _only_mentions(note: Note, thing: str) -> bool:
 
 
 async def _fits(context: Context, note: Note) -> bool:
-    """A model finds an answer in any passage. This one must have the question's words, or else their meaning."""
-    ranker, text = context.ranker, f"{note.passage.title} {note.passage.whole}"
-    question = lexical.without(note.question, _OPERATORS)
-    lacking = [word for word in plain(lexical.without(question, text)).split() if lexical.shared_terms(question, word)]
-    if not lacking or (len(lacking) == 1 and lexical.overlap(_column(note), f"{question} {context.task}") >= 0.5):
-        return True
     if _column(note) and _only_mentions(note, context.aim.thing):
         return False
-    if not await ranker.encoder():
-        return lexical.overlap(question, text) > _LEAST_OVERLAP
-    counted = note.figure.unit if note.figure and not note.figure.measure[0] else ""
-    if len(counted) > 4 and max(await ranker.similarity([counted], plain(question).split())) < _SAME_NOUN:
-        return False  # the figure counts something else
-    words = list(dict.fromkeys(plain(note.passage.whole).split()))[:120]
-    sentence = f"{note.passage.subject}: {answering.quote_of(note.value, note.passage)}"
-    meaning = max(await ranker.similarity([question], [sentence, note.passage.whole]))
-    nearness = await ranker.similarity(words, [word for word in lacking if len(word) > 3])
-    return meaning >= _LEAST_MEANING and min(nearness, default=1) >= _LEAST_WORD_MEANING
+    return await support.answers(context.ranker, note.question, note.value, note.passage)
 
 
-async def _read(context: Context, question: str, shown: Sequence[Passage]) -> Note | None:
-    reply = await context.asker.ask(prompts.noting(question, [it.whole for it in shown]), _SCHEMA, 70)
+def is_parallel(note: Note, other: Note) -> bool:
+    """Two items' values stand in the same column, or are figures of one kind."""
+    if _column(note) and _column(other):
+        return _column(note) == _column(other)
+    figures = [it for it in (note.figure, other.figure) if it and (it.unit or it.is_year)]
+    return len(figures) == 2 and bool(arithmetic.comparable(figures))
+
+
+def _shown(passage: Passage) -> str:
+    """A small model cannot tell which of a row's cells stands under which name."""
+    return f"{passage.subject}: {'; '.join(support.clauses(passage))}" if " | " in passage.heading else passage.whole
+
+
+async def _read(context: Context, lookup: Lookup, question: str, shown: Sequence[Passage]) -> Note | None:
+    prompt = prompts.noting(question, list(map(_shown, shown)), context.task if lookup.item else "")
+    reply = await context.asker.ask(prompt, _SCHEMA, 70)
     if "stated" not in reply:
         raise Unanswered
     value = as_text(reply.get("answer")).strip(" .")
@@ -103,13 +110,16 @@ async def _read(context: Context, question: str, shown: Sequence[Passage]) -> No
     value = next((each for each in spellings if any(lexical.holds(it.whole, each) for it in shown)), value)
     holding = [it for it in shown if lexical.holds(it.whole, value)]
     passage = None if holding else answering.support(context.task, value, shown)
-    notes = [Note(question, value, it) for it in holding or filter(None, [passage])]
-    return next(iter([note for note in notes if await _fits(context, note)]), None)
+    for note in (Note(question, value, it, lookup.item) for it in holding or filter(None, [passage])):
+        if await _fits(context, note):
+            return note
+        lookup.doubted.append(note)
+    return None
 
 
-async def take(context: Context, library: Library, question: str, seen: set[str]) -> list[Note]:
-    """The note, then those of other pages that say otherwise. Passages that are shown are added to `seen`."""
-    ranked = await library.ranked(context.ranker, [question])
+async def take(context: Context, lookup: Lookup, question: str) -> list[Note]:
+    """The note, then those of other pages that say otherwise."""
+    ranked, seen = await context.library.ranked(context.ranker, [question]), lookup.seen
     # Where pages name the thing in full, no passage that names only a part of it is about it.
     thing = " ".join(word for word in question.split() if lexical.shared_terms(word, context.aim.thing))
     shares = [lexical.overlap(thing, f"{it.title} {it.whole}") for it in ranked]
@@ -120,7 +130,7 @@ async def take(context: Context, library: Library, question: str, seen: set[str]
         [it for it in ranked if lexical.overlap(question, it.whole) > 0.2 or it.score > 0.3], _TOKENS
     )
     seen.update(it.text for it in shown)
-    if not (shown and (note := await _read(context, question, shown))):
+    if not (shown and (note := await _read(context, lookup, question, shown))):
         return []
     best = {it.url: it for it in reversed(ranked) if it.score >= _RIVAL_SHARE * note.passage.score}
     rivals = [
@@ -135,6 +145,8 @@ async def take(context: Context, library: Library, question: str, seen: set[str]
     ]
     notes = [note]
     for rival in rivals[:_RIVALS]:
-        if (other := await _read(context, question, [rival])) and not any(other.agrees_with(it) for it in notes):
-            notes += [other] * (bool(other.figure) == bool(note.figure))
+        if (other := await _read(context, Lookup(lookup.item), question, [rival])) and not any(
+            other.agrees_with(it) for it in notes
+        ):
+            notes += [other] if bool(other.figure) == bool(note.figure) else []
     return notes

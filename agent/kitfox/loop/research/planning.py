@@ -1,10 +1,11 @@
 """Asks the model how a question splits into facts that can each be looked up."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from kitfox.loop import lexical, schemas
 from kitfox.loop.context import Context
+from kitfox.loop.repair import as_text
 from kitfox.loop.research import prompts
 from kitfox_core.terms import language_of
 
@@ -18,7 +19,9 @@ _PLAN = {
     "anyOf": [
         schemas.form(items=schemas.listing(schemas.text(60), 1, 1), question=_QUESTION),
         schemas.form(
-            items=schemas.listing(schemas.text(60), 2, _MOST_ITEMS), question=_QUESTION, then={"enum": [*_OPERATIONS]}
+            items=schemas.listing(schemas.text(60), 2, _MOST_ITEMS),
+            attribute=schemas.text(50),
+            then={"enum": [*_OPERATIONS]},
         ),
     ]
 }
@@ -32,10 +35,8 @@ class Lookups:
     operation: str = ""  # what is computed from the items' answers
 
     def about(self, item: str) -> str:
-        """A model may write an item, or all of them, where X belongs."""
-        if re.search(r"\bX\b", self.question):
-            return re.sub(r"\bX\b(,? (\w+ )?[YZ]\b)*", lambda _: item, self.question)
-        return f"{lexical.without(self.question, ' '.join(self.items)).rstrip('?')}, for {item}?"
+        question, count = re.subn(r"\bX\b", lambda _: item, self.question)
+        return question if count else f"{question.rstrip('?')}, for {item}?"
 
     @property
     def questions(self) -> tuple[str, ...]:
@@ -47,8 +48,11 @@ async def plan(context: Context, language: str) -> Lookups:
     reply = await context.asker.ask(prompt, _PLAN, 160)
     question, given = str(reply.get("question") or "").strip(), reply.get("items")
     items = tuple(dict.fromkeys(str(it).strip() for it in given))[:_MOST_ITEMS] if isinstance(given, list) else ()
-    if question and len(items) > 1:
-        return Lookups(question, items, operation=_OPERATIONS.get(str(reply.get("then")).lower(), ""))
+    attribute = re.sub(r"\s+(of|in|for|at)$", "", lexical.without(as_text(reply.get("attribute")), " ".join(items)))
+    if attribute and len(items) > 1:
+        return Lookups(
+            f"What is the {attribute} of X?", items, operation=_OPERATIONS.get(str(reply.get("then")).lower(), "")
+        )
     # The user's own words lose nothing, but a follow-up or another language needs the model's.
     is_own = not context.earlier and len(context.task) < 200 and language_of(context.task.split()) == language
     if is_own or not (question and items):
@@ -56,13 +60,11 @@ async def plan(context: Context, language: str) -> Lookups:
     return Lookups(Lookups(question).about(items[0]) if re.search(r"\bX\b", question) else question)
 
 
-async def per_item(context: Context, lookups: Lookups) -> Lookups:
-    """A plainer question for each item. The first one often keeps the comparison, which no one page answers."""
-    prompt, schema = prompts.measuring(context.task, lookups.items[0]), schemas.form(quantity=schemas.text(40))
-    reply = await context.asker.ask(prompt, schema, 30) if lookups.operation else {}
-    said = str(reply.get("quantity") or context.aim.action.replace("_", " "))
-    quantity = re.sub(r"\s+(of|in|for|at)$", "", lexical.without(said, " ".join(lookups.items)))
-    return replace(lookups, question=f"What is the {quantity} of X?") if quantity else lookups
+async def translate(context: Context, question: str, language: str) -> str:
+    """Empty if a number is lost."""
+    reply = await context.asker.ask(prompts.translating(question, language), schemas.form(question=_QUESTION), 80)
+    translated = as_text(reply.get("question"))
+    return translated if set(re.findall(r"\d+", question)) <= set(re.findall(r"\d+", translated)) else ""
 
 
 async def split(context: Context, question: str) -> Lookups | None:

@@ -8,8 +8,8 @@ from kitfox.loop.asking import fence, lines
 
 def planning(question: str, earlier: str = "", language: str = "english") -> str:
     asked = (
-        f'List the "items" that it asks about, the "question" to look up for each item X in {language.title()}, '
-        'and for several items what to work out "then".'
+        f'In {language.title()}, list the "items" that it asks about. For one, give the "question" about it as X. '
+        'For several, name the "attribute" to look up for each, and what to work out "then".'
     )
     return lines(earlier, f"Question: {question}", asked)
 
@@ -20,13 +20,13 @@ def splitting(question: str) -> str:
     )
 
 
-def measuring(question: str, item: str) -> str:
-    return f'Question: {question}\nName the "quantity" to look up for {item}, in a few words.'
+def translating(question: str, language: str) -> str:
+    return f'Question: {question}\nGive the "question" in {language.title()}.'
 
 
-def noting(question: str, passages: Sequence[str]) -> str:
+def noting(question: str, passages: Sequence[str], task: str = "") -> str:
     asked = 'Copy the "answer" in a few words, and say if it is "stated" on the page.'
-    return lines(fence("\n".join(passages)), f"Question: {question}", asked)
+    return lines(fence("\n".join(passages)), task and f"It is needed for: {task}", f"Question: {question}", asked)
 
 
 def ordering(question: str, lowest: str, highest: str) -> str:
@@ -42,7 +42,7 @@ def wording(question: str, facts: Sequence[str], result: str, language: str) -> 
 EXAMPLES: list[tuple[str, dict[str, Any]]] = [
     (
         planning("Which lake is deepest, Orta, Iseo or Garda?"),
-        {"items": ["Orta", "Iseo", "Garda"], "question": "How deep is Lake X?", "then": "most or latest"},
+        {"items": ["Orta", "Iseo", "Garda"], "attribute": "depth", "then": "most or latest"},
     ),
     (
         planning("Wie hoch ist der Wasserturm von Orsk?"),
@@ -50,11 +50,11 @@ EXAMPLES: list[tuple[str, dict[str, Any]]] = [
     ),
     (
         planning("Total the lengths of the Vesna and Tarn trails."),
-        {"items": ["Vesna", "Tarn"], "question": "How long is the X trail?", "then": "sum"},
+        {"items": ["Vesna", "Tarn"], "attribute": "length", "then": "sum"},
     ),
     (
         planning("Of the mill and the chapel, which is older?"),
-        {"items": ["mill", "chapel"], "question": "In which year was the X built?", "then": "least or earliest"},
+        {"items": ["mill", "chapel"], "attribute": "year built", "then": "least or earliest"},
     ),
     (
         planning("What does a ferry ticket cost if I bring a dog?"),
@@ -62,9 +62,16 @@ EXAMPLES: list[tuple[str, dict[str, Any]]] = [
     ),
     (
         planning("How much heavier is a moose than an elk?"),
-        {"items": ["moose", "elk"], "question": "How much does a X weigh?", "then": "difference"},
+        {"items": ["moose", "elk"], "attribute": "weight", "then": "difference"},
     ),
-    (measuring("Has Orsk or Pella fewer bridges?", "Orsk"), {"quantity": "number of bridges"}),
+    (
+        planning("What do Vik and Lund earn a month between them?"),
+        {"items": ["Vik", "Lund"], "attribute": "monthly earnings", "then": "sum"},
+    ),
+    (
+        planning("Has Orsk or Pella fewer bridges?"),
+        {"items": ["Orsk", "Pella"], "attribute": "number of bridges", "then": "least or earliest"},
+    ),
     (
         splitting("Where was the author of Salt Roads born?"),
         {"first": "Who wrote Salt Roads?", "question": "Where was X born?"},
@@ -76,6 +83,14 @@ EXAMPLES: list[tuple[str, dict[str, Any]]] = [
     (
         noting("How deep is Lake Orta?", ["Lake Orta: It is 13 km long and up to 143 m deep."]),
         {"answer": "143 m", "stated": "yes"},
+    ),
+    (
+        noting(
+            "What is the size of Gull?",
+            ["Boats: Boat: Gull; Length: 11 m; Berths: 6"],
+            "Do more people sleep on the Gull or the Tern?",
+        ),
+        {"answer": "6", "stated": "yes"},
     ),
     (
         noting("How many islands has Lake Iseo?", ["Lake Iseo: It has 3 ferries and 16 villages."]),

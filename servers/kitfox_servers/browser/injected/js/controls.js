@@ -64,7 +64,7 @@ function isBar({ el, handles }) {
   let parts = 0;
   const isCovered = node => {
     if (node.nodeType !== 1) return node.nodeType !== 3 || !hasWords(node.data);
-    return NATIVE_FIELDS.has(node.localName) || (handlesClicks(node) ? ++parts : [...node.childNodes].every(isCovered));
+    return NATIVE_FIELDS.has(node.localName) || (handlesClicks(node) || node.matches('a[href], button') ? ++parts : [...node.childNodes].every(isCovered));
   };
   return !handles && isCovered(el) && parts > 1;
 }
@@ -170,7 +170,7 @@ function editorAround(box) {
 /** The closed list of choices that belongs to a scripted dropdown or menu button. */
 function closedMenu(el) {
   const owned = el.getRootNode().getElementById(attr(el, 'aria-controls') || attr(el, 'aria-owns') || ' ');
-  const isMenu = other => other && other.childElementCount && !other.getClientRects().length && /absolute|fixed/.test(styleOf(other).position) && !other.matches('dialog, [role$=dialog]') && !other.querySelector('h1, h2, h3') && hasWords(other.textContent);
+  const isMenu = other => other && other.childElementCount && !other.getClientRects().length && /absolute|fixed/.test(styleOf(other).position) && !other.matches('dialog, [role$=dialog], .modal') && !other.querySelector('h1, h2, h3') && hasWords(other.textContent);
   return [owned, el.nextElementSibling, el.lastElementChild].find(isMenu) || null;
 }
 

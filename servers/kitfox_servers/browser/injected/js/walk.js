@@ -140,7 +140,7 @@ const everLatent = new WeakSet();
 /** Whether a hidden element holds controls that show when the pointer is over a box around it. */
 function showsOnHover(el, parent) {
   if (!parent || !parent.parent || parent.sight || el.ownerSVGElement) return false;
-  const scripted = box => box && box.el !== document.body && (hoverListened.has(box.el) || box.el.onmouseenter || box.el.onmouseover) && box.rect.height < 200;
+  const scripted = box => box && box.el !== document.body && !box.el.hasAttribute('aria-expanded') && (hoverListened.has(box.el) || box.el.onmouseenter || box.el.onmouseover) && box.rect.height < 200;
   return walking.styles.revealedByHover(el) || ((scripted(parent) || scripted(parent.parent)) && el.matches(`${CONTROL_SELECTOR}, :has(${CONTROL_SELECTOR})`));
 }
 
