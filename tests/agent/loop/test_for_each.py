@@ -159,3 +159,15 @@ async def test_a_row_that_someone_changes_while_the_user_thinks_is_left(agent, t
 
     answer = (await turn(await agent("guided", user=Slow("once", "once")), TASK, desk.url))[-1]
     assert (answer.outcome, desk.saved) == ("unfinished", [1, 7]) and "no longer fits" in answer.text
+
+
+async def test_a_second_value_of_a_column_is_pointed_out_and_can_be_joined(agent, turn, model, site):
+    desk, model.goal = Helpdesk(site, ROWS), change_all("open tickets of Acme or Birch", "close")
+    model.replies = [
+        *BY_FORM[:3],
+        call("for_each", having="Acme, Open"),
+        call("for_each", having="Acme or Birch, Open"),
+    ]
+    answer = (await turn(await agent("native"), "Close every open ticket of Acme or Birch.", desk.url))[-1]
+    assert (answer.outcome, desk.saved) == ("done", [1, 3, 5, 6, 7])
+    assert 'also names "Birch"' in prompt(model.chats[4])

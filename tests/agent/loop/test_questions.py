@@ -48,3 +48,10 @@ async def test_two_records_that_fit_equally_are_asked_about(agent, turn, model, 
     answer = (await turn(await agent("guided"), task, desk.url))[-1]
     assert desk.saved == ([] if asks else [1])
     assert ("Lost badge" in answer.question and "No sound" in answer.question) == asks
+
+
+async def test_a_thing_that_also_names_a_column_still_has_twins(agent, turn, model, site):
+    desk = Helpdesk(site, [("Lost badge", "Acme", "Open"), ("No sound", "Acme", "Open")])
+    model.goal, model.replies = change("Acme's status", "set", "Waiting"), [pick("Lost badge"), move("ask_user")]
+    answer = (await turn(await agent("guided"), "Set the status for Acme to Waiting.", desk.url))[-1]
+    assert "No sound" in answer.question and not desk.saved

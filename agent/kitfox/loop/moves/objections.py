@@ -94,7 +94,8 @@ def _question(context: Context, move: Move, value: object) -> Effect | None:
             reason = f'Neither the task nor a page gives "{invented}". Ask the user.'
             return Effect("", objection=reason, question=f'What should "{field.label}" be?')
     things = [step.thing for step in trace.plan if step.kind == "change" and lexical.terms(step.thing)]
-    is_whole = move.row and any(lexical.has_all(thing, move.row.text) for thing in things)
+    list_words = " ".join([page.title, *(it.text for it in page.lines if it.is_header)]) if (page := move.page) else ""
+    is_whole = move.row and any(lexical.has_all(thing, f"{move.row.text} {list_words}") for thing in things)
     is_for_many = any(step.is_each for step in trace.plan) or len(things) > 1 or trace.written
     if is_whole and not is_for_many and (twins := rivals.twins_of(trace, move)):
         names = [f'"{it.row}"' for it in [move, *twins][:_MOST_NAMED]]
@@ -120,6 +121,7 @@ def is_made_up(trace: Trace, field: Move, value: str) -> bool:
     if field.kind == "toggle":
         return True
     read = " ".join(step.shown for step in trace.steps) if field.kind == "type" else ""
-    is_heard = any(step.move.kind == "form" and f'"{field.label}" was left' in step.effect.told for step in trace.steps)
+    last = trace.steps[-1] if trace.steps else None
+    is_heard = last and last.move.kind == "form" and f'"{field.label}" was left' in last.effect.told
     is_converted = any(map(str.isdigit, value)) and any(map(str.isdigit, said))
     return not (is_heard or is_converted or lexical.held(value, said) or lexical.holds(f"{said} {read}", value))

@@ -49,6 +49,11 @@ def _sought(trace: Trace) -> tuple[str, int]:
     return (asked[0], asked.count(asked[0]) - bool(asked[0])) if asked else ("", 0)
 
 
+def _sorts(move: Move) -> bool:
+    """A column's name shares the task's words without being a way to its record."""
+    return bool(move.page and move.control and move.kind == "click" and move.control.record in move.page.headers)
+
+
 def _senders(trace: Trace, moves: Iterable[Move]) -> list[Move]:
     """The buttons that would send the edits which wait."""
     forms = {edit.field.control.form for edit in trace.unsent if edit.field.control}
@@ -106,7 +111,7 @@ class Offerer:
         fresh = {move: score for move, score in ranked.items() if move.key not in vain}
         if trace.steps and (values := runs.planned_instead(trace, last := trace.steps[-1])):
             fresh = {replace(it, values=values): ranked[it] for it in ranked if it.key == last.move.key} | fresh
-        top = max(fresh.values(), default=0)
+        top = max((score for move, score in fresh.items() if not _sorts(move)), default=0)
         least = max(top, finishing if ways.FINISH in ending else top) - math.log(self.budget.odds)
         if math.isfinite(self.budget.odds) and any(it.kind in ("ask", FOR_EACH) for it in ending):
             return [], [*ranked]  # a small model would go on guessing
@@ -115,7 +120,12 @@ class Offerer:
         last_of_all = {move: -math.inf for move in ranked if move.key in spent}
         best = suggesting.best(fresh | last_of_all, self.budget.suggestions, least, turns, with_form)
         keys = [it for it in fresh if it.kind == "enter" and it not in best]  # they have no ref to be named by
+        files = tuple(it.name for it in context.stepper.attachments.values())
+        is_unused = files and not any(step.effect.edits for step in trace.made)
+        uploads = [it for it in fresh if it.kind == "upload" and not it.place] if is_unused else []
+        best = [*(it for it in uploads[:1] if it not in best), *best]
         best += [it for it in _senders(trace, fresh)[:1] if not any(other.key == it.key for other in best)]
+        best = [replace(it, values=files) if it.kind == "upload" else it for it in best]
         return [*best, *(it for it in keys if trace.unsent or (it.control and it.control.type == "search"))], [*ranked]
 
     async def offer(self) -> Offer:

@@ -40,6 +40,10 @@ _PLANS = [
     _plan("Call off the swim lesson, as the pool is shut.", ("change", "swim lesson", "cancel", "The pool is shut.")),
     _plan("Lock every shed of Pavel's that is empty.", ("change", "Pavel's empty sheds", "lock", ""), is_each=True),
     _plan("Download all May newsletters.", ("change", "May newsletters", "download", ""), is_each=True),
+    (
+        prompts.planning("Put this on my claim for the bike.", "The user has attached the file bill.pdf."),
+        {"steps": [prompts.spelt(PlanStep("change", "claim for the bike", "add file", "bill.pdf"))]},
+    ),
     _plan("What is this article about?", ("summarize", "this article", "summarize", "")),
 ]
 _FERRY = ("Get rid of Ines Varga's ferry booking.", [("change", "Ines Varga ferry booking", "delete", "")])

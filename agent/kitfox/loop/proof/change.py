@@ -85,18 +85,20 @@ def _waits(trace: Trace, page: Page) -> bool:
     return not _row_is_gone(last) and any(it.is_field and it.ref in new and not it.record for it in page.controls)
 
 
-def _led_to_form(step: Step) -> bool:
-    """It has loaded a page with a new button that would post, as one that asks "Are you sure?" has."""
-    before, after = step.effect.before, step.effect.after
-    new = after.gained_since(before) if before and after and after.document != before.document else set()
-    return any(it.submits and it.method == "post" and it.ref in new for it in (after.controls if after else ()))
+def _only_loaded(step: Step) -> bool:
+    """It has loaded a page that asks "Are you sure?", or has looked something up on a site that takes changes by POST."""
+    before, after, control = step.effect.before, step.effect.after, step.move.control
+    if not (before and after and after.document != before.document):
+        return False
+    posting = {it.ref for it in after.controls if it.submits and it.method == "post"}
+    return bool(posting if control and control.method == "get" else posting & after.gained_since(before))
 
 
 def _unsaved(trace: Trace, evidence: Evidence) -> str:
     """A page that keeps no state, such as a calculator, proves a change by a result that it shows."""
     last = trace.actions[-1]
     is_posted = any(it.move.control and it.move.control.method == "post" for it in trace.actions)
-    if trace.written or evidence.keeps_state or is_posted or _led_to_form(last):
+    if trace.written or evidence.keeps_state or is_posted or _only_loaded(last):
         if trace.unsent:
             return "The edit has not been saved."
         if not trace.written:

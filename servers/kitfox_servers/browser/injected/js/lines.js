@@ -102,6 +102,7 @@ class Lines {
     const ticks = TOGGLES.has(control.role), before = /(?:^|\x03)([^\x03]{1,60})\x03?\s*$/;
     if (control.role === 'switch' || (ticks && line.parts.length === index + 1)) return void this.nameFromBox(control, line);
     if (ticks && take(line.parts, index + 1, /^\s*\x03?([^\x03]{1,80})(\x03|$)/)) return;
+    if (control.el.type === 'search' ? control.hint : /^(search|filter)\b/i.test(control.hint)) return void (control.label = control.hint);
     const button = loneButton(control, line.parts);
     if (button && /search|find|look|show|go to/i.test(button.label)) return void (control.label = control.hint || button.label.replace(/\s*[:：]$/, ''));
     if (!line.heading && take(line.parts, index - 1, before)) return;
