@@ -31,15 +31,17 @@ def _document(name: str, path: Path | None, data: bytes) -> Document:
     if not data.strip():
         raise KitfoxError("It is empty.")
     suffix, title = (path.suffix.lower(), path.name) if path else ("", "")
-    declared = "application/vnd.ms-excel" if suffix in (".xls", ".xlsx", ".docx") else "application/octet-stream"
+    declared = (
+        "application/vnd.ms-excel" if suffix in (".xls", ".xlsx", ".ods", ".docx") else "application/octet-stream"
+    )
     if suffix in PAGE_SUFFIXES or (not suffix and _PAGE.match(data)):
         declared = "text/html"
     if not formats.kind_of(declared, data[:1024]):
         raise _Binary("It is a binary file. Only text, HTML, PDF, Word and Excel files can be read.")
     kind = formats.check("It", declared, data[:1024], len(data))
     if kind == "html":
-        found, blocks = markup.read(formats.decode(data, declared)[1], "")
-        return Document(name, found or title, blocks)
+        page = markup.read(formats.decode(data, declared)[1], "")
+        return replace(page, url=name, title=page.title or title)
     if kind == "text":
         try:
             data = (text := decode_file(data)).encode()

@@ -7,11 +7,13 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import quote
 
-from kitfox_core import sheets
+from kitfox_core import sheets, workbooks
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.text import clean, decode_file, shorten
 
 MAX_ROWS, MAX_BYTES = 10_000, 20_000_000
+_MOST_READ, _MAX_LINES = 2 * MAX_ROWS, 1_100_000  # with repeated headers; with a sheet's empty rows
+_TOO_MANY = f"It has over {MAX_ROWS:,} rows. Split it."
 _COLUMN = re.compile(r'(?<!\{)\{([^{}"\n]*)\}(?!\})')  # not {{secret:NAME}}, and not JSON
 
 
@@ -55,8 +57,10 @@ def _header(rows: sheets.Rows, wanted: Collection[str]) -> tuple[tuple[int, int]
 def _table(path: Path, data: bytes, wanted: Collection[str]) -> sheets.Rows:
     """The sheet, or the reading of the text, that has the wanted columns."""
     if data.startswith((sheets.ZIP, sheets.OLE)):
-        return max(sheets.workbook(data).values(), key=lambda rows: _header(rows, wanted)[0][0], default=[])
-    text = decode_file(data)
+        book = workbooks.read(data, iso_dates=True, most_rows=_MOST_READ)
+        return max(book.values(), key=lambda rows: _header(rows, wanted)[0][0], default=[])
+    if (text := decode_file(data)).count("\n") > _MAX_LINES:
+        raise KitfoxError(_TOO_MANY)
     fits = {
         separator: _header(list(islice(sheets.split(text, separator, False), sheets.TOP)), wanted)[0]
         for separator in sheets.separator_of(text) + ",;\t|"
@@ -69,7 +73,12 @@ def _table(path: Path, data: bytes, wanted: Collection[str]) -> sheets.Rows:
         return [[name or "item"], *([line] for line in lines[has_header:])]
     if matches and width == 1 and not re.search(r"(?m)[,;]$", text):
         separator = "\t"  # one column, so a comma is part of its value
-    return list(sheets.split(text, separator))
+    rows, filled = [], 0
+    for row in sheets.split(text, separator):
+        rows.append(row)
+        if (filled := filled + any(row)) > _MOST_READ:
+            raise KitfoxError(_TOO_MANY)
+    return rows
 
 
 def _rows(table: sheets.Rows, wanted: Collection[str], needed: Collection[str]) -> Iterator[Row]:
@@ -90,7 +99,7 @@ def _rows(table: sheets.Rows, wanted: Collection[str], needed: Collection[str]) 
     repeated = header if sheets.filled(header) > 1 else None  # as where two exports were joined
     body = [(line, row) for line, row in enumerate(table, 1) if line > head + 1 and any(row) and row != repeated]
     if len(body) > MAX_ROWS:
-        raise KitfoxError(f"It has over {MAX_ROWS:,} rows. Split it.")
+        raise KitfoxError(_TOO_MANY)
     for number, (line, row) in enumerate(body, 1):
         if any(row[len(header) :]):
             raise KitfoxError(f"Row {line} has more cells than the header. Put quotes around a value with a separator.")

@@ -42,7 +42,7 @@ _COMMANDS: dict[str, tuple[str, list[tuple[str, dict[str, Any]]]]] = {
     ),
     "select": ("choose from a list", [_TARGET, ("value", {})]),
     "press": ("press a key, such as Enter", [("key", {})]),
-    "scroll": ("scroll", [("direction", {"nargs": "?", "choices": ["down", "up", "top", "bottom"]})]),
+    "scroll": ("scroll", [("direction", {"nargs": "?", "choices": ["down", "up", "top", "bottom", "left", "right"]})]),
     "back": ("go back", []),
     "dialog": (
         "answer a confirm or prompt box",

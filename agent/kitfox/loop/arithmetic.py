@@ -1,40 +1,32 @@
-"""Reads figures as pages write them, and computes sums and comparisons, which a small model gets wrong."""
+"""Computes sums and comparisons of figures with units, which a small model gets wrong."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 from itertools import combinations
 from math import prod
+from typing import Any
+
+from kitfox_core import numbers
+from kitfox_core.notation import Notation
+from kitfox_core.terms import function_words, language_of
 
 COMPARISONS = ("largest", "smallest")
 
-_NUMBER = re.compile(r"(?<![\w.,-])[-−]?(?:\d{1,3}(?:[ \u00a0\u202f'’]\d{3})+(?!\d)|\d+)(?:[.,]\d+)*")
-_UNIT = re.compile(r"\s?(%|[$€£¥]|[^\W\d_]+)")
-_SCALES = {"thousand": 10**3, "million": 10**6, "millionen": 10**6, "mio": 10**6, "billion": 10**9, "bn": 10**9}
-_SPELT = dict(
-    enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"], 2)
-)
-_MEASURES = {
-    "m": {"mm millimetre millimeter": "0.001", "cm centimetre centimeter": "0.01", "m metre meter": "1"}
-    | {"km kilometre kilometer": "1000", "ft foot feet": "0.3048", "mi mile": "1609.344"},
-    "kg": {"g gram": "0.001", "kg kilogram": "1", "t tonne": "1000", "lb pound": "0.45359237"},
-    "min": {"min minute": "1", "h hour": "60", "day": "1440", "week": "10080"},
-    "kB": {"kb": "1", "mb": "1000", "gb": "1000000", "tb": "1000000000"},
-    "cent": {"cent": "1"},
-    "s": {"s sec second": "1", "ms millisecond": "0.001"},
-    "month": {"month": "1", "year": "12"},
-    "%": {"% percent": "1"},
-    "€": {"€ eur euro": "1"},
-    "$": {"$ usd dollar": "1"},
-    "£": {"£ gbp": "1"},
-}
-_UNITS = {
-    name: (base, Decimal(factor))
-    for base, units in _MEASURES.items()
-    for names, factor in units.items()
-    for name in names.split()
-}
+_UNIT = re.compile(rf" ?(%|[{numbers.SIGNS}]|°?[^\W\d_]+[²³]?(?:/[^\W\d_]+)?)")
+_SIGN_BEFORE = re.compile(rf"([{numbers.SIGNS}]|\b[A-Z]{{3}}) ?-?$")
+_SPELT = {number: word for word, number in numbers.SPELT.items() if 2 <= number <= 12}
+_MONEY = {"€": "eur euro", "$": "usd dollar", "£": "gbp"}
+_SPELLINGS = {name: sign for sign, names in _MONEY.items() for name in names.split()} | {"percent": "%"}
+
+
+@cache
+def _units() -> Any:
+    import pint
+
+    return pint.UnitRegistry(non_int_type=Decimal)
 
 
 @dataclass(frozen=True)
@@ -42,26 +34,35 @@ class Figure:
     written: str
     value: Decimal
     unit: str = ""  # as it is written
+    is_doubtful: bool = False  # it can be read two ways
 
     @property
     def is_year(self) -> bool:
-        return bool(re.fullmatch(r"[12]\d{3}", self.written)) and not self.measure[0]
+        return bool(re.fullmatch(r"[12]\d{3}", self.written)) and not self.unit
 
     @property
-    def measure(self) -> tuple[str, Decimal]:
-        """Its base unit if it has a known one, and how many of those its own unit is."""
-        name = self.unit.lower()
-        return _UNITS.get(name) or _UNITS.get(name.removesuffix("s"), ("", Decimal(1)))
+    def kind(self) -> str:
+        """The same for two spellings of one unit."""
+        name = self.unit.lower().removesuffix("s") if len(self.unit) > 2 else self.unit
+        return _SPELLINGS.get(name, name)
+
+    @property
+    def is_measured(self) -> bool:
+        """Its unit is money or a known measure, and no word for what it counts."""
+        return bool(self.kind) and (not self.kind.isalpha() or self.measure is not None)
+
+    @property
+    def measure(self) -> Any:
+        """Its unit as Pint knows it, or None."""
+        names = (self.unit, self.unit.lower()) if self.unit.lstrip("°")[:1].isalpha() else ()
+        return next((_units().Unit(name) for name in names if _is_known(name)), None)
 
 
-def _value(written: str) -> Decimal | None:
-    """Three digits after a lone comma are thousands. After a lone point they are decimals."""
-    digits = re.sub(r"[^\d.,-]", "", written.replace("−", "-"))
-    if re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?|-?\d+(\.\d+)?", digits):
-        return Decimal(digits.replace(",", ""))
-    if re.fullmatch(r"-?(\d{1,3}(\.\d{3})+|\d+)(,\d+)?", digits):
-        return Decimal(digits.replace(".", "").replace(",", "."))
-    return None
+def _is_known(name: str) -> bool:
+    try:
+        return name in _units()
+    except Exception:  # noqa: BLE001 - Pint parses it as an expression, which fails in many ways
+        return False
 
 
 def in_words(text: str) -> str:
@@ -74,18 +75,17 @@ def in_digits(text: str) -> str:
     return " ".join(digits.get(word.lower(), word) for word in text.split(" "))
 
 
-def figures(text: str, groups_by_point: bool = False) -> list[Figure]:
-    """With `groups_by_point`, 1.200 is twelve hundred, as in most languages but English."""
-    found = []
-    for match in _NUMBER.finditer(text):
-        is_grouped = groups_by_point and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", match[0])
-        if (value := _value(match[0].translate({46: ",", 44: "."}) if is_grouped else match[0])) is None:
+def figures(text: str, notation: Notation | None = None) -> list[Figure]:
+    """Those in digits that are no part of a name. A small word after one, such as "in", is no unit."""
+    found, language = [], language_of(text.split())
+    for number in numbers.find(text, notation):
+        start, end = number.span.start, number.span.stop
+        if not text[start].isdigit() or re.search(r"(?:[\w.,]|\w-)$", text[max(start - 2, 0) : start]):
             continue
-        written, unit = match[0], _UNIT.match(text, match.end())
-        if unit and (scale := _SCALES.get(unit[1].lower())):
-            written, value, unit = written + unit[0], value * scale, _UNIT.match(text, unit.end())
-        sign = re.search(r"([$€£¥]) ?$", text[max(0, match.start() - 2) : match.start()])
-        found.append(Figure(written, value, sign[1] if sign else unit[1] if unit else ""))
+        after, sign = _UNIT.match(text, end), _SIGN_BEFORE.search(text[max(start - 6, 0) : start])
+        unit = after[1] if after and not function_words([after[1]], language) else ""
+        unit = sign[1] if sign and (sign[1].lower() in _SPELLINGS or not sign[1].isalpha()) else unit
+        found.append(Figure(text[start:end], number.value, unit, number.is_doubtful))
     return found
 
 
@@ -95,15 +95,21 @@ def written(value: Decimal) -> str:
 
 
 def comparable(items: Sequence[Figure]) -> tuple[list[Decimal], str] | None:
-    """The values in one unit, and that unit. None for, say, euros and dollars."""
-    if len({it.measure[0] for it in items} - {""}) > 1:
+    """The values in one unit, and that unit. None for, say, euros and dollars, or for metres and a bare number."""
+    kinds, values = {it.kind for it in items}, [it.value for it in items]
+    if any(it.is_doubtful for it in items):
         return None
-    if len({it.measure[1] for it in items if it.measure[0]}) <= 1:
-        units = {it.unit for it in items}
-        return [it.value for it in items], units.pop() if len(units) == 1 else ""
-    if not all(it.measure[0] for it in items):
+    if len(kinds) <= 1:
+        return values, items[0].unit if items else ""
+    if len(kinds - {""}) == 1:
+        return None if any(it.is_measured for it in items) else (values, "")
+    if all(re.fullmatch(r"(1[5-9]|20)\d\d", it.written) and not it.is_measured for it in items):
+        return values, ""  # years, and whichever words follow them
+    units = [it.measure for it in items]
+    if not all(unit is not None and unit.is_compatible_with(units[0]) for unit in units):
         return None
-    return [it.value * it.measure[1] for it in items], items[0].measure[0]
+    converted = (_units().Quantity(value, unit).to(units[0]) for value, unit in zip(values, units, strict=True))
+    return [it.magnitude for it in converted], items[0].unit
 
 
 def compute(operation: str, items: Sequence[Figure]) -> tuple[str, str] | None:

@@ -26,7 +26,7 @@ from kitfox_servers.browser.page.redact import redact
 from kitfox_servers.browser.page.snapshot import Control, Snapshot
 from kitfox_servers.browser.page.views import Mode
 from kitfox_servers.browser.static_page import NeedsBrowser
-from kitfox_servers.browser.tabs import locating, outline
+from kitfox_servers.browser.tabs import locating, outline, whole_page
 from kitfox_servers.browser.tabs.capturing import capture
 from kitfox_servers.browser.tabs.navigation import MOVES
 from kitfox_servers.browser.tabs.refusals import Refusals
@@ -45,11 +45,10 @@ _LATE_WRITE_SECONDS = 10.0  # from an action
 _LOGIN = re.compile(r"\s*(https?://)([^/:@\s]+):(\{\{secret:([^{}]+)\}\})@(.*)", re.I)
 
 
-def _readable(page: Snapshot, status: int) -> Document:
+def _check_readable(page: Snapshot, status: int) -> None:
     """A bot check is refused: reading it would pass for "the page does not say"."""
     if is_blocked(page, status):
         raise KitfoxError(f"{page.url} is blocked by a bot check. Hand over to the user, or use another site.")
-    return page.document
 
 
 class Browsing:
@@ -234,13 +233,14 @@ class Browsing:
                 return Reply(f"{actor.done} Tab {tab.id} has closed itself.", {"closed": tab.id, "changed": True})
             raise ToolError(f"{actor.done} Then: {error}", **meta) from error
 
-    async def document(self, tab_id: str) -> Document:
-        return await self.tabs.get(tab_id).hold.run(self._document(tab_id))
+    async def whole(self, tab_id: str, with_tree: bool = False) -> whole_page.WholePage:
+        return await self.tabs.get(tab_id).hold.run(self._whole(tab_id, with_tree))
 
-    async def _document(self, tab_id: str) -> Document:
+    async def _whole(self, tab_id: str, with_tree: bool) -> whole_page.WholePage:
         async with self._use(tab_id) as tab:
             try:
-                return _readable(await self._current(tab), tab.status)
+                _check_readable(page := await self._current(tab), tab.status)
+                return await whole_page.read(tab, page, with_tree)
             except DialogOpen:
                 raise KitfoxError(self._held(tab).text) from None
 
@@ -254,14 +254,14 @@ class Browsing:
                     raise DialogOpen
                 tab.shown = page = await self._current(tab)
                 facts = {"refusal": self._refusals.last.get(tab.id), "withheld": bool(tab.scout and tab.scout.withheld)}
-                return Reply("", await outline.outline(tab, page) | facts)
+                return Reply("", await outline.outline(tab, page) | facts | {"is_loading": tab.traffic.busy(True)})
             except DialogOpen:
                 return self._held(tab)
 
     async def fetch_outline(self, url: str) -> Reply:
         """A URL's whole text, with no tab."""
         page, status, _ = await self._visit(url)
-        _readable(page, status)
+        _check_readable(page, status)
         if status >= 400:
             raise KitfoxError(f"{page.url} answered HTTP {status}.")
         return Reply("", {"url": page.url, "title": page.title, "outline": {"lines": outline.lines_of(page)}})
@@ -277,7 +277,7 @@ class Browsing:
             except DialogOpen:
                 raise KitfoxError(self._held(tab).text) from None
 
-    async def _visit(self, url: str) -> tuple[Snapshot, int, list[str]]:
+    async def _visit(self, url: str, is_whole: bool = False) -> tuple[Snapshot, int, list[str]]:
         """A URL's page, status and news, by plain HTTP or else in a tab that lasts only for that."""
         from kitfox_servers.browser.static_page.fetch import fetch
 
@@ -291,7 +291,10 @@ class Browsing:
         tab.keeps_files = False
         try:
             async with self.tabs.use(tab.id):
-                return await navigating.go(tab, url, self._settings.acting), tab.status, tab.take_notes()
+                page = await navigating.go(tab, url, self._settings.acting)
+                if is_whole:
+                    page.document = (await whole_page.read(tab, page)).document
+                return page, tab.status, tab.take_notes()
         except DialogOpen:
             raise KitfoxError("The page opens with a confirm or prompt box. Use open_tab to answer it.") from None
         finally:
@@ -303,11 +306,11 @@ class Browsing:
 
     async def fetch_document(self, url: str) -> Document:
         """An error page is refused too: nobody has seen it, as one has seen a tab's."""
-        page, status, _ = await self._visit(url)
-        document = _readable(page, status)
+        page, status, _ = await self._visit(url, is_whole=True)
+        _check_readable(page, status)
         if status >= 400:
             raise KitfoxError(f"{page.url} answered HTTP {status}. Check the address.")
-        return document
+        return page.document
 
     def list_tabs(self) -> Reply:
         listed: list[dict[str, Any]] = [

@@ -12,13 +12,13 @@ from kitfox_servers.browser.actions import downloading, forms, gestures, selecti
 from kitfox_servers.browser.browsing import Browsing
 from kitfox_servers.browser.handover import Handover
 from kitfox_servers.browser.page.views import Mode
-from kitfox_servers.browser.tabs import element_tree, locating
+from kitfox_servers.browser.tabs import locating
 from kitfox_servers.browser.toolsets import TOOLSETS, pointer
 from kitfox_servers.reading.reader import Reader
 from kitfox_servers.reading.schema import parse_schema
 from kitfox_servers.toolkit import Reply, Toolset
 
-Direction = Literal["down", "up", "top", "bottom"]
+Direction = Literal["down", "up", "top", "bottom", "left", "right"]
 SchemaArgument = dict[str, Any] | list[Any] | str
 
 
@@ -53,21 +53,19 @@ def _readers(tools: Toolset, browser: Browsing, reader: Reader) -> None:
     async def extract_tab(tab_id: str, schema: SchemaArgument) -> Reply:
         """extract, on a tab."""
         wanted = parse_schema(schema)
-        return await reader.extract(await browser.document(tab_id), wanted)
+        return await reader.extract((await browser.whole(tab_id)).document, wanted)
 
     @tools.tool(read_only=True, listed=False)
     async def collect(tab_id: str, schema: SchemaArgument, job: str, fields: list[str] | None = None) -> Reply:
-        wanted, document = parse_schema(schema), await browser.document(tab_id)
-        async with browser.tabs.use(tab_id) as tab:
-            page, onward = await element_tree.read(tab)
-        reply = await reader.collect(document, page, wanted, job, fields or [])
-        reply.meta["next"] = onward
+        wanted, page = parse_schema(schema), await browser.whole(tab_id, with_tree=True)
+        reply = await reader.collect(page.document, page.tree, wanted, job, fields or [])
+        reply.meta["next"] = page.onward
         return reply
 
     @tools.tool(read_only=True)
     async def summarize_tab(tab_id: str, question: str = "") -> Reply:
         """summarize, on a tab."""
-        return await reader.summarize(await browser.document(tab_id), question)
+        return await reader.summarize((await browser.whole(tab_id)).document, question)
 
 
 def _opening(tools: Toolset, browsing: Browsing) -> None:

@@ -2,6 +2,9 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
+
+from kitfox_core.notation import Notation
 
 _STRUCK_MARK = "[struck out: "  # as the page script writes it
 _STRUCK = re.compile(rf"{re.escape(_STRUCK_MARK)}[^\]]*\]")
@@ -24,6 +27,8 @@ class Block:
     header: bool = False  # a row of column names
     navigation: bool = False  # part of a menu, sidebar, site header or footer
     links: tuple[Link, ...] = ()
+    pictures: tuple[Link, ...] = ()  # of its row or card, or else beside it; each with its alternative text
+    continues: bool = False  # it is in the same row or card as the block above
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,12 @@ class Document:
     url: str
     title: str
     blocks: list[Block]
+    declared: Notation | None = None  # by its language tag, or by its kind of file
+    flaws: tuple[str, ...] = ()  # why a part of it is missing or may be misread
+
+    @cached_property
+    def notation(self) -> Notation:
+        return self.declared or Notation.of_text(" ".join(block.text for block in self.blocks[:300]))
 
     def current(self) -> "Document":
         """Without the struck-out values that stand beside one that holds."""

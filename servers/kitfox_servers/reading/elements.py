@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+from kitfox_core.notation import Notation
 from kitfox_servers.reading.document import Link
 
 TEXT = "#"  # the tag of a run of text
 
 
 class Element:
-    def __init__(self, wire: Any, parent: "Element | None" = None) -> None:
-        """`wire` is a text, or [tag, classes, address, is inline, children]."""
+    def __init__(self, wire: Any, notation: Notation, parent: "Element | None" = None) -> None:
+        """`wire` is a text, or [tag, classes, address, is inline, children]. An `img` has its picture's address."""
+        self.notation = notation
         self.parent, self._own = parent, wire if isinstance(wire, str) else ""
         tag, classes, href, is_inline, children = (TEXT, "", "", True, []) if isinstance(wire, str) else wire
         self.tag: str = tag
@@ -21,7 +23,7 @@ class Element:
         self.classes = re.sub(r"\d+", "0", classes).split()
         self.look = ".".join([self.tag, *self.classes[:1]])
         self.path: str = f"{parent.path}/{self.look}" if parent else ""
-        self.children: list[Element] = [Element(child, self) for child in children]
+        self.children: list[Element] = [Element(child, notation, self) for child in children]
 
     @cached_property
     def _raw(self) -> str:
@@ -40,7 +42,11 @@ class Element:
 
     @cached_property
     def links(self) -> tuple[Link, ...]:
-        return tuple(Link(it.text, it.href) for it in self.walk() if it.href)
+        return tuple(Link(it.text, it.href) for it in self.walk() if it.href and it.tag != "img")
+
+    @property
+    def pictures(self) -> tuple[Link, ...]:
+        return tuple(Link(it.text, it.href) for it in self.walk() if it.href and it.tag == "img")
 
     def walk(self) -> Iterator["Element"]:
         yield self

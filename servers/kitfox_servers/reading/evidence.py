@@ -2,14 +2,17 @@
 
 import re
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate, pairwise
 
+from kitfox_core import numbers
+from kitfox_core.notation import Notation
 from kitfox_core.terms import UNSPACED, Query, fold, language_of, plain
 from kitfox_servers.reading.chunks import Chunk, Line
-from kitfox_servers.reading.document import Link
+from kitfox_servers.reading.document import Block, Link
 from kitfox_servers.reading.schema import Schema
-from kitfox_servers.reading.values import Scalar, numbers
+from kitfox_servers.reading.values import Scalar, two_ways
 
 _TOKEN = re.compile(rf"\d+(?:[.,]\d+)*|[{UNSPACED}]|[^\W\d_{UNSPACED}]+")
 _SPACED_LETTER = rf"[^\W_{UNSPACED}]"
@@ -28,6 +31,7 @@ class Occurrence:
     line: Line
     offset: int  # in the line
     quote: str
+    doubt: str = ""  # says that the value can be read two ways
 
     @property
     def place(self) -> tuple[int, int]:
@@ -39,8 +43,8 @@ def _tokens(text: str) -> list[tuple[str, range]]:
     """Words and numbers in a form that makes "Five" equal to "5"."""
     tokens = []
     for match in _TOKEN.finditer(text):
-        number = next(numbers(match[0]), None)
-        tokens.append((str(float(number[1][0])) if number else fold(match[0]), range(*match.span())))
+        number = numbers.in_cell(match[0]) if match[0][0].isdigit() or match[0].lower() in numbers.SPELT else None
+        tokens.append((str(float(number.value)) if number else fold(match[0]), range(*match.span())))
     return tokens
 
 
@@ -53,24 +57,48 @@ def overlap(query: str, text: str, besides: str = "") -> float:
     return len(wanted & found) / len(wanted) if wanted else 1
 
 
+def addresses(block: Block, field: Schema) -> tuple[Link, ...]:
+    return block.pictures if field.is_picture else block.links
+
+
 class Finder:
     """Searches one chunk."""
 
-    def __init__(self, chunk: Chunk) -> None:
-        self.lines, self._text = chunk.lines, chunk.text
+    def __init__(self, chunk: Chunk, notation: Notation | None = None) -> None:
+        self.lines, self._text, self._notation = chunk.lines, chunk.text, notation or Notation()
         self._starts = [0, *accumulate(len(line.text) + 1 for line in self.lines)]
         self._tokens = _tokens(self._text)
-        apart = numbers(self._text.replace(" ", "\n"))  # "5 100" may be two numbers
-        self._numbers = sorted((dict(apart) | dict(numbers(self._text))).items(), key=lambda number: number[0].start)
+
+    @cached_property
+    def _numbers(self) -> list[numbers.Number]:
+        notation = self._notation.in_column((), (cell for line in self.lines for cell in line.block.cells))
+        apart = numbers.find(re.sub(r"(?<=\d) (?=\d)", "\t", self._text), notation)  # "5 100" may be two numbers
+        found = {number.span: number for number in (*apart, *numbers.find(self._text, notation))}
+        return sorted(found.values(), key=lambda number: number.span.start)
+
+    def _number(self, value: float, field: Schema) -> list[Occurrence]:
+        """Where a model has missed a number's notation, sign or scale, the value is code's own reading."""
+        counts_scaled = any(
+            word.removesuffix("s") in self._notation.scales
+            for word in plain(f"{field.words} {field.description}").split()
+        )
+        spots = []
+        for number in self._numbers:
+            if (meant := number.meant_by(value)) is None:
+                continue
+            own = value if counts_scaled else numbers.native(meant)
+            doubt = two_ways(self._text[number.span.start : number.span.stop], own) if number.is_doubtful else ""
+            spots.append(replace(self._spot(own, number.span), doubt=doubt))
+        return [spot for spot in spots if field.allows(spot.value)]
 
     def find(self, value: Scalar, field: Schema) -> list[Occurrence]:
         """Every place that holds the value, in page order."""
         if isinstance(value, bool):
             return []
         if not isinstance(value, str):
-            return [self._spot(value, span) for span, readings in self._numbers if value in readings]
+            return self._number(value, field)
         if field.is_link:
-            return self._links(value)
+            return self._links(value, field)
         spans = self._exact(value) or self._same_words(value)
         if not spans and (date := _DATE.fullmatch(value)):
             return [self._spot(value, span) for span in self._dates(*map(int, date.groups()))]
@@ -161,9 +189,9 @@ class Finder:
                     spans.append(range(*match.span()))
         return spans
 
-    def _links(self, value: str) -> list[Occurrence]:
-        """The page's links with this label or address, or else an address that is written out."""
-        links = [(row, link) for row, line in enumerate(self.lines) for link in line.block.links]
+    def _links(self, value: str, field: Schema) -> list[Occurrence]:
+        """The page's links or pictures with this label or address, or else an address that is written out."""
+        links = [(row, link) for row, line in enumerate(self.lines) for link in addresses(line.block, field)]
         words = plain(value)
         hits = [(row, link) for row, link in links if value == link.url or plain(link.label) == words != ""]
         if not hits and re.fullmatch(r"\S+\.\S+", value):

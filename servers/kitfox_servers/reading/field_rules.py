@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from kitfox_core import numbers
+from kitfox_core.notation import Notation
 from kitfox_servers.reading.elements import TEXT, Element
 from kitfox_servers.reading.schema import Schema
-from kitfox_servers.reading.values import convert, numbers
+from kitfox_servers.reading.values import Cell, convert
 
 Sample = tuple[Element, Any]  # a row, and the field's value in it
 
@@ -43,10 +45,10 @@ def _cuts(text: str, span: range) -> Iterator[str]:
             yield cut
 
 
-def spans(text: str, value: Any) -> list[range]:
+def spans(text: str, value: Any, notation: Notation) -> list[range]:
     if isinstance(value, str):
         return [range(at, at + len(value))] if (at := text.casefold().find(value.casefold())) >= 0 else []
-    return [span for span, readings in numbers(text) if value in readings]
+    return [number.span for number in numbers.find(text, notation) if number.meant_by(value) is not None]
 
 
 @dataclass(frozen=True)
@@ -54,20 +56,21 @@ class _Rule:
     place: tuple[str, str]
     nth: int
     cut: str = ""  # without one, the whole text
-    decimal_comma: bool = False
 
     def parts(self, row: Element, field: Schema) -> list[Element]:
         return row.places.get(self.place, [])[self.nth : None if field.item else self.nth + 1]
 
     def read(self, row: Element, field: Schema) -> Any:
-        kind, values = field.item or field, []
+        values = [it for cell in self.cells(row, field) if (it := convert(cell, field.item or field)) is not None]
+        return (values if field.item else values[0]) if values else None
+
+    def cells(self, row: Element, field: Schema) -> Iterator[Cell]:
+        kind = field.item or field
         for part in self.parts(row, field):
             text = part.href if kind.is_link and part.href else part.text
             if self.cut:
                 text = found[1] if len(text) <= _LONGEST_CUT and (found := re.fullmatch(self.cut, text)) else ""
-            if (value := convert(text, kind, self.decimal_comma)) is not None:
-                values.append(value)
-        return (values if field.item else values[0]) if values else None
+            yield Cell(text, row.notation)
 
 
 def _guesses(row: Element, value: Any, field: Schema) -> Iterator[_Rule]:
@@ -79,12 +82,10 @@ def _guesses(row: Element, value: Any, field: Schema) -> Iterator[_Rule]:
             if part.href == first:
                 yield _Rule(place, nth)
             elif len(part.text) <= _LONGEST_CUT or part.text == first:
-                for span in spans(part.text, first):
-                    is_inner = any(spans(it.text, first) for it in part.children if it.tag != TEXT)
+                for span in spans(part.text, first, row.notation):
+                    is_inner = any(spans(it.text, first, row.notation) for it in part.children if it.tag != TEXT)
                     for cut in ["", *(() if is_inner or part.text == first else _cuts(part.text, span))]:
                         yield _Rule(place, nth, cut)
-                        if not isinstance(first, str):
-                            yield _Rule(place, nth, cut, decimal_comma=True)
 
 
 def _is_figure(value: Any) -> bool:
@@ -115,6 +116,11 @@ class Copied:
                 self._rules.append(rule)
                 covered |= right
         self.is_sound = len(covered) >= 0.7 * len(given)
+
+    def two_ways(self, row: Element) -> str:
+        """Says so, if the row's value can be read two ways."""
+        rule = next((it for it in self._rules if it.read(row, self._field) is not None), None)
+        return next(rule.cells(row, self._field)).doubt(self._field.item or self._field) if rule else ""
 
     def read(self, row: Element) -> tuple[Any, str]:
         """The value, and if there is reason to doubt it, a key that is the same for like cases."""

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from contextlib import suppress
+from dataclasses import replace
 from typing import Literal
 from urllib.parse import unquote, urlsplit
 
@@ -12,7 +12,7 @@ from kitfox_core.errors import KitfoxError
 from kitfox_core.sheets import OLE, ZIP
 from kitfox_core.text import clean, shorten
 from kitfox_servers.reading import markup, office
-from kitfox_servers.reading.document import Block, Document
+from kitfox_servers.reading.document import Document
 
 Kind = Literal["html", "pdf", "text", "office"]
 
@@ -67,13 +67,12 @@ def read_file(kind: Kind, data: bytes, content_type: str, url: str, title: str =
         return read_pdf(data, url)
     name = title or clean(unquote(urlsplit(url).path.rpartition("/")[2]))
     if kind == "office" and data.startswith((ZIP, OLE)):
-        return Document(url, name, office.read_packed(data))
+        return office.read_packed(data, url, name)
     if kind == "office" and kind_of("application/octet-stream", data[:1024] or b" ") != "text":
         raise KitfoxError(f"{shorten(name, 80)} is damaged, or is no Word or Excel file. Look for another copy.")
     text = decode(data, content_type)[1]
     if kind == "office" and text.lstrip().startswith("<"):  # sites label CSV and HTML tables as Excel's
-        return Document(url, name, markup.read(text, url)[1])
+        return replace(markup.read(text, url), title=name)
     if kind == "office" or _CSV.match(content_type) or name.lower().endswith((".csv", ".tsv")):
-        with suppress(KitfoxError):  # what does not part into cells is still text
-            return Document(url, title, office.read_csv(text))
-    return Document(url, title, [Block(clean(line).rstrip()) for line in text.splitlines() if line.strip()])
+        return office.read_csv(text, url, title)
+    return Document(url, title, markup.plain(text))

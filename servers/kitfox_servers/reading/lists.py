@@ -7,15 +7,17 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from kitfox_core.notation import Notation
+from kitfox_core.text import shorten
 from kitfox_core.tokens import count
 from kitfox_servers.reading.chunks import Chunk, Chunker
 from kitfox_servers.reading.document import Block, Document
-from kitfox_servers.reading.evidence import Finder, Occurrence
+from kitfox_servers.reading.evidence import Finder, Occurrence, addresses
 from kitfox_servers.reading.model_calls import ModelCalls, Unusable
 from kitfox_servers.reading.prompts import items_prompt, reply_format
 from kitfox_servers.reading.schema import Schema
 from kitfox_servers.reading.tables import map_tables
-from kitfox_servers.reading.values import convert
+from kitfox_servers.reading.values import Cell, convert
 
 _LARGEST_CHUNK = 700  # the reply can be several times as long as the text
 _REACH = 12  # how many lines from an item's anchor its other values may stand
@@ -53,10 +55,15 @@ def _limit(values: list[Any], node: Schema) -> list[int]:
 class _Grounder:
     """Keeps of one reply's items only what stands in the chunk."""
 
-    def __init__(self, chunk: Chunk) -> None:
-        self._finder = Finder(chunk)
+    def __init__(self, chunk: Chunk, notation: Notation) -> None:
+        self._finder, self._notation = Finder(chunk, notation), notation
+        self._cells = {cell for line in chunk.lines for cell in line.block.cells or [line.text]}
         self._taken: set[tuple[str, Place]] = set()
         self._cursor: Place = (-1, 0)
+
+    def _convert(self, raw: Any, node: Schema) -> Any:
+        """A model's "unknown" is no value, unless a cell or a line says just that."""
+        return convert(Cell(raw, self._notation) if isinstance(raw, str) and raw in self._cells else raw, node)
 
     def item(self, raw: Any, node: Schema) -> Item | None:
         """The item is anchored at its rarest value, past the item before if possible."""
@@ -85,7 +92,7 @@ class _Grounder:
             return [spots for key, part in node.fields.items() for spots in self._sightings(parts.get(key), part)]
         if node.item:
             return self._sightings(raw[0], node.item) if isinstance(raw, list) and raw else []
-        value = convert(raw, node)
+        value = None if node.is_picture else self._convert(raw, node)
         return [spots] if value is not None and (spots := self._finder.find(value, node)) else []
 
     def _ground(self, raw: Any, node: Schema, anchor: Occurrence, spots: list[Occurrence], reach: int) -> Any:
@@ -100,18 +107,22 @@ class _Grounder:
                 if len(spots) > seen or (node.item.is_judged and inner is not None):
                     kept.append(inner)
             return [kept[at] for at in _limit(kept, node)]
-        value = convert(raw, node)
+        value = self._convert(raw, node)
         near = [it for it in ([] if value is None else self._finder.find(value, node)) if _belongs(it, anchor, reach)]
+        if node.is_picture and (own := anchor.line.block.pictures):
+            near = [it for it in near if any(it.value == link.url for link in own)]
         if not near and node.is_link:
-            links = [link for link in anchor.line.block.links if node.allows(link.url)]
+            links = [link for link in addresses(anchor.line.block, node) if node.allows(link.url)]
             links = [link for link in links if link.label and link.label in str(anchor.value)] or links
             near = [self._finder.link_spot(anchor.row, link) for link in links[:1]]
         if not near:
             return value if node.is_judged else None
-        spots.append(
-            min(near, key=lambda it: (abs(it.row - anchor.row), it.row < anchor.row, abs(it.offset - anchor.offset)))
-        )
+        spots.append(min(near, key=lambda it: _distance(it, anchor, value)))
         return value if node.is_judged else spots[-1].value
+
+
+def _distance(spot: Occurrence, anchor: Occurrence, value: Any) -> tuple[int, ...]:
+    return abs(spot.row - anchor.row), spot.row < anchor.row, spot.value != value, abs(spot.offset - anchor.offset)
 
 
 def _belongs(spot: Occurrence, anchor: Occurrence, reach: int) -> bool:
@@ -133,6 +144,7 @@ class Listing:
     def __init__(self, work: ModelCalls, document: Document, name: str, node: Schema) -> None:
         assert node.item
         self._work, self._blocks, self._name, self._node, self.shape = work, document.blocks, name, node, node.item
+        self._document = document
         self._chunks: list[Chunk] = []
         self._items: list[Item] = []
         self._seen: dict[Place, list[Item]] = defaultdict(list)
@@ -146,7 +158,9 @@ class Listing:
 
     async def plan(self) -> None:
         work = self._work
-        rows, used = await asyncio.to_thread(map_tables, self._blocks, self.shape)
+        mapped = await asyncio.to_thread(map_tables, self._document, self.shape)
+        rows, used = mapped.items, mapped.used
+        work.doubts += mapped.doubts
         self._items = [Item(value, (at, 0), self._blocks[at].text, []) for at, value in rows.items()]
         shapes = {_shape(value) for value in rows.values()}
         self._row_shapes = {shape for shape in shapes if shape.count(None) == min(it.count(None) for it in shapes)}
@@ -171,10 +185,11 @@ class Listing:
         prompt = items_prompt(self._name, self._node, chunk.text)
         budget = min(6 * count(chunk.text) + 200, self._work.room(prompt[:1]) - count(prompt[1].content))
         replied = await self._work.ask_json(prompt, {"items": reply_format(self._node)}, max(budget, 100), self._check)
-        grounder = _Grounder(chunk)
+        grounder = _Grounder(chunk, self._document.notation)
         for raw in replied:
             if (item := grounder.item(raw, self.shape)) and self._is_like_the_rows(item):
                 self._add(item)
+                self._work.doubts += [f"In “{shorten(it.quote, 60)}”: {it.doubt}" for it in item.spots if it.doubt]
 
     def _check(self, reply: Any) -> list[Any]:
         if isinstance(reply, dict):

@@ -53,6 +53,7 @@ class ModelCalls:
         self.window, self.chunking = window, chunking
         self.coverage = Coverage()
         self.problem = ""  # why the last failed chunk failed
+        self.doubts: list[str] = []  # each names a value that can be read two ways
         self._steps = 0
 
     def room(self, prompt: list[Message], reply_tokens: int = 0) -> int:

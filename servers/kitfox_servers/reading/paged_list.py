@@ -11,7 +11,7 @@ from kitfox_servers.reading.lists import Item, Listing
 from kitfox_servers.reading.model_calls import ModelCalls
 from kitfox_servers.reading.row_pattern import RowPattern, find_rows, holds, value_at
 from kitfox_servers.reading.schema import Schema
-from kitfox_servers.reading.tables import map_tables
+from kitfox_servers.reading.tables import Mapped, map_tables
 
 _OWN_PAGES_READ = 2  # by the model, before code reads the others
 
@@ -51,6 +51,11 @@ class PagedList:
         self._known: dict[str, Any] = {}  # by a row's text, what the model made of it
         self._settled: dict[str, bool] = {}  # by a doubt, whether such an element is a row
 
+    @property
+    def is_copied(self) -> bool:
+        """Code takes every row, so no condition in the schema has left one out."""
+        return self._is_table or bool(self._pattern)
+
     async def read(self, work: ModelCalls, document: Document, page: Element | None, found: dict[str, Any]) -> None:
         """Puts the page's `rows` into `found`, and for the first page its whole `data` and `evidence`."""
         whole = Extraction(work, document, self.schema)
@@ -62,8 +67,9 @@ class PagedList:
                 found |= {"data": whole.data, "evidence": whole.evidence}
         listing, document = whole.listing(self.lists[0][1]), whole.document
         shape = listing.shape
-        table = (await asyncio.to_thread(map_tables, document.blocks, shape))[0] if is_first or self._is_table else {}
-        self._is_table |= bool(table)
+        mapped = await asyncio.to_thread(map_tables, document, shape) if is_first or self._is_table else Mapped()
+        self._is_table |= bool(table := mapped.items)
+        work.doubts += mapped.doubts
         rows = [_as_row(Item(value, (at, 0), document.blocks[at].text, []), document) for at, value in table.items()]
         if not is_first and (rows := rows or await self._by_pattern(work, document, page)):
             found["rows"] = rows
@@ -115,13 +121,19 @@ class PagedList:
                 continue
             if value is not None:
                 rows.append(Row(value, element.text, element.links))
+                work.doubts += pattern.two_ways(element)
         return rows
 
     async def _ask(self, work: ModelCalls, document: Document, row: Element) -> Any:
-        blocks = [Block(line, links=tuple(it for it in row.links if it.label in line)) for line in row.lines]
+        blocks = [
+            Block(line, links=tuple(it for it in row.links if it.label in line), pictures=row.pictures)
+            for line in row.lines
+        ]
         header = [Block(block.text) for block in _headers(document) if row.tag == "tr"]
         path, node = self.lists[0]
-        listing = Listing(work, replace(document, blocks=[*header, *blocks]), ".".join(path) or "items", node)
+        listing = Listing(
+            work, replace(document, blocks=[*header, *blocks], declared=row.notation), ".".join(path) or "items", node
+        )
         await listing.read()
         return listing.items[0].value if listing.items else None
 

@@ -24,13 +24,16 @@ def read_pdf(data: bytes, url: str) -> Document:
     """Each page starts with a heading "Page N". Safe to call from any thread."""
     import pypdfium2
 
+    from kitfox_servers.reading import pdf_forms
+
     try:
         with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as pdf:
             title = pdf.get_metadata_value("Title")
+            pdf.init_forms()
             pages = []
             for page in pdf:
                 with closing(page), closing(page.get_textpage()) as text:
-                    pages.append(paragraphs(text.get_text_range()))
+                    pages.append(paragraphs(pdf_forms.with_values(pdf, page, text)))
     except pypdfium2.PdfiumError as error:
         if re.search("password|security", str(error), re.I):
             raise KitfoxError("This PDF is encrypted and needs a password. Look for an unprotected copy.") from error
@@ -48,12 +51,15 @@ def render(data: bytes, number: int) -> tuple[bytes, str, int]:
     """A page as a PNG, its text, and the count of pages."""
     import pypdfium2
 
+    from kitfox_servers.reading import pdf_forms
+
     with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as pdf:
+        pdf.init_forms()
         if not 1 <= number <= len(pdf):
             raise KitfoxError(f"This PDF has no page {number}. Its pages run from 1 to {len(pdf)}.")
         with closing(page := pdf[number - 1]), closing(page.get_textpage()) as text:
             page.render(scale=_LONG_SIDE / max(page.get_size())).to_pil().save(file := io.BytesIO(), "PNG")
-            return file.getvalue(), text.get_text_range(), len(pdf)
+            return file.getvalue(), pdf_forms.with_values(pdf, page, text), len(pdf)
 
 
 def paragraphs(text: str) -> list[str]:

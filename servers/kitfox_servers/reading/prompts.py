@@ -28,7 +28,7 @@ def _describe(name: str, node: Schema, indent: str = "") -> list[str]:
     if node.choices:
         hint = f" (one of: {', '.join(map(str, node.choices))})"
     elif node.is_link:
-        hint = " (the link's text)"
+        hint = " (the picture's text)" if node.is_picture else " (the link's text)"
     elif node.kind == "list":
         hint = " (list)"
     else:

@@ -22,7 +22,7 @@ from kitfox_servers.reading.schema import Schema
 from kitfox_servers.reading.summarize import Answer, Summary
 from kitfox_servers.toolkit import Reply
 
-_LISTS_KEPT = 8
+_LISTS_KEPT, _MOST_NAMED = 8, 3
 
 
 @dataclass
@@ -43,11 +43,12 @@ class Reader:
         self._lists: dict[str, PagedList] = {}
 
     async def extract(self, document: Document, schema: Schema) -> Reply:
-        job, work, note = await self._run(lambda work: Extraction(work, document, schema))
+        job, work, note = await self._run(document, lambda work: Extraction(work, document, schema))
         data = job.data
         result = {"data": data, "evidence": job.evidence, "coverage": asdict(work.coverage)}
-        if note:
-            result["note"] = f"{note} A null or a missing item may stand in a part that was not read."
+        note = note and f"{note} A null or a missing item may stand in a part that was not read."
+        if note := f"{note} {_doubts(work)}".strip():
+            result["note"] = note
         return Reply(json.dumps(result, ensure_ascii=False), _meta(document) | {"data": data}, _failed(work))
 
     async def collect(
@@ -58,12 +59,13 @@ class Reader:
         self._lists = dict(list(self._lists.items())[-_LISTS_KEPT:])
         found: dict[str, Any] = {"rows": [], "lists": len(paged.lists)}
         read = partial(paged.read_own_page, names=fields) if fields else paged.read
-        _, work, note = await self._run(lambda work: _PageOfList(partial(read, work, document, page, found)))
+        _, work, note = await self._run(document, lambda work: _PageOfList(partial(read, work, document, page, found)))
         found |= {"rows": list(map(asdict, found["rows"])), "coverage": asdict(work.coverage), "scrolls": bool(page)}
         for path, node in paged.lists[:1]:
             takes_more = bool(node.item and node.item.fields and not node.item.is_closed)
             found |= {"path": path, "most": node.most, "unique": node.unique, "takes_more": takes_more}
-        return Reply(note, _meta(document) | found, _failed(work) and not found["rows"])
+            found["takes_all"] = paged.is_copied or not (node.description or (node.item and node.item.description))
+        return Reply(f"{note} {_doubts(work)}".strip(), _meta(document) | found, _failed(work) and not found["rows"])
 
     async def summarize(self, document: Document, question: str = "") -> Reply:
         if not any(block.text.strip() for block in document.blocks):
@@ -71,7 +73,7 @@ class Reader:
         question = question.strip()
         job: Answer | Summary
         job, work, note = await self._run(
-            lambda work: Answer(work, document, question) if question else Summary(work, document)
+            document, lambda work: Answer(work, document, question) if question else Summary(work, document)
         )
         text, coverage = job.text, work.coverage
         if note:
@@ -86,7 +88,7 @@ class Reader:
             text += f"\n(Not on the page, so perhaps made up: {', '.join(added[:10])}.)"
         return Reply(text, _meta(document) | {"coverage": asdict(coverage)}, _failed(work))
 
-    async def _run(self, start: Callable[[ModelCalls], Job]) -> tuple[Job, ModelCalls, str]:
+    async def _run(self, document: Document, start: Callable[[ModelCalls], Job]) -> tuple[Job, ModelCalls, str]:
         """The job as far as it got, and a label if that is not all the way."""
         seconds = self._settings.reading.deadline_seconds
         deadline = asyncio.get_running_loop().time() + seconds
@@ -97,7 +99,7 @@ class Reader:
             host = self._settings.model.host
             raise KitfoxError(f"{host} did not answer in {seconds:g} seconds. `kitfox doctor` checks it.") from None
         work = ModelCalls(self._model, window, self._settings.chunking, self._replies)
-        job, coverage, notes = start(work), work.coverage, []
+        job, coverage, notes = start(work), work.coverage, list(document.flaws[:_MOST_NAMED])
         try:
             async with asyncio.timeout_at(deadline):
                 await job.run()
@@ -112,6 +114,13 @@ class Reader:
                 "Repeat the call to retry them, or use read_tab with a query."
             )
         return job, work, f"Partial result: {' '.join(notes)}" if notes else ""
+
+
+def _doubts(work: ModelCalls) -> str:
+    if not (doubts := list(dict.fromkeys(work.doubts))):
+        return ""
+    more = f" So can {len(doubts) - _MOST_NAMED} more." if doubts[_MOST_NAMED:] else ""
+    return f"{' '.join(doubts[:_MOST_NAMED])}{more} Check that, or ask for the field as a string."
 
 
 def _added(summary: str, document: Document) -> list[str]:

@@ -5,11 +5,12 @@ import re
 from collections import Counter
 from itertools import chain
 
+from kitfox_core import numbers
 from kitfox_core.terms import UNSPACED, Query, fold, function_words, language_of, plain
 from kitfox_servers.reading.document import Document
 from kitfox_servers.reading.evidence import overlap
 from kitfox_servers.reading.model_calls import ModelCalls
-from kitfox_servers.reading.values import numbers, says_nothing
+from kitfox_servers.reading.values import says_nothing
 
 _FEW_TERMS = 3  # a field's bare name is often not on the page: a price needs no word "price"
 _NAME = re.compile(r"(?<=[a-z,] )(?:[A-Z]\w+|\w+_\w+)", re.A)
@@ -94,7 +95,7 @@ class Relevance:
         added = " ".join(word for word in value.split() if _bare(word) not in asked)
         if not added and not re.search(r"\bor\b", self._wanted):
             return True
-        if _WANTS_NUMBER.search(self._wanted) and value.isascii() and not any(numbers(added)):
+        if _WANTS_NUMBER.search(self._wanted) and value.isascii() and not any(numbers.find(added)):
             return not _AMOUNT_IN_WORDS.search(added)
         if _WANTS_NAME.search(self._wanted) and added.isascii() and not re.search(r"[A-Z@]|\b(the|any|all)", added):
             return True

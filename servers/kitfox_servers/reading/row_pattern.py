@@ -6,6 +6,7 @@ from functools import reduce
 from operator import getitem
 from typing import Any
 
+from kitfox_core.text import shorten
 from kitfox_servers.reading import field_rules
 from kitfox_servers.reading.elements import TEXT, Element
 from kitfox_servers.reading.schema import Schema
@@ -24,7 +25,8 @@ def holds(row: Element, item: Any, shape: Schema) -> bool:
     values = [value_at(item, path) for path, field in shape.leaves() if field.kind == "value" and not field.is_judged]
     values = sorted((it for it in values if it is not None), key=lambda it: not isinstance(it, str))
     return bool(values) and all(
-        field_rules.spans(row.text, value) or any(link.url == value for link in row.links) for value in values
+        field_rules.spans(row.text, value, row.notation) or any(it.href == value for it in row.walk())
+        for value in values
     )
 
 
@@ -81,6 +83,10 @@ class RowPattern:
 
     def rows(self, page: Element) -> list[Element]:
         return [it for it in page.walk() if it.parent and (it.parent.path, it.tag) in self._homes and it.text]
+
+    def two_ways(self, row: Element) -> list[str]:
+        found = (rule.two_ways(row) for rule in self._rules.values() if isinstance(rule, field_rules.Copied))
+        return [f"In “{shorten(row.text, 60)}”: {it}" for it in found if it]
 
     def read(self, row: Element) -> tuple[Any, str]:
         """The item or None, and if the model should have a look, a key that is the same for like cases."""

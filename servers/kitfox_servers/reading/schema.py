@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 from urllib.parse import unquote
 
@@ -17,7 +18,8 @@ _ALIASES = {"str": "string", "text": "string", "int": "integer", "float": "numbe
 _LIMITS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength")
 _CLOSING = ("additionalProperties", "unevaluatedProperties", "propertyNames", "maxProperties")
 _SEAM = re.compile(r"_+|(?<=[a-z])(?=[A-Z])")
-_LINK = re.compile(r"(?!.*\b(?:image|img|photo|picture|thumbnail|logo|icon))(?:.*\b)?(?:url|uri|link|href|website)s?")
+_LINK = re.compile(r"(?:.*\b)?(?:url|uri|link|href|website|src)s?")
+_PICTURE = re.compile(r"\b(?:image|img|photo|picture|thumbnail|thumb|logo|icon|avatar)s?\b")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +43,22 @@ class Schema:
     def words(self) -> str:
         return _SEAM.sub(" ", self.name).strip()
 
-    @property
+    @cached_property
     def is_link(self) -> bool:
-        named = self.format in ("uri", "url", "uri-reference", "iri") or _LINK.fullmatch(self.words.lower())
-        return bool(named) and "string" in self.types and not self.choices
+        """It asks for an address: a link's, or a picture's."""
+        words = self.words.lower()
+        is_named = self.format in ("uri", "url", "uri-reference", "iri") or _LINK.fullmatch(words)
+        is_named = is_named or re.fullmatch(rf"(?:.* )?{_PICTURE.pattern}", words)
+        is_described = re.match(r"(?i)(the )?(\S+ ){0,2}(url|link to)\b", self.description)
+        return bool(is_named or is_described) and "string" in self.types and not self.choices
+
+    @cached_property
+    def is_picture(self) -> bool:
+        return self.is_link and bool(_PICTURE.search(f"{self.words} {self.description}".lower()))
+
+    @property
+    def is_date(self) -> bool:
+        return self.format == "date" and "string" in self.types
 
     @property
     def is_judged(self) -> bool:
@@ -58,10 +72,14 @@ class Schema:
         for name, node in self.fields.items():
             yield from node.leaves((*path, name))
 
-    def allows(self, value: object) -> bool:
+    @cached_property
+    def allows(self) -> Callable[[Any], bool]:
         from jsonschema import Draft202012Validator
 
-        return Draft202012Validator(self.rules).is_valid(value)
+        options = self.rules.get("anyOf", [])
+        if len(options) == 1 and options[0].keys() == {"type"}:  # many times quicker
+            return lambda value: Draft202012Validator.TYPE_CHECKER.is_type(value, options[0]["type"])
+        return Draft202012Validator(self.rules).is_valid
 
 
 def _refuse(problem: str) -> KitfoxError:
@@ -101,7 +119,13 @@ def _is_json_schema(raw: object) -> bool:
     if raw.keys() & {"$schema", "$ref", "properties", "anyOf", "oneOf", "allOf", "enum", "const"}:
         return True
     keywords = {"type", "description", "title", "format", "pattern", "default", "nullable", "items", *_LIMITS}
-    return raw.get("type") in ("object", "array") or ("type" in raw and raw.keys() <= keywords)
+    kind = _type_named(raw.get("type"))
+    is_list = kind == "array" and ("items" in raw or raw["type"] == "array")  # else a field "type" that takes a list
+    return kind == "object" or is_list or ("type" in raw and raw.keys() <= keywords)
+
+
+def _type_named(given: object) -> str:
+    return _ALIASES.get(name := str(given).strip().lower(), name)
 
 
 def _from_example(raw: object) -> object:
@@ -115,7 +139,7 @@ def _from_example(raw: object) -> object:
             return {"type": "array", "items": {"type": "object", "properties": {name: {} for name in raw}}}
         return {"type": "array", "items": _from_example(raw[0]) if raw else {}}
     if isinstance(raw, str):
-        kind = _ALIASES.get(raw.lower(), raw.lower())
+        kind = _type_named(raw)
         return {"type": kind} if kind in (*_SCALARS, "array") else {"description": raw}
     return {} if raw is None else {"type": "boolean" if isinstance(raw, bool) else "number"}
 
@@ -214,7 +238,7 @@ def _typed(spec: dict[str, Any], name: str) -> list[dict[str, Any]]:
         spec = spec | {"enum": [choice for choice in spec["enum"] if type(choice) in names]}
         implied = list(dict.fromkeys(names[type(choice)] for choice in spec["enum"])) or ["null"]
     given = spec.get("type", implied)
-    types = [_ALIASES.get(str(kind), kind) for kind in (given if isinstance(given, list) else [given])]
+    types = [_type_named(kind) for kind in (given if isinstance(given, list) else [given])]
     if not types or any(kind not in _TYPES for kind in types):
         raise _refuse(f"has the unknown type {shorten(str(given), 40)}{_at(name)}")
     return [spec | {"type": kind} for kind in types]

@@ -1,12 +1,13 @@
 """Extracts single values: best passages first, until each has a quote or the page has been read."""
 
 import asyncio
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from kitfox_core.terms import plain
 from kitfox_servers.reading.chunks import Chunk, Chunker
-from kitfox_servers.reading.document import Block, Document
+from kitfox_servers.reading.document import Block, Document, Link
 from kitfox_servers.reading.evidence import Finder, Occurrence, overlap
 from kitfox_servers.reading.model_calls import ModelCalls, Unusable
 from kitfox_servers.reading.prompts import quote_prompt, reply_format, values_prompt
@@ -24,6 +25,14 @@ _ABSENT = object()
 def _wanted(key: str, field: Schema) -> str:
     words = " ".join([*key.split(".")[:-1], field.words]) if key != field.name else field.words
     return f"{words}: {field.description}" if words and field.description else words or field.description
+
+
+def _main_picture(document: Document, field: Schema) -> Link | None:
+    """The one that the field names, as "logo" does, or else the first outside the navigation."""
+    pictures = [(it, block.navigation) for block in document.blocks for it in block.pictures if field.allows(it.url)]
+    noun = re.search("logo|icon|avatar", field.name.lower())
+    fitting = (it for it, is_aside in pictures if (noun[0] in f"{it.label} {it.url}".lower() if noun else not is_aside))
+    return next(fitting, None)
 
 
 def _lookup(reply: dict[str, Any], key: str) -> object:
@@ -49,6 +58,9 @@ class SingleValues:
             own_address = plain(key) in ("url", "page url", "source url") and not field.description
             if own_address and field.is_link and field.allows(document.url):
                 self.found[key] = document.url, document.title
+                del self._open[key]
+            elif field.is_picture and not field.description and (main := _main_picture(document, field)):
+                self.found[key] = main.url, main.label or document.title
                 del self._open[key]
 
     async def plan(self) -> None:
@@ -79,7 +91,7 @@ class SingleValues:
         formats = {key: reply_format(field) for key, field in self._open.items()}
         prompt = values_prompt(self._open, chunk.text)
         values = await self._work.ask_json(prompt, formats, self._reply_tokens(), self._check)
-        finder = Finder(chunk)
+        finder = Finder(chunk, self._document.notation)
         for key, value in values.items():
             spot = await self._support(value, key, chunk, finder) if value != "" else None
             is_off_page = not spot and (value == "" or not finder.find(value, self._open[key]))
@@ -87,6 +99,7 @@ class SingleValues:
                 spot = await self._support(chosen, key, chunk, finder)
             if spot:
                 self.found[key] = value if self._open[key].is_judged else spot.value, spot.quote
+                self._work.doubts += [f"{key}: {spot.doubt}"] if spot.doubt else []
                 del self._open[key]
 
     def _check(self, reply: Any) -> dict[str, Scalar]:
@@ -112,7 +125,7 @@ class SingleValues:
         if not spots:
             return None
         need = self._needs[key]
-        best = max(spots, key=lambda it: (need.share(finder.surroundings(it)), need.share(it.quote)))
+        best = max(spots, key=lambda it: (need.share(finder.surroundings(it)), need.share(it.quote), it.value == value))
         text = finder.surroundings(best)
         if not (field.is_judged or field.is_link) and need.rules_out(str(best.value), chunk.text):
             return None

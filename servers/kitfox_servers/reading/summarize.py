@@ -3,6 +3,7 @@
 import asyncio
 import re
 
+from kitfox_core import numbers
 from kitfox_core.model import Completion, Message, Request
 from kitfox_core.tokens import count, truncate
 from kitfox_servers.reading.chunks import Chunk, Chunker
@@ -10,7 +11,7 @@ from kitfox_servers.reading.document import Document
 from kitfox_servers.reading.evidence import Finder, overlap
 from kitfox_servers.reading.model_calls import ModelCalls, Unusable
 from kitfox_servers.reading.relevance import Relevance
-from kitfox_servers.reading.values import numbers, says_nothing
+from kitfox_servers.reading.values import says_nothing
 
 _NOTE, _SUMMARY = 120, 300  # the most tokens for a part's summary and for the page's
 _FIRST_EXCERPT = 400
@@ -142,11 +143,9 @@ class Answer:
     def _stands_in(self, answer: str, text: str) -> bool:
         """All its figures and half of its other words must come from the text or the question."""
         answer = re.sub(r"(?im)^\s*\d+[.)]\s|^(?:yes|no)\b", "", answer)
-        known = {value for _, readings in numbers(f"{text}\n{self._question}") for value in readings}
-        figures = [
-            (span, readings) for span, readings in numbers(answer) if answer[span.start : span.stop][-1].isdigit()
-        ]
-        if any(known.isdisjoint(readings) for _, readings in figures):
+        known = {it for number in numbers.find(f"{text}\n{self._question}") for it in (*number.readings, *number.slips)}
+        figures = [number for number in numbers.find(answer) if answer[number.span.start].isdigit()]
+        if any(known.isdisjoint(number.readings) for number in figures):
             return False
         words = re.sub(r"\d+", " ", answer)
         return overlap(words, text, besides=self._question) >= (0.25 if figures else 0.5)

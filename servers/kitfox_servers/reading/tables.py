@@ -1,17 +1,19 @@
 """Maps a table's rows to items by code, where its column names match the wanted fields."""
 
+import dataclasses
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+from kitfox_core.notation import Notation
 from kitfox_core.terms import plain
-from kitfox_servers.reading.document import Block
+from kitfox_core.text import shorten
+from kitfox_servers.reading.document import Block, Document
 from kitfox_servers.reading.evidence import overlap
 from kitfox_servers.reading.schema import Schema
-from kitfox_servers.reading.values import Scalar, convert
-
-_DECIMAL_COMMA = re.compile(r"\d,\d{1,2}(?![\d,])|\d\.\d{3}[.,]\d")
+from kitfox_servers.reading.values import Cell, convert, two_ways
 
 
 def _likeness(field: Schema, column: str) -> float:
@@ -37,52 +39,67 @@ def _columns(fields: dict[str, Schema], names: Sequence[str]) -> dict[str, int]:
     return columns if not missing or len(columns) == len(names) > 1 else {}
 
 
-def _link(row: Block, cell: str) -> str | None:
-    inside = [link.url for link in row.links if link.label and link.label in cell]
-    if inside:
+def _address(field: Schema, row: Block, cell: str | None) -> str | None:
+    """Of the link or picture in the cell, or with no column for the field, in the row."""
+    links = row.pictures if field.is_picture else row.links
+    if inside := [link.url for link in links if link.label and link.label in (cell or "")]:
         return inside[0]
-    return cell if re.fullmatch(r"\S+\.\S+", cell) else None
+    if cell and re.fullmatch(r"\S+\.\S+", cell):
+        return cell
+    return links[0].url if links and (cell is None or field.is_picture) else None
 
 
-def map_tables(blocks: Sequence[Block], item: Schema) -> tuple[dict[int, Any], set[int]]:
-    """The items by the index of their row, and all the blocks that this accounts for."""
-    fields = item.fields or {item.name: item}
-    items: dict[int, Any] = {}
-    used: set[int] = set()
+@dataclass
+class Mapped:
+    items: dict[int, Any] = dataclasses.field(default_factory=dict)  # by the index of their row
+    used: set[int] = dataclasses.field(default_factory=set)  # all the blocks that they account for
+    doubts: list[str] = dataclasses.field(default_factory=list)  # each names a cell that can be read two ways
+
+
+def _column(field: Schema, rows: Sequence[Block], at: int | None, notation: Notation) -> Iterator[tuple[Any, str]]:
+    """Each row's value, and the doubt about it."""
+    texts = [None if at is None else row.cells[at] for row in rows]
+    if field.is_link:
+        yield from ((convert(_address(field, row, text), field), "") for row, text in zip(rows, texts, strict=True))
+        return
+    filled, is_text = [text for text in texts if text], "string" in field.types
+    if not is_text:
+        notation = notation.in_column(filled, (cell for row in rows for cell in row.cells))
+    are_counts = not is_text and len(filled) > 1 and all(re.fullmatch(r"\([\d,]+\)", text) for text in filled)
+    for text in texts:
+        value = convert(cell := Cell(text or "", notation), field)
+        is_plain = value is None or (is_text and not field.is_date)
+        yield value, "" if is_plain else two_ways(cell.text, value) if are_counts else cell.doubt(field)
+
+
+def map_tables(document: Document, item: Schema) -> Mapped:
+    blocks, fields, mapped = document.blocks, item.fields or {item.name: item}, Mapped()
     if any(field.kind != "value" for field in fields.values()):
-        return items, used
+        return mapped
     tables: dict[int, list[int]] = defaultdict(list)
     for index, block in enumerate(blocks):
         if block.table and block.cells:
             tables[block.table].append(index)
-    for rows in tables.values():
-        heads = [at for at in rows[:3] if blocks[at].header] or rows[:1]
+    for indices in tables.values():
+        heads = [at for at in indices[:3] if blocks[at].header] or indices[:1]
         head, columns = max(((at, _columns(fields, blocks[at].cells)) for at in heads), key=lambda pair: len(pair[1]))
         names = blocks[head].cells
-        body = [at for at in rows if at > head and len(blocks[at].cells) == len(names)]
+        body = [at for at in indices if at > head and len(blocks[at].cells) == len(names)]
         if not columns or not body:
             continue
-        comma = {key: any(_DECIMAL_COMMA.search(blocks[at].cells[c]) for at in body) for key, c in columns.items()}
-        found: dict[int, dict[str, Scalar | None]] = {}
-        for at in body:
-            row = blocks[at]
-            if row.cells != names and at not in heads:
-                cells = {key: row.cells[column] for key, column in columns.items()}
-                found[at] = {
-                    key: _value(field, row, cells.get(key), comma.get(key, False)) for key, field in fields.items()
-                }
-        if any(fields[key].is_judged and all(it[key] is None for it in found.values()) for key in columns):
+        rows = {at: blocks[at] for at in body if blocks[at].cells != names and at not in heads}
+        read = {
+            key: [*_column(it, [*rows.values()], columns.get(key), document.notation)] for key, it in fields.items()
+        }
+        if any(fields[key].is_judged and all(value is None for value, _ in read[key]) for key in columns):
             continue  # the column words it in its own way, which takes a model
-        used |= {*heads, *body}
-        for at, values in found.items():
+        mapped.used |= {*heads, *body}
+        for number, (at, row) in enumerate(rows.items()):
+            values = {key: column[number][0] for key, column in read.items()}
             if any(value is not None for value in values.values()):
-                items[at] = values if item.fields else values[item.name]
-    return items, used
-
-
-def _value(field: Schema, row: Block, cell: str | None, decimal_comma: bool) -> Scalar | None:
-    if not field.is_link:
-        return convert(cell, field, decimal_comma)
-    if cell is not None:
-        return convert(_link(row, cell), field)
-    return convert(row.links[0].url, field) if row.links else None
+                mapped.items[at] = values if item.fields else values[item.name]
+            for key, doubt in ((key, column[number][1]) for key, column in read.items() if column[number][1]):
+                mapped.doubts.append(
+                    f'Row {number + 1} ({shorten(row.text, 30)}), column "{names[columns[key]]}": {doubt}'
+                )
+    return mapped

@@ -1,28 +1,18 @@
-"""Reads numbers as pages write them, and gives a model's or a cell's value the type that its field wants."""
+"""Gives a model's or a cell's value the type that its field wants."""
 
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
+from kitfox_core import dates, numbers
+from kitfox_core.notation import Notation
 from kitfox_core.terms import plain
+from kitfox_core.text import shorten
 from kitfox_servers.reading.schema import Schema
 
 Scalar = str | int | float | bool
 
-_ONES = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_SPELT = {word: value for value, word in enumerate(f"{_ONES} seventeen eighteen nineteen".split())}
-_SPELT |= {word: 20 + 10 * place for place, word in enumerate(_TENS.split())}
-_SCALES = {"hundred": 1e2, "thousand": 1e3, "k": 1e3, "million": 1e6, "billion": 1e9, "万": 1e4, "億": 1e8, "亿": 1e8}
-_NUMBER = re.compile(
-    r"(?P<sign>(?<![\w)%])[-−][$€£¥]?)?"
-    r"(?P<digits>\d{1,3}(?:[ \u00a0\u202f'’]\d{3})+(?:[.,]\d+)?(?!\d)"
-    r"|\d+(?:[.,]\d+)*(?:e[-+]?\d{1,2}\b)?|(?<![\w.])\.\d+)"
-    r"(?:(?: ?[×x·] ?(?P<ten>10))?\^\(?(?P<power>[-−+]?\d{1,2})\b\)?|\[note [^\]]*\])?"
-    rf"(?: ?(?P<scale>{'|'.join(_SCALES)})(?![a-z]))?"
-    rf"|\b(?P<word>{'|'.join(_SPELT)})(?:-(?P<unit>{'|'.join(_ONES.split()[1:10])}))?\b",
-    re.I,
-)
 _NOTHING = re.compile(
     r"|n ?a|null|nil|none|unknown|unspecified|undefined|tb[ad]|no (?:answer|information|data|mention)\b.*"
     r"|not (?:found|stated|given|specified|mentioned|provided|available|applicable|listed|known)(?: in .*| on .*)?"
@@ -30,45 +20,6 @@ _NOTHING = re.compile(
 )
 _TRUTH = {"true": True, "yes": True, "y": True, "✓": True, "✔": True, "✅": True}
 _TRUTH |= {"false": False, "no": False, "n": False, "✗": False, "✘": False, "❌": False}
-
-
-def _readings(digits: str) -> list[int | float]:
-    """`1,234` and `1.234` each have two readings. The English one comes first."""
-    digits = re.sub(r"[\s'’]", "", digits)
-    readings: list[int | float] = []
-    for group, point in (",.", ".,"):
-        whole, _, fraction = digits.partition(point)
-        grouped = re.fullmatch(rf"[1-9]\d{{0,2}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}}", whole)
-        if len(digits) <= 40 and (grouped or group not in whole) and not re.search("[.,]", fraction):
-            whole = whole.replace(group, "")
-            readings.append(
-                int(whole) if whole.isdigit() and not fraction else float(whole + "." * bool(fraction) + fraction)
-            )
-    return list(dict.fromkeys(readings))
-
-
-def _raised(readings: list[int | float], power: int, times_ten: bool) -> list[int | float]:
-    """`10^6` and `2^10` are powers. On any other number, a raised digit is more often a footnote's mark."""
-    if times_ten:
-        return [value * 10**power for value in readings]
-    powers = [value**power for value in readings if 0 < abs(value) < 100]
-    return powers + readings if readings[:1] in ([2], [10]) else readings + powers
-
-
-def numbers(text: str) -> Iterator[tuple[range, list[int | float]]]:
-    """Each number in a text: where it stands, and what it can mean."""
-    for match in _NUMBER.finditer(text):
-        readings: list[int | float]
-        if match["word"]:
-            readings = [_SPELT.get(match["word"].lower(), 0) + _SPELT.get((match["unit"] or "").lower(), 0)]
-        else:
-            readings = [-value if match["sign"] else value for value in _readings(match["digits"])]
-            if match["power"]:
-                readings = _raised(readings, int(match["power"].replace("−", "-")), bool(match["ten"]))
-            if scale := _SCALES.get((match["scale"] or "").lower()):
-                readings = [round(value * scale, 6) for value in readings] + readings
-        if readings:
-            yield range(*match.span()), readings
 
 
 def figures(text: str) -> list[str]:
@@ -83,29 +34,54 @@ def says_nothing(text: str) -> bool:
     return bool(_NOTHING.fullmatch(words)) if words else not text.strip(" \n-–—?.…")
 
 
-def convert(value: object, field: Schema, decimal_comma: bool = False) -> Scalar | None:
+@dataclass(frozen=True)
+class Cell:
+    """Text that code copies, as opposed to a model's reply: "unknown" in it is a value like any other."""
+
+    text: str
+    notation: Notation
+
+    def doubt(self, field: Schema) -> str:
+        """Says so, if the field takes it for a number or a date that can be read two ways."""
+        value = convert(self, field)
+        if field.is_date:
+            is_doubtful = len(dates.readings(self.text, self.notation)) > 1
+        else:
+            number = None if isinstance(value, str | bool | None) else numbers.in_cell(self.text, self.notation)
+            is_doubtful = bool(number and number.is_doubtful)
+        return two_ways(self.text, value) if is_doubtful else ""
+
+
+def two_ways(written: str, value: object) -> str:
+    return f'"{shorten(written, 40)}" can be read two ways, and was taken as {value}.'
+
+
+def _candidates(value: Scalar, text: str, field: Schema, notation: Notation | None) -> Iterator[Scalar]:
+    if notation and field.is_date:
+        yield from map(str, dates.readings(text, notation))
+    yield text if isinstance(value, str) else value
+    if isinstance(value, str) and (number := numbers.in_cell(text, notation)):
+        yield from map(numbers.native, number.readings)
+    if text.lower() in _TRUTH:
+        yield _TRUTH[text.lower()]
+    if not isinstance(value, bool):
+        yield text
+
+
+def convert(value: object, field: Schema) -> Scalar | None:
     """The value in the field's type, or None if it is no value or the schema rules it out."""
+    value, notation = (value.text, value.notation) if isinstance(value, Cell) else (value, None)
     if not isinstance(value, Scalar) or (isinstance(value, float) and not math.isfinite(value)):
         return None
     text = str(value).strip()
-    if re.fullmatch(r"#[A-Z/\d]+[!?]", text):  # a spreadsheet's error, such as #DIV/0!
+    if not text or re.fullmatch(r"#[A-Z/\d]+[!?]", text):  # a spreadsheet's error, such as #DIV/0!
         return None
     if field.choices:
         same = [it for it in field.choices if it == value or str(it) == text]
         same = same or [it for it in field.choices if plain(str(it)) == plain(text) != ""]
         if same or "string" in field.types:
             return same[0] if same else None
-    if says_nothing(text) and text != "None":  # spelt so, it is a value in many a manual
+    if not notation and says_nothing(text) and text != "None":  # spelt so, it is a value in many a manual
         return None
-    candidates: list[Scalar] = [text if isinstance(value, str) else value]
-    if isinstance(value, str) and (found := next(numbers(text.replace("．", ".")), None)):
-        readings = found[1]
-        candidates += readings[::-1] if decimal_comma and re.search(r"\d[.,]\d", text) else readings
-    if text.lower() in _TRUTH:
-        candidates.append(_TRUTH[text.lower()])
-    if not isinstance(value, bool):
-        candidates.append(text)
-    for candidate in candidates:
-        if field.allows(candidate):
-            return int(candidate) if isinstance(candidate, float) and candidate.is_integer() else candidate
-    return None
+    found = next(filter(field.allows, _candidates(value, text, field, notation)), None)
+    return int(found) if isinstance(found, float) and found.is_integer() else found

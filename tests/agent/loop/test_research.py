@@ -96,7 +96,28 @@ def test_figures_are_read_however_they_are_written():
         for text in (english, english.replace(",", " "), english.translate({44: ".", 46: ","}), f"{value:.2f}"):
             assert [(it.value, it.unit) for it in arithmetic.figures(f"It is {text} kg.")] == [(value, "kg")], text
     assert arithmetic.figures("$2.5 million")[0].value == 2_500_000
-    assert arithmetic.compute("sum", arithmetic.figures("5 euros and $7")) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "working"),
+    [
+        ("2 km and 3 miles", "2 + 4.83 = 6.83 km"),
+        ("1 GB and 500 MB", "1 + 0.5 = 1.5 GB"),
+        ("€5k and 7 euros", "5000 + 7 = 5007 €"),
+        ("5 euros and $7", None),
+        ("5 crates and 7 pallets", None),
+        ("5 and 7 km", None),
+    ],
+)
+def test_units_are_converted_or_left_side_by_side(text, working):
+    assert (arithmetic.compute("sum", arithmetic.figures(text)) or [None])[-1] == working
+
+
+async def test_dates_are_compared_as_dates(ask):
+    pages = {"Orta": "Orta opened on 9 March 2020.", "Iseo": "Iseo opened on 10 February 2020."}
+    plan = {"items": ["Orta", "Iseo"], "attribute": "date opened"}
+    answer = await ask("Which opened first?", pages, plan, "least or earliest", r"on (\d+ \w+ \d+)")
+    assert answer.proof["computed"].startswith("Iseo")
 
 
 async def test_a_number_that_the_page_spells_out_is_found_and_added(ask, model):

@@ -198,3 +198,42 @@ async def test_a_models_own_extraction_goes_on_through_all_pages(collector, mode
     model.replies = [call(tool, schema=LIST, **({"url": url} if tool == "extract" else {})), "Done."]
     answer = await collect(await collector("native"), url, schema=None)
     assert (answer.outcome, plain(answer.data)) == ("done", products(8))
+
+
+def kettles(page, onward=True, above=""):
+    cells = "".join(f"<tr><td>Kettle {page}-{at}<td>{100 * page + at}</tr>" for at in range(3))
+    link = f"<a href=?page={page + 1}>Next</a>" if onward else ""
+    return f"<title>Shop</title>{above}<table><tr><th>Name<th>Price</tr>{cells}</table>{link}"
+
+
+@pytest.mark.parametrize(
+    ("second", "count", "why"),
+    [
+        ("<title>Sign in</title><h1>Your session has expired</h1>", 3, "Your session has expired"),
+        (kettles(1), 3, "no new rows"),
+        (Page(kettles(2).partition("2</tr>")[0], headers={"Content-Length": "9000"}), 5, "broke off"),
+        (kettles(2, onward=False), 6, "there are 9"),
+    ],
+    ids=["login", "repeat", "cut off", "total"],
+)
+async def test_a_list_that_ends_early_says_so(collector, site, second, count, why):
+    url = site.add("/", lambda seen: second if seen.query else kettles(1, above="<p>Showing 1–3 of 9"))
+    answer = await collect(await collector(), url)
+    assert (answer.outcome, len(answer.data)) == ("unfinished", count) and why in answer.warnings[0]
+
+
+async def test_rows_that_share_a_link_are_all_kept(collector, site):
+    cells = "".join(f"<tr><td>{n}<td><a href=/ann>Ann</a><td>20" for n in (1, 2, 2))
+    answer = await collect(await collector(), site.add("/", f"<table><tr><th>No<th>Name<th>Price{cells}</table>"))
+    assert (answer.outcome, answer.data) == ("done", [{"name": "Ann", "price": 20}] * 3)
+
+
+async def test_each_row_gets_its_pictures_address_on_every_page(collector, site):
+    def page(seen):
+        numbers, onward = (range(4, 8), "") if seen.query else (range(4), "<a rel=next href=?page=2>Next</a>")
+        cards = (rows([n]).replace("<h3>", f"<img loading=lazy data-src=/{n}.png><h3>") for n in numbers)
+        return f"<div>{''.join(cards)}</div>{onward}"
+
+    schema = {"type": "array", "items": {"properties": ITEM["properties"] | {"image_url": {"type": "string"}}}}
+    answer = await collect(await collector(), site.add("/", page), schema)
+    assert [it["image_url"] for it in answer.data] == [f"{site.url}/{n}.png" for n in range(8)]

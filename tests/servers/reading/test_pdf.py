@@ -47,3 +47,16 @@ def test_a_broken_or_encrypted_pdf_is_an_error():
     lock = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'ab' * 32}> /U <{'cd' * 32}> >> /ID [<00> <00>]"
     with pytest.raises(KitfoxError, match="password"):
         read_pdf(pdf(["Secret"], trailer=lock), "http://port.test/")
+
+
+def test_a_filled_form_has_its_values_beside_their_labels():
+    fields = [
+        "/FT /Tx /T (a) /V (Grey Petrel) /Rect [120 746 300 760]",
+        "/FT /Btn /T (b) /V /Yes /AS /Yes /AP << /N << /Yes 5 0 R >> >> /Rect [36 733 47 744]",
+        "/FT /Tx /T (c) /Ff 8192 /V (hunter2) /Rect [120 718 300 731]",
+    ]
+    data = pdf(["Boat:", "Insured", "Code:"]).replace(b"/Contents 5", b"/Annots [6 0 R 7 0 R 8 0 R] /Contents 5")
+    data = data.replace(b"/Catalog", b"/Catalog /AcroForm << /Fields [6 0 R 7 0 R 8 0 R] >>")
+    notes = "".join(f"{n} 0 obj\n<< /Subtype /Widget {it} >>\nendobj\n" for n, it in enumerate(fields, 6))
+    blocks = read_pdf(data.replace(b"trailer", f"{notes}trailer".encode()), "http://port.test/").blocks
+    assert [it.text for it in blocks[1:]] == ["Boat: Grey Petrel", "[x] Insured", "Code:"]

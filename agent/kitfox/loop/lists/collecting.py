@@ -76,7 +76,7 @@ async def collect_all(stepper: Stepper, ranker: Ranker, settings: Settings, sche
         return None
     rows = len(found.rows) or len(tables.table(data)) - 1
     proof = {"kind": "collect", "url": found.first["url"], "rows": rows, "pages": found.pages or 1}
-    warnings = [f"The list is not whole: it has {rows} rows so far. {' '.join(gaps[:5])}"] if gaps else []
+    warnings = [f"The list is not whole, or not sure: it has {rows} rows so far. {' '.join(gaps[:5])}"] if gaps else []
     return Answer(
         tables.as_markdown(data),
         "unfinished" if gaps else "done",
@@ -119,7 +119,8 @@ def from_last_call(context: Context) -> Answer | None:
     *_, call, result = [None, None, *context.stepper.conversation.records]
     if not (isinstance(call, Call) and isinstance(result, Result)) or result.error:
         return None
-    is_whole = "Partial result" not in result.seen
+    note = "" if result.data is None else json.loads(result.seen).get("note", "")
+    is_whole = "Partial result" not in result.seen and not note
     proof = {"kind": "collect" if result.data is not None else "summarize", "url": result.url}
     if call.tool in ("extract", "extract_tab") and any(any(row) for row in tables.table(result.data)[1:]):
         rows = len(tables.table(result.data)) - 1
@@ -128,7 +129,7 @@ def from_last_call(context: Context) -> Answer | None:
         text = result.seen
     else:
         return None
-    warnings = [] if is_whole else ["Not all of the page could be read."]
+    warnings = [] if is_whole else [note or "Not all of the page could be read."]
     outcome: Any = "done" if is_whole else "unfinished"
     return Answer(
         text,

@@ -26,6 +26,7 @@ class PacedTab:
         self._stepper, self._settings = stepper, settings
         self.id, self._second = stepper.state.tab_id, ""
         self.refusal: dict[str, Any] = {}  # of the last move's request for data, if that failed
+        self.is_loading = False  # a request that the last move began has no answer yet
         self.said, self.is_out_of_time = "", False  # `said` is the first line of the last move's reply
         self._moved, self._pace = time.monotonic(), settings.pace_seconds
         self._deadline = self._moved + settings.deadline_seconds
@@ -44,7 +45,7 @@ class PacedTab:
         if output.error:
             raise CutShort(output.text.partition("\n")[0])
         await self._stepper.leaks.note(Call("outline", {}), output)
-        self.refusal = output.meta.get("refusal") or {}
+        self.refusal, self.is_loading = output.meta.get("refusal") or {}, output.meta.get("is_loading", False)
         return Page.from_meta(output.meta)
 
     async def _call(self, tool: str, arguments: dict[str, str]) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 
 from kitfox.conversation.events import Progress
 from kitfox.loop.browser.stepper import Stepper
+from kitfox.loop.lists import totals
 from kitfox.loop.lists.pacing import CutShort, PacedTab
 from kitfox.loop.observe import pagers
 from kitfox.loop.page import Control, Page, steady
@@ -23,6 +24,7 @@ SOURCE = "source"
 _WHENCE = re.compile(r"(?<=[?&])(page|pos|position|ref|from|utm_\w+)=[^&]*&?")  # in a link, where it stood
 _DETAILS = ("details", "view", "view details", "more", "read more", "more information")
 _TRIAL_PAGES, _MOST_FAILURES, _MOST_WAYS, _SPARE_SCROLLS = 3, 3, 4, 10
+_SLOWEST_SECONDS = 45
 _LATE_SECONDS = 1.0  # a page may load more only some time after a scroll
 
 
@@ -36,7 +38,7 @@ class Row:
 
 def _key(row: dict[str, Any]) -> str:
     addresses = sorted({_WHENCE.sub("", link["url"]).rstrip("?&") for link in row["links"]})
-    return json.dumps([row["value"], addresses or row["text"]])
+    return json.dumps([row["value"], addresses, row["text"]])
 
 
 class WholeList:
@@ -48,6 +50,7 @@ class WholeList:
         self._seen: Counter[str] = Counter()
         self._last: dict[str, Any] = {}  # the reading of the last page that had new rows
         self._direction, self._duds = "bottom", set[str]()
+        self._way = ""  # the label of the control that last brought rows
         self.first: dict[str, Any] = {}  # the first page's reading
         self.rows: list[Row] = []
         self.pages, self.coverage = 0, Counter[str]()
@@ -72,15 +75,15 @@ class WholeList:
         if output.error:
             raise CutShort(output.text)
         self.coverage.update(output.meta["coverage"])
-        self.gaps += [f"Not all of {shorten(output.meta['url'], 100)} could be read. {output.text}"] * bool(output.text)
+        self.gaps += [f"{shorten(output.meta['url'], 100)}: {output.text}"] if output.text else []
         return output.meta
 
     def _new(self, reading: dict[str, Any]) -> list[Row]:
-        """Equal rows on one page stay apart, unless they link to the same place."""
+        """Equal rows on one page stay apart. One that an earlier page had comes once."""
         here, page, rows = Counter[str](), {"title": reading["title"], "url": reading["url"]}, []
         for row in reading["rows"]:
             here[key := _key(row)] += 1
-            if here[key] > self._seen[key] and not (row["links"] and self._seen[key]):
+            if here[key] > self._seen[key]:
                 self._seen[key] += 1
                 rows.append(Row(row["value"], row["links"], page))
         return rows
@@ -123,9 +126,12 @@ class WholeList:
         if self.first["rows"] and pagers.current(page) > 1 and (start := pagers.numbered(page).get(1)):
             page = await self._press(start, page)
             self.first["rows"], self.first["url"] = (reading := await self._read())["rows"], reading["url"]
-        following = page if self._take(self.first) else None
+        following, stated = page if self._take(self.first) else None, totals.stated(page, len(self.rows))
         while following and len(self.rows) != self.first["most"]:
             following = await self._by_control(following) or await self._by_scrolling()
+        is_all = self.rows and self.first.get("takes_all") and not self.first["unique"]
+        if is_all and len(self.rows) != self.first["most"] and len(self.rows) < min(stated, default=0):
+            raise CutShort(f"The page says that there are {min(stated)}.")
 
     async def _by_control(self, page: Page) -> Page | None:
         """The next page, with its rows taken. A control that brings no rows is not tried again."""
@@ -141,24 +147,45 @@ class WholeList:
             for tries in count():
                 after = await self._press(control, page)
                 if self._take(reading := await self._read()):
+                    self._way = control.label
                     return after
                 if not await self._tab.waits_out(tries):
                     break
             if later := await self._late(after):
                 return later
-            if pagers.by_number(page, number):
-                raise CutShort(f"Page {number + 1} ({shorten(reading['url'], 100)}) shows no new rows.")
+            is_next = control.is_next or control.label == self._way or control in pagers.by_address(page, [control])
+            has_left = after.url != page.url and (is_next or not control.ref)
+            if pagers.by_number(page, number) or (has_left and not self._ends_at(page, after)):
+                shown = shorten(after.heading or after.title, 60)
+                raise CutShort(f'Page {number + 1} ({shorten(reading["url"], 100)}, "{shown}") shows no new rows.')
             if self._tab.id == home and reading["url"] != page.url:
                 break
             self._tab.id = home
             self._duds.add(name)
         return None
 
+    def _ends_at(self, page: Page, after: Page) -> bool:
+        """Some lists always link on. Past their end comes the same page after a short one, or an empty table."""
+        is_same = (steady(after.title), steady(after.heading)) == (steady(page.title), steady(page.heading))
+        is_empty = any(it.is_header for it in after.lines) and not any(
+            " | " in it.text and not it.is_header for it in after.lines
+        )
+        leads_on = any(it.is_next or it.label == self._way for it in after.controls)
+        is_short = len(self._last["rows"]) < len(self.first["rows"])
+        return is_same and not after.errors and (is_short or (is_empty and not leads_on))
+
     async def _late(self, page: Page) -> Page | None:
         """The page, if rows come after all."""
-        await asyncio.sleep(_LATE_SECONDS)
-        if (later := await self._tab.look()).content != page.content and self._take(await self._read()):
-            return later
+        for waited in count(1):
+            was_loading = self._tab.is_loading
+            await asyncio.sleep(_LATE_SECONDS)
+            if (later := await self._tab.look()).content != page.content and self._take(await self._read()):
+                return later
+            if not (was_loading or self._tab.is_loading):
+                break
+            if waited * _LATE_SECONDS >= _SLOWEST_SECONDS:
+                raise CutShort(f"The request for more rows got no answer in {_SLOWEST_SECONDS} seconds.")
+            page = later
         if (status := self._tab.refusal.get("status", 200)) in (0, 403, 429) or status >= 500:
             raise CutShort(f"The request for more rows got {f'HTTP {status}' if status else 'no answer'}.")
         return None

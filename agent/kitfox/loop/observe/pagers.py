@@ -61,7 +61,7 @@ def by_number(page: Page, number: int) -> list[Control]:
     return [pager[number + 1]] if number + 1 in pager and (is_series or is_written) else []
 
 
-def _by_address(page: Page, controls: list[Control]) -> list[Control]:
+def by_address(page: Page, controls: list[Control]) -> list[Control]:
     """The link to this page's address with the next higher page number or offset."""
 
     def split(url: str) -> tuple[list[str], int]:
@@ -89,7 +89,7 @@ async def onward(ranker: Ranker, page: Page, number: int = 1) -> list[Control]:
         *by_number(page, current(page, number)),
         *(it for it in usable if _ARROW.fullmatch(it.label) or _ONWARD_CLASS.search(it.look)),
         *(it for score, it in near if score > 0.8),
-        *_by_address(page, usable),
+        *by_address(page, usable),
         *(it for it in usable if _DOUBLE_ARROW.fullmatch(it.label)),
     ]
     return list(dict.fromkeys(found))

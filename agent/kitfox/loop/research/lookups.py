@@ -17,11 +17,12 @@ from kitfox.loop.repair import as_text
 from kitfox.loop.research import notes, planning, prompts
 from kitfox.loop.research.notes import Lookup, Note
 from kitfox.loop.research.planning import Lookups
+from kitfox_core import dates
+from kitfox_core.notation import Notation
 from kitfox_core.terms import language_of
 from kitfox_core.unsupported_claims import unsupported
 
 _PAGES_A_SEARCH = 3
-_DATE = re.compile(r"\b\d{4}[-/]\d\d[-/]\d\d\b|\b\d\d?\.? [^\W\d]{3,} \d{4}\b|\b[^\W\d]{3,} \d\d?, \d{4}\b")
 _DISAGREE = {
     "english": "The sources disagree.",
     "german": "Die Quellen widersprechen sich.",
@@ -89,12 +90,14 @@ def _date(context: Context, note: Note) -> str:
     """As the search gave it, or else the date that the page has beside the note or in a short line."""
     url = note.passage.url
     lines = [line for it in context.library.passages([url]) for line in it.text.splitlines() if len(line) < 100]
-    found = (_DATE.search(text) for text in [*lines[:3], note.passage.text, *lines[-3:]])
+    found = (notes.DATE.search(text) for text in [*lines[:3], note.passage.text, *lines[-3:]])
     return context.library.dates.get(url) or next((it[0] for it in found if it), "undated")
 
 
 def _sizes(parts: Sequence[Note]) -> list[tuple[Decimal, ...]] | None:
     """What to compare by. Version 3.10 comes after 3.9."""
+    if all(days := [it.date for it in parts]):
+        return [(Decimal(it.toordinal()),) for it in days if it]
     versions = [re.search(r"\d+(?:\.\d+)+", it.value) for it in parts]
     if all(
         v and re.search(rf"(?i)\bv(ersi\w+)? ?{v[0]}", it.passage.text) for v, it in zip(versions, parts, strict=True)
@@ -132,14 +135,15 @@ async def _worded(context: Context, result: str, known: Sequence[Note], rivals: 
     reply = await context.asker.ask(prompts.wording(context.task, facts, result, language), _SENTENCE, 110)
     sentence = " ".join(as_text(reply.get("sentence")).split())
     numbers = {it.value for it in arithmetic.figures(result)}
-    said = {it.value for by_point in (False, True) for it in arithmetic.figures(sentence, by_point)}
+    own = Notation.named(language)
+    said = {it.value for notation in (None, own) for it in arithmetic.figures(sentence, notation)}
     needed = lexical.names(f"x {result}") if language != "english" else [result]
     has_result = numbers <= said if numbers else all(lexical.overlap(it, sentence) > 0.6 for it in needed)
     allowed = " ".join([context.task, result, *(it.value for it in known if not rivals)])
     strange = [
         it
         for it in unsupported(sentence, allowed)
-        if not (language != "english" and (it.isalpha() or {f.value for f in arithmetic.figures(it, True)} & numbers))
+        if not (language != "english" and (it.isalpha() or {f.value for f in arithmetic.figures(it, own)} & numbers))
     ]
     lead = sentence.casefold().partition(result.casefold())[0]
     is_turned = any(lexical.holds(lead, rival) for rival in rivals)
@@ -153,7 +157,7 @@ def _claim(note: Note, aside: str = "") -> Claim:
 def _disagreement(context: Context, found: Sequence[Sequence[Note]]) -> list[Claim]:
     claims = [Claim(_DISAGREE.get(language_of(context.task.split()), _DISAGREE["english"]))]
     for each in found:
-        for note in sorted(each, key=lambda it: _date(context, it).replace("undated", ""), reverse=True):
+        for note in sorted(each, key=lambda it: dates.readings(_date(context, it)[:30], it.notation), reverse=True):
             claims.append(_claim(note, f" ({note.passage.subject}, {_date(context, note)})" * (len(each) > 1)))
     return claims
 

@@ -1,5 +1,6 @@
 """Takes a note for one small question: the model copies a value from a few passages, and code finds where it stands."""
 
+import datetime
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,10 +11,16 @@ from kitfox.loop.passages import Library, Passage
 from kitfox.loop.proof import answer as answering
 from kitfox.loop.repair import as_text
 from kitfox.loop.research import prompts, support
+from kitfox_core import dates
+from kitfox_core.notation import Notation
 from kitfox_core.terms import language_of
 
 _TOKENS, _RIVALS = 280, 2
 _RIVAL_SHARE = 0.7
+DATE = re.compile(
+    r"\b\d{4}[-/]\d\d[-/]\d\d\b|\b\d\d?[./]\d\d?[./]\d{4}\b"
+    r"|\b\d\d?(?:\.|st|nd|rd|th|er| de)? [^\W\d]{3,}\.?(?: de)? \d{4}\b|\b[^\W\d]{3,}\.? \d\d?(?:st|nd|rd|th)?, \d{4}\b"
+)
 _SCHEMA = schemas.form(answer=schemas.text(160), stated=schemas.YES_OR_NO)
 
 
@@ -29,22 +36,34 @@ class Note:
     item: str = ""  # of those that are compared or added
 
     @property
+    def notation(self) -> Notation:
+        return Notation.named(language_of(self.passage.text.split()))
+
+    @property
+    def date(self) -> datetime.date | None:
+        """If it has a day, and only one reading."""
+        found = DATE.search(self.value)
+        return days[0] if found and len(days := dates.readings(found[0], self.notation)) == 1 else None
+
+    @property
     def figure(self) -> arithmetic.Figure | None:
         """The value's one number that is not from the question. Of a date, that is the year."""
-        by_point = language_of(self.passage.text.split()) != "english"
+        notation = self.notation.in_column([self.passage.text])
         asked = {it.value for it in arithmetic.figures(self.question)}
-        found = arithmetic.figures(self.value, by_point) or arithmetic.figures(arithmetic.in_digits(self.value))
+        found = arithmetic.figures(self.value, notation) or arithmetic.figures(arithmetic.in_digits(self.value))
         own = [it for it in found if it.value not in asked] or found
         own = own if len(own) == 1 else [it for it in own if re.fullmatch(r"[12]\d{3}", it.written)]
         if len(own) != 1:
             return None
         on_page = [
-            it for it in arithmetic.figures(self.passage.text, by_point) if it.written.startswith(own[0].written)
+            it for it in arithmetic.figures(self.passage.text, notation) if it.written.startswith(own[0].written)
         ]
         same = [it for it in on_page if it.written.partition(" ")[0] == own[0].written.partition(" ")[0]]
         return same[0] if same else own[0]  # the page has the unit, which the model may have left out
 
     def agrees_with(self, other: "Note") -> bool:
+        if self.date and other.date:
+            return self.date == other.date
         if self.figure and other.figure:
             both = arithmetic.comparable([self.figure, other.figure])
             return bool(both and abs(both[0][0] - both[0][1]) <= abs(both[0][0]) / 200)

@@ -262,7 +262,7 @@ class Actor:
             if page.id != before.id or compare(before, page):
                 return self.replies.effect(tab, page, self.done if moved or step else "")
             if not moved:
-                edge = "top" if direction in ("up", "top") else "end"
+                edge = {"up": "top", "top": "top", "left": "left edge", "right": "right edge"}.get(direction, "end")
                 return self.replies.effect(tab, page, f"This is the {edge} of the page.", "Nothing new.")
         if is_short:
             return self.replies.effect(tab, page, self.done, "Nothing new.")

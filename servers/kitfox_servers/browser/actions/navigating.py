@@ -11,7 +11,7 @@ from kitfox_servers.browser.actions.waiting import Effect, EffectWaiter
 from kitfox_servers.browser.page.snapshot import Snapshot
 from kitfox_servers.browser.tabs import encoding, file_responses, navigation
 from kitfox_servers.browser.tabs.capturing import capture
-from kitfox_servers.browser.tabs.tab import STILL_BUSY, Tab
+from kitfox_servers.browser.tabs.tab import CUT_OFF, STILL_BUSY, Tab
 from kitfox_servers.browser.tabs.traffic import MAY_HAVE_GONE
 from kitfox_servers.network.passes import LED_INSIDE
 from kitfox_servers.toolkit import ToolError
@@ -47,6 +47,8 @@ async def arrive(tab: Tab, waiter: EffectWaiter, effect: Effect, steered: bool =
     if effect.invalid and not waiter.navigated:
         tab.problem = effect.invalid
         tab.note(effect.invalid)
+    if waiter.navigated and not tab.file and tab.traffic.is_cut_off:
+        tab.note(f"{CUT_OFF} Its last value may be half. Reload it.")
     if effect.busy:
         tab.note(STILL_BUSY)
     page = await capture(tab, changes_only=not waiter.navigated)
@@ -56,7 +58,8 @@ async def arrive(tab: Tab, waiter: EffectWaiter, effect: Effect, steered: bool =
     refusal = tab.traffic.response if waiter.navigated and tab.status == 401 else None
     if refusal and re.match(r"(?i)basic|digest", refusal.headers.get("www-authenticate", "")):
         tab.note(navigation.login_advice(refusal.url))
-    if waiter.navigated and (refresh := _REFRESH.match(page.memo.get("refresh", ""))):
+    headers = tab.traffic.response.headers if waiter.navigated and tab.traffic.response else {}
+    if waiter.navigated and (refresh := _REFRESH.match(page.memo.get("refresh") or headers.get("refresh", ""))):
         onward, seconds = EffectWaiter(tab, waiter.settings), float(refresh[1])
         if hops and seconds <= _FOLLOWED_SECONDS and await onward.navigation_starts(seconds + 1):
             return await arrive(tab, onward, await onward.wait(), steered, hops - 1)

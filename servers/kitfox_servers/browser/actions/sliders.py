@@ -2,13 +2,13 @@
 
 import math
 
+from kitfox_core import numbers
 from kitfox_core.errors import KitfoxError
 from kitfox_servers.browser.actions import gestures, keyboard
 from kitfox_servers.browser.actions.actor import Actor
 from kitfox_servers.browser.actions.navigating import arrive
 from kitfox_servers.browser.actions.waiting import EffectWaiter
 from kitfox_servers.browser.page.snapshot import Control
-from kitfox_servers.reading.values import numbers
 from kitfox_servers.toolkit import Reply
 
 _MOST_PRESSES = 60  # for a longer way, a drag comes first
@@ -17,7 +17,7 @@ _MOST_PRESSES = 60  # for a longer way, a drag comes first
 async def set_slider(actor: Actor, ref: str, control: Control, text: str) -> Reply:
     tab, waiter = actor.tab, EffectWaiter(actor.tab, actor.acting)
     state = await actor.on(ref, control, "slider")
-    wanted = next((float(readings[0]) for _, readings in numbers(text)), math.nan)
+    wanted = float(number.value) if (number := numbers.in_cell(text.strip())) else math.nan
     if not state["least"] <= wanted <= state["most"]:
         raise KitfoxError(f"{ref} takes a number from {state['least']:g} to {state['most']:g}. Nothing was done.")
 

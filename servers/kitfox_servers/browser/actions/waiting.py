@@ -8,6 +8,8 @@ from functools import partial
 from playwright.async_api import Error, Frame
 
 from kitfox_core.settings.schema import ActingSettings
+from kitfox_core.text import shorten
+from kitfox_servers.browser.page.snapshot import inert
 from kitfox_servers.browser.tabs.hold import NotSent
 from kitfox_servers.browser.tabs.navigation import NAVIGATION_SECONDS
 from kitfox_servers.browser.tabs.tab import Tab
@@ -15,6 +17,7 @@ from kitfox_servers.browser.tabs.tab import Tab
 _LOADED_PAGE_SECONDS = 1.5  # a page that has loaded gets this long for frames and late scripts
 _UNLOAD_SECONDS = 1.5  # from `beforeunload` to the request, on a busy machine
 _FRAME_UNLOAD_SECONDS = 0.5  # a frame's request may be over already, and then all of this is waited
+_COPIED_SHOWN = 600
 _COMMIT_SECONDS = 2.0  # from the response to the new document
 
 
@@ -82,6 +85,8 @@ class EffectWaiter:
             effect.busy, effect.missed = state.get("busy", False), state.get("missed", False)
             tab.effects.stored |= state.get("stored", False)
             tab.effects.messages += [it for it in state.get("messages", []) if it not in tab.effects.messages]
+            if copied := state.get("copied"):
+                tab.note(f'Copied to the clipboard: "{inert(shorten(tab.vault.masker.text(copied), _COPIED_SHOWN))}"')
             effect.landed |= state.get("landed", False)
             if invalid := state.get("invalid"):
                 effect.invalid = f'The form was not sent. "{invalid["label"]}": {invalid["reason"]}'

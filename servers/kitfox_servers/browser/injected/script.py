@@ -18,8 +18,8 @@ from typing import Any
 from playwright.async_api import ElementHandle, Error, Frame, Playwright, Worker
 
 _FILES = (  # noqa: SIM905
-    "base builtins disguise activity effects hooks stylesheets sight notation controls names identity regions lines "
-    "tables walk snapshot actions fields forms queue sending outline pictures api"
+    "base builtins disguise activity effects hooks stylesheets sight notation ratings controls names rows folds "
+    "identity regions lines tables walk snapshot actions fields forms queue sending outline pictures reading api"
 ).split()
 _KEY = f"_{secrets.token_hex(6)}"
 _ENTRY = f"''.fontcolor?.('{_KEY}')"  # see DOOR in disguise.js

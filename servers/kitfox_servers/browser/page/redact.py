@@ -5,6 +5,7 @@ from functools import cache
 
 from kitfox_core.masking import Masker
 from kitfox_servers.browser.page.snapshot import Snapshot
+from kitfox_servers.reading.document import Link
 
 _MARK = re.compile("(\x01\\d+\x02)")
 _LEAST_CUT = 30  # the page script cuts no text shorter than this
@@ -32,6 +33,7 @@ def redact(page: Snapshot, masker: Masker) -> Snapshot:
             else:
                 parts[at] = "\x03".join(map(cut, next(masked).split("\x03"))) if line.table else next(masked)
         line.raw, line.prefix = "".join(parts), masker.text(line.prefix)
+        line.pictures = line.pictures and [Link(masker.text(it.label), masker.text(it.url)) for it in line.pictures]
     for control in page.controls:
         control.href, control.value, control.action = masker.data([control.href, control.value, control.action])
         control.place = [cut(it) for it in control.place]

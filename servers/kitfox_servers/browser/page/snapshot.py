@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from kitfox_core.notation import Notation
 from kitfox_core.text import shorten
 from kitfox_servers.reading.document import Block, Document, Link
 
@@ -56,7 +57,7 @@ class Control:
     def caption(self) -> str:
         """What follows the ref in a view."""
         if self.href:
-            return inert(self.label)
+            return inert(f"{self.label} ({', '.join(self.state)})" if self.state else self.label)
         kind = "" if self.role in _SILENT_ROLES else self.role if self.type in _TEXT_TYPES else self.type
         kind = "textbox, " + kind if self.role == "textbox" and kind != "textbox" else kind
         notes = ", ".join(filter(None, [kind.replace("droparea", "drop area"), self.range, *self.state]))
@@ -81,6 +82,9 @@ class Line:
     table: int = 0
     header: bool = False
     prefix: str = ""  # which record its controls belong to, where the line itself does not say
+    continues: bool = False  # it is in the same row or card as the line above
+    mark: str = ""  # how its row stands out, such as "unread"
+    pictures: Sequence[Link] = ()
 
     @property
     def controls(self) -> list[Control]:
@@ -93,7 +97,7 @@ class Line:
             text = _MARK.sub(
                 lambda mark: f"{SLOT} {self.pool[int(mark[1])].caption()}", text.replace("\x02\x01", "\x02 \x01")
             )
-        return self._dress(self.prefix + text)
+        return self._dress(f"{self.prefix}({self.mark}) {text}" if self.mark else self.prefix + text)
 
     @property
     def plain(self) -> str:
@@ -109,9 +113,9 @@ class Line:
     def block(self) -> Block:
         cells = tuple(self._words().split("\x03"))
         links = tuple(Link(control.label, control.href) for control in self.controls if control.href)
-        navigation = self.region == "navigation"
+        text, row, navigation = " | ".join(cells), cells if self.table else (), self.region == "navigation"
         return Block(
-            " | ".join(cells), self.heading, self.table, cells if self.table else (), self.header, navigation, links
+            text, self.heading, self.table, row, self.header, navigation, links, tuple(self.pictures), self.continues
         )
 
 
@@ -125,10 +129,15 @@ class Snapshot:
     anchor: Line | None = None  # where the URL's fragment points
     top: Line | None = None  # the first line in the window
     memo: dict[str, Any] = field(default_factory=dict)  # renderings, kept for paging
+    language: str = ""  # its tag
+    source: Document | None = None  # of a file
 
     @cached_property
     def document(self) -> Document:
-        return Document(self.url, self.title, [line.block() for line in self.lines])
+        blocks = [line.block() for line in self.lines]
+        if self.source:
+            return replace(self.source, url=self.url, title=self.title, blocks=blocks)
+        return Document(self.url, self.title, blocks, Notation.of(self.language) if self.language else None)
 
     @property
     def is_ascii(self) -> bool:
@@ -169,4 +178,4 @@ class _ControlsByKey(Mapping[tuple[str, int], Control]):
 def from_document(document: Document) -> Snapshot:
     """A snapshot of something that has no controls, such as a PDF."""
     lines = [Line(re.sub("[\x01-\x03]", "", block.text), heading=block.heading) for block in document.blocks]
-    return Snapshot(f"file {id(document)}", document.url, document.title, lines)
+    return Snapshot(f"file {id(document)}", document.url, document.title, lines, source=document)

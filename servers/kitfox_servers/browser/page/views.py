@@ -162,13 +162,18 @@ def _matches(page: Snapshot, mode: Mode, query: str) -> Iterator[Row]:
     from kitfox_servers.reading.rank import best_passages
 
     headings, above = [], None
-    for line in page.lines:
-        above = line if line.heading or line.header else above
+    for line, below in zip(page.lines, [*page.lines[1:], Line("")], strict=False):
+        is_in_row = line.continues or below.continues  # a row's own heading is not the next row's
+        above = line if (line.heading and not is_in_row) or line.header else above
         headings.append(above)
     shown: set[int] = set()
     for passage in best_passages(page.document.blocks, query):
-        title = headings[passage.start]
-        lines = [page.lines[index] for index in passage]
+        start, stop = passage.start, passage.stop
+        while start and page.lines[start].continues:
+            start -= 1
+        while stop < len(page.lines) and page.lines[stop].continues:
+            stop += 1
+        title, lines = headings[start], page.lines[start:stop]
         if title and (title.heading or title.table == lines[0].table):
             lines.insert(0, title)
         lines = list({id(line): line for line in lines if id(line) not in shown}.values())

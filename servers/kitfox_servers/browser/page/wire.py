@@ -5,6 +5,7 @@ from typing import Any
 
 from kitfox_core.text import shorten
 from kitfox_servers.browser.page.snapshot import Control, Line, Snapshot, inert
+from kitfox_servers.reading.document import Link
 
 
 def _controls(document: str, data: dict[str, Any]) -> list[Control]:
@@ -14,13 +15,21 @@ def _controls(document: str, data: dict[str, Any]) -> list[Control]:
     return [Control(document, **control) for control in data["controls"]]
 
 
+def _line(given: list[Any], pool: list[Control]) -> Line:
+    line = Line(given[0], pool, given[1], given[2], given[3], bool(given[4]))
+    if len(given) > 6:
+        line.continues, line.mark, line.pictures = bool(given[6]), given[7], [Link(*it) for it in given[8]]
+    return line
+
+
 def whole(data: dict[str, Any], frames: dict[int, Snapshot]) -> Snapshot:
     """The page, with each frame's snapshot in its place."""
     pool = _controls(data["id"], data)
     page = Snapshot(data["id"], data["url"], data["title"], [], list(pool))
     marks = {name: data[name] for name in ("anchor", "top") if name in data}
     blanks = page.memo["blanks"] = []  # patches count the lines that are dropped here
-    for number, (raw, region, heading, table, header, frame) in enumerate(data["lines"]):
+    for number, given in enumerate(data["lines"]):
+        raw, region, frame = given[0], given[1], given[5]
         if frame in frames:
             for line in frames[frame].lines:
                 line.region = line.region if line.region == "dialog" else region
@@ -28,7 +37,7 @@ def whole(data: dict[str, Any], frames: dict[int, Snapshot]) -> Snapshot:
             page.lines += frames[frame].lines
             page.controls += frames[frame].controls
         elif raw.strip("\x03 "):
-            page.lines.append(Line(raw, pool, region, heading, table, bool(header)))
+            page.lines.append(_line(given, pool))
             if marks:
                 for name in [name for name, at in marks.items() if at <= number]:
                     setattr(page, name, page.lines[-1])
@@ -48,7 +57,7 @@ def patched(old: Snapshot, data: dict[str, Any]) -> Snapshot:
     blanks, keeps_order = old.memo["blanks"], True
     for patch in data["patches"]:
         pool, start, end = _controls(old.id, patch), patch["lineFrom"], patch["lineTo"]
-        lines = [Line(raw, pool, rest[0], rest[1], rest[2], bool(rest[3])) for raw, *rest in patch["lines"]]
+        lines = [_line(given, pool) for given in patch["lines"]]
         before, after = bisect_left(blanks, start), bisect_left(blanks, end)
         own = [start + at for at, line in enumerate(lines) if not line.raw.strip("\x03 ")]
         blanks = blanks[:before] + own + [at + len(lines) - (end - start) for at in blanks[after:]]

@@ -74,7 +74,7 @@ async def _capture(
     else:
         page = wire.whole(data, await _frames(tab, place, data, places, depth))
     page.memo |= {name: data[name] for name in ("type", "challenge", "encoding", "version", "refresh")}
-    page.memo["is_patched"] = "patches" in data
+    page.memo["is_patched"], page.language = "patches" in data, data["language"]
     return page
 
 

@@ -30,6 +30,7 @@ from kitfox_servers.toolkit import ToolError
 T = TypeVar("T")
 
 STILL_BUSY = "The page is still busy; read_tab will show what comes later."
+CUT_OFF = "The page broke off before its end."
 HUNG_SECONDS = 20.0
 MAX_PAGE_BYTES = 50_000_000
 _MAX_NOTES = 8

@@ -47,6 +47,7 @@ class Traffic:
         self.failures: list[str] = []
         self._writes: dict[object, Write] = {}  # since the last reply, or still unanswered
         self._last_body = 0
+        self._broken: Request | None = None
         self._excused: WeakSet[Request] = WeakSet()
         self.dropped = ""  # a write whose connection broke since the last reply
         page.on("request", self._started)
@@ -108,6 +109,11 @@ class Traffic:
         return is_write and not _NEVER_CONNECTED.search(request.failure or "")
 
     @property
+    def is_cut_off(self) -> bool:
+        """The connection broke while the page was coming."""
+        return bool(self.response and self.response.request is self._broken)
+
+    @property
     def has_writes(self) -> bool:
         return bool(self._writes)
 
@@ -146,6 +152,8 @@ class Traffic:
         cancelled = any(word in (request.failure or "") for word in ("ABORTED", "BLOCKED_BY_CLIENT", "ERROR_ABORT"))
         if request in self._writes and not self._writes[request].status:
             self._writes[request].failed = True
+        if self.response and request is self.response.request and not cancelled:
+            self._broken = request
         if request is self.navigation:
             self.navigation, self.navigation_error = None, "" if cancelled else request.failure or "it failed"
         elif request in self._pending and not cancelled:

@@ -7,8 +7,6 @@ import json
 
 import pytest
 
-from kitfox_servers.reading.values import numbers
-
 ICON_FONT = '<style>.mi{font-family:"Material Symbols Outlined"}</style>'
 FLEX = "<style>.r{display:flex;width:600px} .r>*{flex:1}</style>"
 
@@ -44,14 +42,6 @@ async def test_a_view_keeps_the_meaning(web, body, told, untold):
     text = (await web.open(f"<meta charset=utf-8>{body}")).text.replace("|  |", "| |")
     assert told in text
     assert not untold or untold not in text
-
-
-@pytest.mark.parametrize(
-    ("text", "first"), [("10^6 seeds", 1e6), ("3 × 10^-2", 0.03), ("80^1 guests", 80), ("80[note 2]", 80)]
-)
-def test_raised_digits_are_no_number_of_their_own(text, first):
-    [(_, readings)] = numbers(text)
-    assert readings[0] == pytest.approx(first)
 
 
 async def test_extraction_takes_the_price_that_holds(web):

@@ -195,8 +195,9 @@ function throughFrame({ frame, x, y }) {
 /** Move the pane that a person would scroll: one in a dialog, else the largest in sight, else the page. */
 function scrollPane({ direction }) {
   refresh();
-  const sign = direction === 'up' || direction === 'top' ? -1 : 1, root = document.scrollingElement;
-  const room = el => (sign < 0 ? el.scrollTop : el.scrollHeight - el.clientHeight - el.scrollTop);
+  const sign = /up|top|left/.test(direction) ? -1 : 1, root = document.scrollingElement, across = /left|right/.test(direction);
+  const [at, whole, shown] = across ? ['scrollLeft', 'scrollWidth', 'clientWidth'] : ['scrollTop', 'scrollHeight', 'clientHeight'];
+  const room = el => (sign < 0 ? el[at] : el[whole] - el[shown] - el[at]);
   const weight = ({ el, region }) => {
     const rect = el.getBoundingClientRect();
     const height = Math.min(rect.bottom, innerHeight) - Math.max(rect.top, 0);
@@ -209,11 +210,11 @@ function scrollPane({ direction }) {
   begin();
   dirty = true;
   if (!pane) return { moved: false };
-  const step = direction === 'top' || direction === 'bottom' ? pane.scrollHeight : 0.9 * Math.min(pane.clientHeight, innerHeight);
-  const before = pane.scrollTop;
-  pane.scrollBy({ top: sign * step, behavior: 'instant' });
+  const step = direction === 'top' || direction === 'bottom' ? pane.scrollHeight : 0.9 * Math.min(pane[shown], across ? innerWidth : innerHeight);
+  const before = pane[at];
+  pane.scrollBy({ [across ? 'left' : 'top']: sign * step, behavior: 'instant' });
   watch.last = now() + 40; // scroll handlers and observers run with the next frames
-  return { moved: pane.scrollTop !== before };
+  return { moved: pane[at] !== before };
 }
 
 function focused() {

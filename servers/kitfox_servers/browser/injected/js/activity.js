@@ -54,6 +54,7 @@ function startObserving() {
   else observe(document);
   listen(view, 'input change toggle hashchange popstate transitionend animationend invalid beforeunload', noteEvent);
   listen(document, 'load', noteEvent);
+  listen(view, 'copy', noteCopy);
   listen(view, 'scroll resize pointerover pointerdown pointerup keydown focusin focusout', noteStir);
 }
 
@@ -111,7 +112,7 @@ function settle({ limit, network, patient }) {
       const field = mine.invalid;
       const invalid = field && { label: fieldName(field), reason: field.validationMessage };
       const landed = mine.landed || mine.loading; // a new document means that the input took the old one away
-      resolve({ hooked: HOOKED, busy, invalid, leaving: mine.leaving, opens: mine.opens, missed: mine.missed, landed, messages: [...mine.messages], stored: storageChanged(mine) });
+      resolve({ hooked: HOOKED, busy, invalid, leaving: mine.leaving, opens: mine.opens, missed: mine.missed, landed, messages: [...mine.messages], copied: mine.copied, stored: storageChanged(mine) });
     };
     const check = () => {
       noteMutations(observer.takeRecords());

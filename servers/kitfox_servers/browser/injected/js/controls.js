@@ -127,6 +127,18 @@ function parkedField(el) {
   return field && (styleOf(field).opacity === '0' || field.getBoundingClientRect().right <= 0) ? field : null;
 }
 
+function listensForHover(el, { region }) {
+  if (hoverListened.has(el) || el.onmouseenter || el.onmouseover) return true;
+  return region === 'navigation' && Object.keys(el).some(key => key.startsWith('__reactProps') && el[key] && el[key].onMouseEnter); // React listens at the root
+}
+
+/** A few words that may mount a menu when the pointer comes. */
+function opensOnHover(box) {
+  const { el } = box;
+  if (!listensForHover(el, box) || el.textContent.length > 40 || box.row || box.parent.cellsOf) return false;
+  return box.rect.height < 80 && hasWords(el.textContent) && !el.querySelector(CONTROL_SELECTOR) && !el.matches('[title], [data-tooltip-content], abbr, time');
+}
+
 /** Elements that are controls only through a script or a pointer cursor. */
 function scriptedRole(box, tag) {
   const { el, parent } = box;
@@ -141,6 +153,7 @@ function scriptedRole(box, tag) {
     const inner = el.querySelector(CONTROL_SELECTOR);
     return (inner && sameWords(inner, el)) || isBar(box) ? '' : 'clickable';
   }
+  if (!box.handles && opensOnHover(box)) return 'clickable';
   if (takesDrops(el) && !box.handles && el.textContent.length < 3000 && parent.el !== document.documentElement) return 'droparea';
   const focusable = attr(el, 'tabindex') === '0' && !attr(el, 'role') && /^(span|div|li|a|i|img)$/.test(tag) && box.rect.height < 80;
   const isItem = !box.handles && el.hasAttributes() && (tag === 'a' ? el.className && !el.name && hasDelegate(box) : (!box.inLine || el.hasAttribute('aria-sort')) && isListedItem(box, tag));
@@ -197,6 +210,15 @@ function hidesBranch(el) {
   return !!branch && !!branch.firstElementChild && !branch.getClientRects().length;
 }
 
+const isCurrent = el => !/^(false|)$/.test(attr(el, 'aria-current'));
+
+function linkState({ el, box }) {
+  const item = el.parentElement, isOnly = !!item && item.localName === 'li' && item.childElementCount === 1;
+  const isMarked = it => isCurrent(it) || (!!it.className && it.matches(`${CHOSEN_CLASSES}, .current`));
+  if (isMarked(el) || (isOnly && isMarked(item))) return ['current'];
+  return isOnly && box.region === 'navigation' && listensForHover(item, box.parent) ? ['hover for more'] : undefined;
+}
+
 /** Fill in a control's state, value and the facts about it that the client's code may want. */
 function describe(control) {
   const { el, role } = control, state = [];
@@ -204,10 +226,12 @@ function describe(control) {
     const href = typeof el.href === 'string' ? el.href : '';
     const method = attr(el, 'data-method') || attr(el, 'data-turbo-method') || (el.hasAttribute('onclick') ? 'script' : '');
     if (method) control.method = method.toLowerCase(); // it does more than a link does
-    if (!href.startsWith('javascript:') && !/^#?$/.test(attr(el, 'href'))) return void (control.href = href);
+    if (!href.startsWith('javascript:') && !/^#?$/.test(attr(el, 'href'))) return void Object.assign(control, { href, state: linkState(control) });
   }
   const drawn = role === 'switch' && !el.hasAttribute('aria-checked') && (el.matches(ON_CLASSES) || attr(el, 'aria-pressed') === 'true' || !!el.querySelector(':checked') || el.parentElement.matches('.on, .checked'));
   if (el.checked || drawn || attr(el, 'aria-checked') === 'true') state.push('checked');
+  if (el.indeterminate || attr(el, 'aria-checked') === 'mixed' || attr(el, 'aria-pressed') === 'mixed') state.splice(0, 1, 'partly checked');
+  if (isCurrent(el) && !el.matches(`${CHOSEN_CLASSES}, [aria-selected=true]`)) state.push('current');
   const marked = (role === 'button' || role === 'clickable') && !el.matches('[aria-selected], [aria-pressed], [aria-expanded]') && el.matches(CHOSEN_CLASSES);
   if (marked || attr((role === 'tab' && tabAround(el)) || el, 'aria-selected') === 'true') state.push('selected');
   if (attr(el, 'aria-pressed') === 'true') state.push('pressed');

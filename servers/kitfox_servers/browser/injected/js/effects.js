@@ -1,4 +1,4 @@
-// What an action does beside changing the page for good: messages that may go again, and writes to storage.
+// What an action does beside changing the page for good: messages that may go again, copies, and writes to storage.
 const LIVE_REGION = '[role=alert], [role=status], [aria-live=polite], [aria-live=assertive], output';
 const MAX_NOTICES = 40;
 const NOTICE_LENGTH = 300;
@@ -24,6 +24,15 @@ function readMessages({ notices, messages }) {
     if (text && hasWords(text) && !BUSY_TEXT.test(text) && messages.size < 4) messages.add(text);
     if (text || !isOne) notices.delete(el); // one that is still sliding in gets another look
   }
+}
+
+function noteCopied(text) {
+  if (watch && typeof text === 'string' && ![...lastPasswords].some(field => field.value && text.includes(field.value))) watch.copied = text;
+}
+
+function noteCopy() {
+  const el = activeElement(), isField = el && typeof el.selectionStart === 'number';
+  if (!(isField && passwords.has(el))) noteCopied(isField ? el.value.slice(el.selectionStart, el.selectionEnd) : `${view.getSelection()}`);
 }
 
 /** All of web storage as one text. A sandboxed frame has none. */

@@ -106,6 +106,8 @@ function installHooks() {
   });
   hook(IntersectionObserver.prototype, 'observe', (call, _, args) => void (call(), watchedForScroll.add(args[0])));
   for (const change of ['add', 'put', 'delete', 'clear']) hook(IDBObjectStore.prototype, change, call => ((watch.stored = true), call()));
+  if (view.Clipboard) hook(view.Clipboard.prototype, 'writeText', (call, _, args) => (noteCopied(args[0]), call()));
+  hook(DataTransfer.prototype, 'setData', (call, _, args) => (view.event && view.event.type === 'copy' && /^text(\/plain)?$/.test(args[0]) && noteCopied(args[1]), call()));
   hookTimer('setTimeout', 'clearTimeout', 'timeout');
   hookTimer('setInterval', 'clearInterval', 'interval');
   hookTimer('requestAnimationFrame', 'cancelAnimationFrame', 'frame');

@@ -62,9 +62,29 @@ function rowOfLink(control, texts) {
   return [];
 }
 
-/** `repeated` keeps the labels that several controls share. `replaced` are a block's controls from the walk before. */
-function identify(controls, texts, repeated, replaced = []) {
+/** A list that is drawn anew has new elements for the same rows. One takes over from the only one that read the same. */
+function inherit(controls, former) {
+  const gone = former.filter(control => !control.el.isConnected), fresh = gone.length ? controls.filter(control => !known.has(control.el)) : [];
+  const byWords = some => {
+    const found = new Map();
+    for (const control of some) {
+      const row = rowAround(control.box), words = row && [control.role, control.label, control.href, control.place, control.texts.slice(row.from, row.to)].join('\n');
+      if (row && row.to - row.from + hasWords(control.guessed ? '' : control.label) > 0) found.set(words, found.has(words) ? null : control);
+    }
+    return found;
+  };
+  const earlier = fresh.length ? byWords(gone) : new Map();
+  for (const [words, control] of earlier.size ? byWords(fresh) : []) if (control && earlier.get(words)) known.set(control.el, known.get(earlier.get(words).el));
+}
+
+/**
+ * `repeated` keeps the labels that several controls share. From the walk before, `replaced` are a block's controls,
+ * and `former` those that may have been drawn anew.
+ */
+function identify(controls, texts, repeated, replaced, former) {
   const groups = new Map(), live = new Map(), targets = new Map();
+  for (const control of controls) control.texts = texts;
+  inherit(controls, former);
   for (const control of controls) {
     const key = `${control.label}\n${control.href || ''}`;
     if (!groups.has(key)) groups.set(key, []);

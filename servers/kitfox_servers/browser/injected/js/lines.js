@@ -25,6 +25,8 @@ class Lines {
     this.marker = ''; // a list item's number, which goes before its first text
     this.unseen = ''; // text for screen readers, which names a cell that has nothing else
     this.line = { parts: [] };
+    this.node = null; // of the element whose text comes now, where a tree is wanted
+    this.lastText = null; // the node of the line's last words
   }
 
   push(part, box) {
@@ -40,6 +42,8 @@ class Lines {
   }
 
   text(text, box) {
+    if (this.node) this.node[4].push(text);
+    this.lastText = null;
     if (this.waiting && !this.open && hasWords(text)) this.control(this.waiting, true);
     this.before.text = text.length > 11 ? text : this.before.text.slice(-12) + text;
     if (text !== ' ') this.before.box = box;
@@ -59,6 +63,8 @@ class Lines {
   /** A mark that follows the text before it with no space. */
   attach(mark, box) {
     const { parts } = this.line;
+    if (this.node) this.node[4].push(mark);
+    this.lastText = null;
     if (this.open) this.open.label = this.open.label.trimEnd() + mark;
     else if (typeof parts[parts.length - 1] === 'string') parts[parts.length - 1] = parts[parts.length - 1].trimEnd() + mark;
     else this.push(mark, box);
@@ -78,6 +84,7 @@ class Lines {
 
   /** The edge of a block. */
   gap() {
+    this.lastText = null;
     if (this.open && this.open.label.length < 40) this.open.label += ' ';
     else if (this.joined) this.text(' ');
     else this.end();
@@ -88,6 +95,7 @@ class Lines {
     if (this.line.parts.length) this.done.push(this.line);
     this.line = { parts: [] };
     this.before.text = '';
+    this.lastText = null;
   }
 
   /** Give a field with no label the short text beside it: after a tick box, else before it or on the line above. */
@@ -116,6 +124,11 @@ class Lines {
     control.label = name.slice(0, 80).replace(/\s*[:：]$/, '');
     const at = line.parts.findIndex(part => typeof part === 'string' && tidy(part) === name);
     if (at >= 0) line.parts[at] = ' ';
+  }
+
+  nameFromRow(control) {
+    const row = rowAround(control.box), texts = row ? this.texts.slice(row.from, row.to).filter(hasWords) : [];
+    control.label = (texts.find(text => /\p{L}/u.test(text)) || texts[0] || '').slice(0, 80);
   }
 
   /** Buttons that read the same are told apart by their tooltips, where each has its own. */
@@ -151,8 +164,11 @@ class Lines {
       if (typeof part === 'string') return;
       controls.push(part);
       if (part.label) return;
-      if (part.field || TOGGLES.has(part.role)) this.nameFromNeighbour(part, line, index, this.done[number - 1]);
+      const hasOwnCell = line.table && !line.header && /^(\s*|.*\x03\s*)$/.test(line.parts[index - 1] || '') && /^\s*(\x03|$)/.test(line.parts[index + 1] || '');
+      if (part.role === 'checkbox' && hasOwnCell) this.nameFromRow(part);
+      if (!part.label && (part.field || TOGGLES.has(part.role))) this.nameFromNeighbour(part, line, index, this.done[number - 1]);
       if (!part.label && part.field && !part.hint) this.nameFromBox(part, line);
+      if (!part.label && part.role === 'checkbox' && !line.header) this.nameFromRow(part);
       part.guessed = true;
       part.label = part.label || part.hint || markupHint(part);
     }));
@@ -161,10 +177,11 @@ class Lines {
   }
 }
 
-/** A line as [text, region, heading level, table, is header, frame]. */
+/** A line as [text, region, heading level, table, is header, frame], and if it has any, [continues, mark, pictures]. */
 function wireLine(line) {
   let text = '';
   for (const part of line.parts) text += typeof part === 'string' ? part : `\x01${part.index}\x02`;
   text = line.pre ? text.trimEnd() : text.replace(/ {2,}/g, ' ').replace(/ ?\x03 ?/g, CELL).trim();
-  return [text, line.region || (line.box ? line.box.region : ''), line.heading || 0, line.table || 0, line.header ? 1 : 0, line.frame || 0];
+  const wired = [text, line.region || (line.box ? line.box.region : ''), line.heading || 0, line.table || 0, line.header ? 1 : 0, line.frame || 0];
+  return line.continues || line.mark || line.pictures ? [...wired, line.continues ? 1 : 0, line.mark || '', line.pictures || []] : wired;
 }

@@ -1,5 +1,4 @@
 // Names a control as a person would, and says where on the page it stands.
-const ROW_TAGS = setOf('tr li article');
 const TOGGLES = setOf('checkbox radio switch');
 
 /** The text of an element as a screen reader would say it, without that of the fields inside it. */
@@ -79,8 +78,6 @@ function textsBeside(control, { controls, lines }) {
   }
   return [];
 }
-
-const isRowBox = box => !!box.row || ROW_TAGS.has(box.el.localName) || /^(row|listitem|article)$/.test(attr(box.el, 'role'));
 
 /** The name of a group of controls or of a dialog, if the box is one. */
 function groupName(el, tag, role) {

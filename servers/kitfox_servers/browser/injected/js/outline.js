@@ -6,17 +6,6 @@ const OUTLINE_CONTROLS = 2500;
 
 const textsOf = box => page.lines.texts.slice(box.from, box.to).filter(hasWords);
 
-/** One of a series of like boxes, such as a table's row or a card. */
-function isRepeated(box) {
-  const { el } = box, kind = el.classList[0];
-  if (box.inLine || box.parent.cellsOf || box.region === 'navigation' || el.localName === 'label' || el.localName === 'fieldset') return false;
-  if (box.rect.width < 150 || box.rect.height > 420 || box.to - box.from > 40) return false;
-  if (isRowBox(box)) return true;
-  const alike = other => other && other.localName === el.localName && other.classList[0] === kind;
-  if (!kind || el.querySelector('h1, h2')) return false;
-  return alike(el.previousElementSibling) || alike(el.nextElementSibling) || (/(^|[_-])(item|row|card)$/.test(kind) && el.parentElement.childElementCount < 3 && el.getAttributeNames().some(name => RECORD_KEY.test(name)));
-}
-
 /** The record that a control belongs to, or is. */
 function recordOf(control) {
   const own = control.box, isWide = ({ role, box }) => role === 'clickable' && box.region !== 'navigation' && box.rect.width > 350 && box.rect.height < 200 && textsOf(box).length > 1;

@@ -15,10 +15,10 @@ class Box {
     this.display = display;
     this.position = style.position;
     this.inLine = display === 'inline' && this.position === 'static';
-    this.sight = this.from = this.first = this.lineFrom = this.lineTo = 0;
+    this.depth = this.sight = this.from = this.first = this.lineFrom = this.lineTo = 0;
     this.to = this.last = -1; // until the walk has left it
     this.region = this.kind = this.group = '';
-    this.pointer = this.pre = this.pinned = this.muted = this.inControl = this.handles = this.delegates = this.latent = this.struck = this.whole = this.isEditor = false;
+    this.pointer = this.pre = this.pinned = this.muted = this.inControl = this.handles = this.delegates = this.latent = this.struck = this.whole = this.unfolded = this.isEditor = false;
     this.bounds = this.indented = this.row = this.cellsOf = this.ink = this.background = this.host = this.dialog = this.edges = this.roves = this.ordinal = this.lastOrdinal = undefined;
   }
 
@@ -115,7 +115,7 @@ function indentedAway(box) {
 /** How the text directly inside a box shows. Returns null for text that not even a screen reader gets. */
 function inkOf(box) {
   const { style } = box;
-  if (style.visibility !== 'visible') return null;
+  if (style.visibility !== 'visible' && !box.unfolded) return null;
   if (box.sight) return box.sight;
   if (parseFloat(style.fontSize) < 3 || indentedAway(box)) return CLIPPED;
   const ink = colour(box.el.ownerSVGElement ? style.fill : style.color);

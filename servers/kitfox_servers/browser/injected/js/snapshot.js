@@ -19,9 +19,11 @@ function isUnchanged() {
 
 function walkWhole() {
   noteMutations(observer.takeRecords());
+  const former = page && page.href === location.href ? page.controls : [];
   page = walk(document.documentElement);
+  page.href = location.href;
   page.labels = new Set();
-  page.live = identify(page.controls, page.lines.texts, page.labels);
+  page.live = identify(page.controls, page.lines.texts, page.labels, [], former);
   page.blockOf = null;
   page.time = now();
   page.circumstances = page.elements > LARGE_PAGE && circumstances();
@@ -55,7 +57,7 @@ function patch(old) {
   const part = walk(el, parent, lineFrom ? lines[lineFrom - 1].under : ''), fresh = part.lines.done;
   if (part.frames.size || part.panes.length || !part.blocks.length || part.blocks[0].el !== el || part.blocks[0].dialog) return false;
   const gone = page.controls.slice(first, last), start = page.blocks.indexOf(old);
-  const live = identify(part.controls, part.lines.texts, page.labels, gone);
+  const live = identify(part.controls, part.lines.texts, page.labels, gone, page.href === location.href ? gone : []);
   const moreLines = fresh.length - (lineTo - lineFrom), moreControls = part.controls.length - gone.length;
   let end = start + 1;
   for (const inside = box => box && (box === old || inside(box.parent)); end < page.blocks.length && inside(page.blocks[end]); ) end++;
@@ -119,7 +121,7 @@ function snapshot({ since, whole }) {
   for (const el of suspects) suspected.add(el);
   return {
     id: DOCUMENT_ID, version: `${DOCUMENT_ID} ${++version}`, url: document.documentURI.startsWith('about:') ? document.documentURI : location.href,
-    title: tidy(`${document.title}`), type: document.contentType, encoding: document.characterSet, ...content, refresh: refreshes ? refreshes.content : '',
+    title: tidy(`${document.title}`), language: document.documentElement ? attr(document.documentElement, 'lang') : '', type: document.contentType, encoding: document.characterSet, ...content, refresh: refreshes ? refreshes.content : '',
     suspects: suspects.length, challenge: page.elements < LARGE_PAGE && !!document.querySelector(CHALLENGE_WIDGET), passwordNames: [...passwordNames],
   };
 }

@@ -71,6 +71,7 @@ function beginCell(box) {
   if (el.rowSpan > 1) row.spans[row.column] = { rows: el.rowSpan - 1, text: box.sight ? '' : tidy(el.innerText).slice(0, 80) };
   const width = Math.min(el.colSpan || +attr(el, 'aria-colspan') || 1, 50), texts = lines.texts.length, controls = walking.controls.length;
   row.column += width;
+  if (row.number < 2) walking.cells.push(box);
   lines.unseen = '';
   return () => {
     if (!box.sight && lines.texts.length === texts && walking.controls.length === controls) lines.text(lines.unseen || cellPicture(el), box);
@@ -90,6 +91,21 @@ function cellsInOrder(el) {
 function endRow({ el, row, position, rect }) {
   const index = el && (+attr(el, 'aria-rowindex') || (position === 'absolute' ? 1e6 + Math.round(rect.top) : 0));
   Object.assign(walking.lines.line, { table: row.table, header: row.header, index, order: row.order });
+}
+
+/** Say so if a pane or a grid has more columns than it has mounted. */
+function noteColumns(box, isPane) {
+  const { el } = box, { cells } = walking;
+  if (!cells.length) return;
+  const numbers = cells.map(cell => +attr(cell.el, 'aria-colindex')), mounted = new Set(numbers).size, total = +attr(el, 'aria-colcount');
+  const start = box.rect.left - el.scrollLeft, isWide = isPane && el.scrollWidth > el.clientWidth + 50 && box.style.direction === 'ltr';
+  const lacksRight = isWide && Math.max(...cells.map(cell => cell.rect.right)) < start + el.scrollWidth - 100;
+  const lacksLeft = isWide && el.scrollLeft > 0 && Math.min(...cells.map(cell => cell.rect.left)) > start + 100;
+  const count = numbers[0] && total > mounted ? `${mounted} of ${total} columns` : lacksLeft || lacksRight ? 'more columns' : '';
+  if (!count) return;
+  const way = lacksLeft === lacksRight ? 'left or right' : lacksLeft ? 'left' : 'right';
+  walking.lines.done.push({ parts: [`(${count}; scroll ${way} for others)`], box });
+  [box.whole, walking.cells] = [true, []];
 }
 
 /** Put a grid's rows as they show: sorted by their place, and whole where pinned columns stand apart in the markup. */

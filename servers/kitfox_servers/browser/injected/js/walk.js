@@ -44,7 +44,19 @@ function wordKind(el, tag, parent) {
   return `${parent.kind || (parent.kind = `${parent.el.localName}.${parent.el.className}`)} ${tag}.${el.className}`;
 }
 
-function visitText(raw, box) {
+const WORD_END = /[\p{L}\p{N}\p{Sc}%]$/u, WORD_START = /^[\p{L}\p{N}\p{Sc}]/u;
+
+/** Whether two texts that touch in the markup are drawn apart, as by a margin. */
+function standApart(before, node) {
+  if (!WORD_END.test(before.data.slice(-2)) || !WORD_START.test(node.data)) return false;
+  const range = document.createRange(), rectOf = (text, at) => (range.setStart(text, at), range.setEnd(text, at + 1), range.getBoundingClientRect());
+  const left = rectOf(before, before.length - 1), right = rectOf(node, 0), areDigits = /\d/.test(before.data.slice(-1)) && /\d/.test(node.data[0]);
+  if (!left.height || right.top >= left.bottom - 1) return areDigits; // it is folded away, or the line has wrapped
+  return Math.max(right.left - left.right, left.left - right.right) > (areDigits ? 1.5 : 0.18 * left.height);
+}
+
+function visitText(node, box) {
+  let raw = node.data;
   const { lines, marks } = walking;
   if (box.muted) return;
   if (/\S/.test(raw)) {
@@ -59,7 +71,11 @@ function visitText(raw, box) {
     if (raw.length < 4) raw = raw.replace(ICON_GLYPHS, '');
     if (marks.top === undefined && box.rect.bottom > 0 && !box.pinned && box.region !== 'navigation') marks.top = lines.done.length;
   }
-  if (!box.pre || lines.joined || lines.open) return lines.text(raw.replace(/[\s\x00-\x1f]+/g, ' '), box);
+  if (!box.pre || lines.joined || lines.open) {
+    if (lines.lastText && standApart(lines.lastText, node)) raw = ` ${raw}`;
+    lines.text(raw.replace(/[\s\x00-\x1f]+/g, ' '), box);
+    return void (lines.lastText = node);
+  }
   raw.replace(/[\x00-\x08\x0b-\x1f]/g, '').split('\n').forEach((piece, index) => {
     if (index) lines.end();
     if (piece) lines.text(piece, box);
@@ -148,7 +164,10 @@ function showsOnHover(el, parent) {
 function enter(el, parent, tag) {
   const style = styleOf(el), display = style.display;
   const box = new Box(el, parent, style, display);
-  if (parent && parent.latent) {
+  const isUnfolded = parent && !parent.latent && (walking.reads || parent.unfolded || (!box.inLine && style.visibility === 'hidden')) ? unfolds(box) : undefined;
+  if (isUnfolded === false) return null;
+  if (isUnfolded) box.unfolded = true;
+  else if (parent && parent.latent) {
     if (display === 'none' && !walking.styles.revealedByHover(el)) return null;
     box.latent = true;
   } else {
@@ -193,7 +212,7 @@ function visitControl(box, tag) {
 }
 
 function visitChildren(box, tag, block) {
-  const { el } = box, { lines } = walking, folded = tag === 'details' && !el.open;
+  const { el } = box, { lines } = walking, folded = tag === 'details' && !el.open && !(walking.reads && box.region !== 'navigation');
   const columns = block && !lines.joined && !box.sight && flatColumns(box), cells = box.cellsOf && cellsInOrder(el);
   if (columns) {
     const all = [...el.children];
@@ -209,7 +228,7 @@ function visitChildren(box, tag, block) {
   else {
     eachChild(el, node => {
       if (folded && node.localName !== 'summary') return;
-      if (node.nodeType === 3) visitText(node.data, box);
+      if (node.nodeType === 3) visitText(node, box);
       else if (node.nodeType === 1) visit(node, box);
     });
   }
@@ -220,6 +239,8 @@ function visitContent(box, tag, role, block) {
   const { el } = box, { lines, styles } = walking, shows = !box.sight && !box.muted;
   const math = tag === 'math' ? el : tag === 'mjx-container' || el.className === 'katex' ? el.querySelector('math') : null;
   if (math) return void (shows && lines.text(` ${formula(math)} `, box));
+  const rating = shows && mayBeRating(el) && ratingText(box);
+  if (rating) return void lines.text(` ${rating} `, box);
   const picture = shows && !lines.open && !lines.waiting && (role || tag === 'svg' || tag === 'progress' || tag === 'meter') && pictureText(el, tag, role);
   if (picture && box.style.visibility === 'visible' && box.rect.width > 2) lines.text(` ${tidy(picture)} `, box);
   if (tag === 'progress' || tag === 'meter') return;
@@ -242,16 +263,21 @@ function visit(el, parent) {
   const tag = el.localName, { lines, proofs } = walking;
   if (SKIPPED.has(tag)) return;
   if (++walking.elements > MAX_ELEMENTS) throw TOO_LARGE;
+  if (tag === 'br' && lines.node) lines.node[4].push(['br', '', '', false, []]);
   if (tag === 'br') return lines.gap();
-  const word = walking.elements > 300 && wordKind(el, tag, parent);
-  if (word && proofs.get(word) >= PROOFS_NEEDED && el.checkVisibility(CAN_BE_SEEN)) return visitText(el.textContent, parent);
+  const word = walking.elements > 300 && !lines.node && wordKind(el, tag, parent);
+  if (word && proofs.get(word) >= PROOFS_NEEDED && el.checkVisibility(CAN_BE_SEEN)) return eachChild(el, node => node.nodeType === 3 && visitText(node, parent));
   const box = enter(el, parent, tag);
   if (!box) return;
   const { style, display } = box, role = attr(el, 'role');
   const block = !box.inLine && !display.startsWith('inline') && display !== 'contents' && !el.ownerSVGElement && display !== 'math' && !display.startsWith('ruby');
+  const outerNode = lines.node, pictures = walking.pictures.length;
+  if (walking.reads) beginNode(box, tag);
   if (el.shadowRoot) observe(el.shadowRoot);
   else if (HOOKED && suspects.length < MAX_SUSPECTS && maySeal(box, tag)) suspects.push(el);
-  if ((tag === 'textarea' || (block && /auto|scroll/.test(style.overflowY))) && !box.sight) walking.panes.push(box);
+  const isPane = (tag === 'textarea' || (block && /auto|scroll/.test(style.overflowY))) && !box.sight;
+  if (isPane) walking.panes.push(box);
+  if (isPane || GRID_ROLES.has(role)) walking.cells = [];
   if (box.sight === FADED && block && !parent.sight && box.rect.height > 40 && isBelowFold(box)) walking.marks.fadesIn = true;
   const compact = everLatent.has(el); // it stays on the line of what reveals it, so that pointing changes no view
   const script = !box.sight && !box.muted && !box.pre && !(parent && parent.cellsOf) && scriptOf(box, tag, lines.before), marks = script && scriptMarks(el, script, lines.before.text);
@@ -271,7 +297,7 @@ function visit(el, parent) {
   const joins = box.row || compact || (block && (isShortRow(box) || (lines.waiting === control && control && control.role === 'clickable' && box.rect.height <= 90)));
   if (joins) lines.joined++;
   if (tag === 'img' || tag === 'iframe' || tag === 'frame' || (tag === 'object' && el.contentWindow && /html/.test(el.type || 'html'))) visitLeaf(box, tag);
-  else if (!NATIVE_FIELDS.has(tag) && !(control && control.field) && !(block && style.contentVisibility === 'hidden')) visitContent(box, tag, role, block);
+  else if (!NATIVE_FIELDS.has(tag) && !(control && control.field) && !(block && style.contentVisibility === 'hidden' && !box.unfolded)) visitContent(box, tag, role, block);
   if (joins) lines.joined--;
   if (control && !control.field) finishLabel(control);
   if (endCell) endCell();
@@ -284,16 +310,21 @@ function visit(el, parent) {
     arrangeGrid(box, start);
     box.whole = true;
   }
+  if (alone && (isPane || box.whole)) noteColumns(box, isPane);
   [box.to, box.last, box.lineTo] = [lines.texts.length, walking.controls.length, lines.done.length];
+  if (alone) markRow(box);
+  if (walking.pictures.length > pictures && !box.inLine) sharePictures(box, pictures);
+  lines.node = outerNode;
   if (word) proofs.set(word, box.inLine && !box.ink && !control && !marks && box.struck === parent.struck && box.pointer === parent.pointer && style.fontSize === parent.style.fontSize && style.verticalAlign === 'baseline' && !ICON_FONT.test(style.fontFamily) ? (proofs.get(word) || 0) + 1 : -Infinity);
 }
 
-/** Walk an element: the whole document, or a block under the box that an earlier walk made for its parent. */
-function walk(el, parent = null, heading = '') {
+/** Walk an element: the whole document, or a block under the box that an earlier walk made for its parent. `reads` is for the readers. */
+function walk(el, parent = null, heading = '', reads = null) {
   walking = {
-    lines: new Lines(), controls: [], frames: new Map(), panes: [], blocks: [], spans: new Map(), byEdges: new Map(), placed: new Set(),
+    lines: new Lines(), controls: [], frames: new Map(), panes: [], blocks: [], spans: new Map(), byEdges: new Map(), placed: new Set(), pictures: [], cells: [], reads,
     marks: {}, proofs: new Map(), elements: 0, target: parent ? null : document.querySelector(':target'), styles: stylesOf(document, parent ? el : document),
   };
+  walking.lines.node = reads && reads.root;
   labelIndex = new Map();
   suspects = [];
   measureViewport();
