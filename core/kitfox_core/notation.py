@@ -50,12 +50,13 @@ def _locale(language: str) -> "Locale | None":
 
 @cache
 def _scales(language: str) -> dict[str, int]:
-    """The words of a language's compact formats, such as "Mio." in "0 Mio.". A single letter is none."""
+    """The words of a language's compact formats, such as "Mio." in "0 Mio.". A single letter keeps its space."""
     locale, found = _locale(language), {}
     for width in locale.compact_decimal_formats.values() if locale else ():
         for power, form in (pair for forms in width.values() for pair in forms.items()):
-            if (parts := re.fullmatch(r"(0+)\s?(\D+)", form.pattern.replace("'", ""))) and parts[2][1:]:
-                found[" ".join(parts[2].casefold().split())] = int(power) // 10 ** (len(parts[1]) - 1)
+            if parts := re.fullmatch(r"(0+)(\s?)(\D+)", form.pattern.replace("'", "")):
+                name = " ".join(parts[3].casefold().split()) if parts[3][1:] else f" {parts[3]}" if parts[2] else ""
+                found |= {name: int(power) // 10 ** (len(parts[1]) - 1)} if name else {}
     return found
 
 

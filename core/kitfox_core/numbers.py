@@ -31,8 +31,8 @@ _MONEY_BEFORE, _MONEY_AFTER = re.compile(rf"{_CURRENCY} ?{_DASH}?$"), re.compile
 _MINUS = re.compile(rf"(?:(?<![\w)%{SIGNS}]){_DASH}(?:{_CURRENCY} ?)?|(?<!\d)(?<!\d )[{SIGNS}] ?{_DASH})$")
 _RANGE_BEFORE = re.compile(r"\d ?\S? $")
 # In a cell that holds nothing else, more counts as a minus. A unit is any few signs or letters.
-_UNIT = r"[^\d()+\s,-]{0,5}"
-_CELL_MINUS = re.compile(rf"{_DASH} ?{_UNIT} ?|(?:{_CURRENCY}|{_UNIT}[^\w(]|%) ?{_DASH}")
+_UNIT = r"(?:\$ [A-Z]{2}|[^\d()+\s,-]{0,5})"
+_CELL_MINUS = re.compile(rf"{_DASH} ?{_UNIT} ?|{_CURRENCY}{_DASH} |(?:{_CURRENCY}|{_UNIT}[^\w(]|%) ?{_DASH}")
 _CELL_TRAILING = re.compile(rf" ?(?:{_CURRENCY}|%)? ?{_DASH} ?(?:{_CURRENCY})?")
 _OPENS, _CLOSES = re.compile(rf"(?:{_CURRENCY})? ?\( ?{_UNIT} ?"), re.compile(rf" ?{_UNIT} ?\) ?{_UNIT}")
 _TWO_WAYS = re.compile(rf" ?(?:CR|DR)\b| ?{_UNIT} ?(?:{_DASH}|to) ?(?:{_CURRENCY})? ?\d", re.I)
@@ -80,7 +80,8 @@ def _scale(text: str, at: int, is_money: bool, notation: Notation) -> tuple[int,
     first, end = found[1].rstrip("."), found.start(1) + len(found[1].rstrip("."))
     is_money = is_money or bool(_MONEY_AFTER.match(text, end))
     if first.lower() in _LETTERS:
-        return (_LETTERS[first.lower()], end) if is_money or text[at:end] in ("k", "K", "M") else (1, at)
+        is_usual = text[at:end] in ("k", "K", "M") or text[at:end] in notation.scales
+        return (_LETTERS[first.lower()], end) if is_money or is_usual else (1, at)
     for stop in (found.end(), found.end() - found[0].endswith("."), found.end(1), end) if first[1:] else (end,):
         if factor := notation.scales.get(text[at:stop].strip().casefold()):
             return factor, stop

@@ -11,6 +11,7 @@ from kitfox_core.text import shorten
 REF = re.compile(r"\[(e\d+)\] ?")
 TOGGLES = ("checkbox", "switch")
 TYPED = ("textbox", "slider", "spinbutton")
+_LONG_TEXT = 200  # characters: as many as a view shows beside a field
 _MOST_LINKS = 4  # in a row that has no other text
 _ARROWS = " ▾▼⌄˅▿⏷"
 _MARKUP_WORDS = re.compile(r"^(btn|button|icon|svg|sm|md|lg|xs|wrapper|container|js|ui|cell|col|item)$")
@@ -68,6 +69,10 @@ class Control:
     @property
     def takes_value(self) -> bool:
         return self.is_field and self.role not in TOGGLES
+
+    @property
+    def has_long_text(self) -> bool:
+        return self.type == "multiline" and ("\n" in self.value.strip() or len(self.value) > _LONG_TEXT)
 
     @property
     def is_dropdown(self) -> bool:

@@ -1,5 +1,7 @@
 """Sites that load a page for each step, and lay their forms out in tables."""
 
+# ruff: noqa: E501 - a page reads best on one line
+
 import pytest
 
 from support.guided import change, claim, move, offered, pick
@@ -40,3 +42,18 @@ async def test_a_form_in_a_table_has_no_rows_and_its_button_is_suggested_after_a
     answer = (await turn(await agent("guided"), "Set the owner of shop.example to Shop.", url))[-1]
     assert "Commit" in offered(model.chats[1])
     assert [(it["field"], it["new"]) for it in answer.changed] == [("Owner", "Shop")]
+
+
+@pytest.mark.parametrize(
+    ("edit", "text"),
+    [
+        (move("Notes > Add text", "Lunch is at one."), "Lift: Friday\r\nTea: four\r\n\r\nLunch is at one."),
+        (move("Notes > Change words", {"old": "four", "new": "one"}), "Lift: Friday\r\nTea: one"),
+    ],
+)
+async def test_a_long_text_is_edited_in_part(agent, turn, model, site, edit, text):
+    form = "<label>Notes <textarea name=t>Lift: Friday\nTea: four</textarea></label><button>Save</button>"
+    site.add("/s", "<p>Stored.")
+    model.goal, model.replies = change("notes", "set", "one"), [edit, move("Save"), move("finish")]
+    await turn(await agent("guided"), "In the notes, put one.", site.add("/", f"<form method=post action=/s>{form}"))
+    assert [it.form["t"] for it in site.requests("/s")] == [text]

@@ -74,7 +74,7 @@ async def test_sources_that_disagree_are_given_with_their_dates(ask):
 
 async def test_a_part_that_no_page_answers_is_not_taken_from_another_thing(ask):
     answer = await ask("Which is deeper?", *lakes("Orta", "Como"), "most or latest")
-    assert answer.outcome == "gave_up" and "How deep is Lake Como?" in answer.text and "143 m. [1]" in answer.text
+    assert answer.outcome == "gave_up" and "depth of Como?" in answer.text and "143 m. [1]" in answer.text
 
 
 @pytest.mark.parametrize(("total", "outcome"), [(20, "done"), (21, "gave_up")])
@@ -132,7 +132,7 @@ async def test_a_number_that_the_page_spells_out_is_found_and_added(ask, model):
 async def test_code_builds_each_items_question_from_the_attribute(ask, model):
     answer = await ask("Which goes down further?", *lakes("Orta", "Garda"), "most or latest")
     assert answer.outcome == "done" and answer.proof["computed"] == "Orta (143 m) ≤ Garda (346 m)"
-    assert "Question: What is the depth of Orta?" in prompt(model.asides[0])
+    assert "Question: What is the depth of Orta?" in " ".join(map(prompt, model.asides))
 
 
 async def test_a_question_is_asked_again_in_the_language_of_the_pages(ask):

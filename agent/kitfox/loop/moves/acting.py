@@ -5,7 +5,7 @@ from typing import Any
 
 from kitfox.loop import lexical
 from kitfox.loop.context import Context
-from kitfox.loop.moves import objections
+from kitfox.loop.moves import long_text, objections
 from kitfox.loop.moves.effects import effect_of
 from kitfox.loop.moves.locating import counterpart, locate
 from kitfox.loop.page import Control
@@ -103,6 +103,9 @@ async def act(context: Context, move: Move, value: Any) -> Effect:
 async def perform(context: Context, move: Move, value: Any) -> Step:
     if not (live := await locate(context, move)):
         return Step(move, value, Effect(f'"{move.name}" is no longer where it was.'))
+    if isinstance(edit := long_text.whole(live, value), str):
+        return Step(live, value, Effect(f"Not done: {edit}", objection=edit))
+    live, value = edit
     if found := objections.to_move(context, live, value):
         told = f'Not done: [{live.control.ref if live.control else ""}] "{move.name}". {found.objection}'
         return Step(live, value, replace(found, told=told))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from kitfox.loop import progress
 from kitfox.loop.context import Context
-from kitfox.loop.moves import endings, for_each, ways
+from kitfox.loop.moves import endings, for_each, long_text, ways
 from kitfox.loop.moves.locating import by_ref
 from kitfox.loop.observe import suggesting, views
 from kitfox.loop.observe.surveying import Survey
@@ -125,7 +125,9 @@ class Offerer:
         uploads = [it for it in fresh if it.kind == "upload" and not it.place] if is_unused else []
         best = [*(it for it in uploads[:1] if it not in best), *best]
         best += [it for it in _senders(trace, fresh)[:1] if not any(other.key == it.key for other in best)]
-        best = [replace(it, values=files) if it.kind == "upload" else it for it in best]
+        best = [
+            replace(it, values=files) if it.kind == "upload" else it for move in best for it in long_text.ways(move)
+        ]
         return [*best, *(it for it in keys if trace.unsent or (it.control and it.control.type == "search"))], [*ranked]
 
     async def offer(self) -> Offer:

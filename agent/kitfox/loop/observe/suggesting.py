@@ -43,7 +43,7 @@ def _form_fields(first: Move, moves: Sequence[Move], likely: Sequence[Move]) -> 
         for it in moves
         if it.page is page and it.kind in EDITS and it.kind != "upload" and it.control and it.control.is_field
         if (it.control.form, it.control.dialog, it.control.region) == (own.form, own.dialog, own.region)
-        if not it.row or len(it.row.controls) <= 2
+        if (not it.row or len(it.row.controls) <= 2) and not it.control.has_long_text
     ]
     if len(fields) > _MOST_FORM_FIELDS:
         fields = [it for it in fields if it in likely or "required" in (it.control or own).state][:_MOST_FORM_FIELDS]

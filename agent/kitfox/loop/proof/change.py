@@ -86,7 +86,7 @@ def _waits(trace: Trace, page: Page) -> bool:
 
 
 def _only_loaded(step: Step) -> bool:
-    """It has loaded a page that asks "Are you sure?", or has looked something up on a site that takes changes by POST."""
+    """It has loaded a page that asks "Are you sure?", or a search's results on a site that takes changes by POST."""
     before, after, control = step.effect.before, step.effect.after, step.move.control
     if not (before and after and after.document != before.document):
         return False

@@ -1,10 +1,6 @@
 """Saves what a link or a picture points to, or the file that a tab shows, with the tab's cookies."""
 
-import mimetypes
 from contextlib import aclosing, suppress
-from email.message import EmailMessage
-from pathlib import PurePosixPath
-from urllib.parse import unquote, urlsplit
 from urllib.request import urlopen
 
 from playwright.async_api import TimeoutError as PlaywrightTimeout
@@ -23,21 +19,13 @@ from kitfox_servers.toolkit import Reply
 _CLICK_WAIT_MS = 5000
 
 
-def _name(url: str, content_type: str, disposition: str = "") -> str:
-    (headers := EmailMessage())["Content-Disposition"] = disposition or "inline"
-    name = headers.get_filename() or unquote(urlsplit(url).path.rpartition("/")[2]) or "download"
-    suffix = mimetypes.guess_extension(content_type.partition(";")[0].strip()) or ""
-    is_named = headers.get_filename() or (PurePosixPath(name).suffix and mimetypes.guess_type(name)[0])
-    return name if is_named else f"{name}{suffix}"
-
-
 async def _fetch(tab: Tab, url: str) -> tuple[bytes, str]:
     """A file's bytes and name. The browser's own requests cannot be stopped at a size."""
     from kitfox_servers.browser.static_page.http import Visit
 
     if url.startswith("data:"):
         with urlopen(url) as reply:
-            return reply.read(), _name("picture", reply.headers["Content-Type"])
+            return reply.read(), downloads.name_of("picture", reply.headers["Content-Type"])
     here, told = tab.page.url, shorten(tab.mask(url), 100)
     agent = str(await tab.guard(tab.page.evaluate("navigator.userAgent")))
 
@@ -48,7 +36,7 @@ async def _fetch(tab: Tab, url: str) -> tuple[bytes, str]:
 
     def check(_url: str, _type: str, _start: bytes, size: int) -> None:
         if size > tab.files.max_download_mb * 1e6:
-            raise downloads.too_large(_name(url, ""), tab.files)
+            raise downloads.too_large(downloads.name_of(url, ""), tab.files)
 
     try:
         async with aclosing(Visit(tab.gate, await tab.gate.url(), check, headers)) as visit:
@@ -60,7 +48,7 @@ async def _fetch(tab: Tab, url: str) -> tuple[bytes, str]:
         raise KitfoxError(f"Nothing was saved: {told} answered HTTP {body.status}. Try a click on its link.")
     if "html" in body.type and "attachment" not in disposition:
         raise KitfoxError(f"Nothing was saved: {told} is a page, perhaps one that asks for a login. Open it to see.")
-    return body.data, _name(body.url, body.type, disposition)
+    return body.data, downloads.name_of(body.url, body.type, disposition)
 
 
 async def _picture(tab: Tab, words: str) -> str:
@@ -92,7 +80,7 @@ async def download(actor: Actor, target: str) -> Reply:
     tab = actor.tab
     if not target and tab.file:
         is_pdf = b"%PDF-" in (data := tab.file.memo["data"])[:1024]
-        found = data, tab.file.memo.get("name") or _name(tab.file.url, "application/pdf" if is_pdf else "")
+        found = data, tab.file.memo.get("name") or downloads.name_of(tab.file.url, "application/pdf" if is_pdf else "")
     elif not target:
         if (
             not str((await capture(tab)).memo.get("type")).startswith(("image/", "text/plain", "application/json"))

@@ -3,13 +3,16 @@
 import asyncio
 import io
 import itertools
+import mimetypes
 import os
 import re
 import secrets
 import shutil
 import unicodedata
 from contextlib import suppress
-from pathlib import Path
+from email.message import EmailMessage
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote, urlsplit
 
 from playwright.async_api import Download, Error
 
@@ -27,6 +30,14 @@ def safe_name(offered: str) -> str:
     name = re.sub(r'[<>:"|?*]', "_", name).strip(" .-~") or "download"
     stem, suffix = (Path(name).stem, Path(name).suffix) if len(Path(name).suffix) <= 12 else (name, "")
     return "_" * bool(_DEVICES.match(name)) + stem.encode()[:_NAME_BYTES].decode(errors="ignore") + suffix
+
+
+def name_of(url: str, content_type: str, disposition: str = "") -> str:
+    (headers := EmailMessage())["Content-Disposition"] = disposition or "inline"
+    name = headers.get_filename() or unquote(urlsplit(url).path.rpartition("/")[2]) or "download"
+    suffix = mimetypes.guess_extension(content_type.partition(";")[0].strip()) or ""
+    is_named = headers.get_filename() or (PurePosixPath(name).suffix and mimetypes.guess_type(name)[0])
+    return name if is_named else f"{name}{suffix}"
 
 
 def _sizes(folder: Path) -> dict[str, int]:

@@ -35,13 +35,16 @@ async def show_pdf(tab: Tab, url: str) -> None:
         data = await response.body()
     finally:
         await response.dispose()
-    await _show(tab, url, data)
+    await _show(tab, url, data, response.headers)
 
 
-async def _show(tab: Tab, url: str, data: bytes) -> None:
+async def _show(tab: Tab, url: str, data: bytes, headers: dict[str, str]) -> None:
     _check_pdf(tab, url, len(data))
     tab.file = snapshot_of(await asyncio.to_thread(formats.read_file, "pdf", data, "", url))
-    tab.file.memo["data"] = data
+    tab.file.memo |= {
+        "data": data,
+        "name": downloads.name_of(url, "application/pdf", headers.get("content-disposition", "")),
+    }
 
 
 async def _show_posted_pdf(tab: Tab, response: Response) -> None:
@@ -51,7 +54,7 @@ async def _show_posted_pdf(tab: Tab, response: Response) -> None:
         data = await asyncio.wait_for(response.body(), _WAIT_SECONDS)
     if b"%PDF-" not in data[:1024]:
         raise KitfoxError("The form was sent, but the PDF that answered it cannot be read. Do not send it again.")
-    await _show(tab, response.url, data)
+    await _show(tab, response.url, data, response.headers)
 
 
 def _preview(tab: Tab, kind: formats.Kind, path: Path, declared: str, url: str) -> str:

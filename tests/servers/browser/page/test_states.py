@@ -65,7 +65,7 @@ async def test_a_query_keeps_each_row_whole(web):
         for n in range(60)
     )
     await web.open(rows)
-    assert re.search(r"Job 41\n.*\nTown41\nPay 4100$", (await web.do("read_tab", query="Town41")).text)
+    assert re.search(r"Job 41\n.*\nTown41\nPay 4100\n…", (await web.do("read_tab", query="Town41")).text)
 
 
 async def test_a_menu_that_a_script_mounts_on_hover_is_reached(web):
@@ -88,6 +88,7 @@ async def test_the_readers_get_what_is_folded_away_and_the_refs_stay(web, reader
         "<div><button>Buy</button><p style='display:none'>Draft</div>"
     )
     reader_model.chats.clear()
+    reader_model.replies = ["Four questions."]
     await web.do("summarize_tab")
     sent = json.dumps(reader_model.chats)
     assert all(it in sent for it in ("Alpha.", "Bravo.", "Charlie.")) and "Draft" not in sent

@@ -21,7 +21,7 @@ function isRepeated(box) {
 
 /** The nearest row that the walk has left, of those around a box. */
 function rowAround(box) {
-  for (let depth = 0; box.parent && box.to >= 0 && depth < 7; box = box.parent, depth++) if (isRepeated(box)) return box;
+  for (let depth = 0; box.parent && box.to >= 0 && depth < 7; box = box.parent, depth++) if (isRepeated(box) || (isRowBox(box) && box.region !== 'navigation' && box.to - box.from <= 40)) return box;
   return null;
 }
 
