@@ -99,6 +99,7 @@ def _question(context: Context, move: Move, value: object) -> Effect | None:
     is_for_many = any(step.is_each for step in trace.plan) or len(things) > 1 or trace.written
     if is_whole and not is_for_many and (twins := rivals.twins_of(trace, move)):
         names = [f'"{it.row}"' for it in [move, *twins][:_MOST_NAMED]]
+        names += [f"one of {len(twins) + 1 - _MOST_NAMED} others"] if len(twins) >= _MOST_NAMED else []
         reason = f"{names[1]} fits the task as well. Ask the user, unless the page tells which is meant."
         return Effect("", objection=reason, question=f"Which do you mean: {', '.join(names[:-1])} or {names[-1]}?")
     return None

@@ -123,7 +123,7 @@ class Offerer:
         files = tuple(it.name for it in context.stepper.attachments.values())
         is_unused = files and not any(step.effect.edits for step in trace.made)
         uploads = [it for it in fresh if it.kind == "upload" and not it.place] if is_unused else []
-        best = [*(it for it in uploads[:1] if it not in best), *best]
+        best = [*(it for it in uploads[:1] if it not in best), *sorted(best, key=_sorts)]
         best += [it for it in _senders(trace, fresh)[:1] if not any(other.key == it.key for other in best)]
         best = [
             replace(it, values=files) if it.kind == "upload" else it for move in best for it in long_text.ways(move)
