@@ -97,7 +97,7 @@ class Finder:
             return []
         if not isinstance(value, str):
             return self._number(value, field)
-        if field.is_link:
+        if field.is_link and (field.needs_address or any(line.block.pictures for line in self.lines)):
             return self._links(value, field)
         spans = self._exact(value) or self._same_words(value)
         if not spans and (date := _DATE.fullmatch(value)):

@@ -158,6 +158,16 @@ class Listing:
 
     async def plan(self) -> None:
         work = self._work
+        if self.shape.is_picture and not (self._node.description or self.shape.description):
+            own = {
+                it.url: (at, it)
+                for at, block in enumerate(self._blocks)
+                if not block.navigation
+                for it in block.pictures
+            }
+            if items := [Item(url, (at, n), it.label, []) for n, (url, (at, it)) in enumerate(own.items())]:
+                self._items = items
+                return
         mapped = await asyncio.to_thread(map_tables, self._document, self.shape)
         rows, used = mapped.items, mapped.used
         work.doubts += mapped.doubts

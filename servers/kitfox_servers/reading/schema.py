@@ -44,13 +44,16 @@ class Schema:
         return _SEAM.sub(" ", self.name).strip()
 
     @cached_property
+    def needs_address(self) -> bool:
+        """A field that is only called "image" may as well want a text."""
+        is_named = self.format in ("uri", "url", "uri-reference", "iri") or _LINK.fullmatch(self.words.lower())
+        return bool(is_named or re.match(r"(?i)(the )?(\S+ ){0,2}(url|link to)\b", self.description))
+
+    @cached_property
     def is_link(self) -> bool:
         """It asks for an address: a link's, or a picture's."""
-        words = self.words.lower()
-        is_named = self.format in ("uri", "url", "uri-reference", "iri") or _LINK.fullmatch(words)
-        is_named = is_named or re.fullmatch(rf"(?:.* )?{_PICTURE.pattern}", words)
-        is_described = re.match(r"(?i)(the )?(\S+ ){0,2}(url|link to)\b", self.description)
-        return bool(is_named or is_described) and "string" in self.types and not self.choices
+        is_named = self.needs_address or re.fullmatch(rf"(?:.* )?{_PICTURE.pattern}", self.words.lower())
+        return bool(is_named) and "string" in self.types and not self.choices
 
     @cached_property
     def is_picture(self) -> bool:

@@ -44,7 +44,7 @@ def _address(field: Schema, row: Block, cell: str | None) -> str | None:
     links = row.pictures if field.is_picture else row.links
     if inside := [link.url for link in links if link.label and link.label in (cell or "")]:
         return inside[0]
-    if cell and re.fullmatch(r"\S+\.\S+", cell):
+    if cell and (re.fullmatch(r"\S+\.\S+", cell) or not (field.needs_address or links)):
         return cell
     return links[0].url if links and (cell is None or field.is_picture) else None
 

@@ -171,3 +171,11 @@ async def test_a_second_value_of_a_column_is_pointed_out_and_can_be_joined(agent
     answer = (await turn(await agent("native"), "Close every open ticket of Acme or Birch.", desk.url))[-1]
     assert (answer.outcome, desk.saved) == ("done", [1, 3, 5, 6, 7])
     assert 'also names "Birch"' in prompt(model.chats[4])
+
+
+async def test_a_page_of_the_list_that_asks_for_a_pause_is_loaded_again(agent, turn, model, site):
+    desk, model.replies = Helpdesk(site, ROWS, page_size=5), list(BY_FORM)
+    usual, refusals = site.pages["/"], [Page("Slow down", 429, headers={"Retry-After": "1"})]
+    site.add("/", lambda seen: refusals.pop() if seen.query and refusals and desk.saved else usual(seen))
+    answer = (await turn(await agent("guided"), TASK, desk.url))[-1]
+    assert (answer.outcome, desk.saved, refusals) == ("done", [1, 5, 7], [])

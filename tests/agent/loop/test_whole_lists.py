@@ -6,6 +6,8 @@ import pytest
 
 from kitfox.conversation import tables
 from kitfox.conversation.events import Progress
+from kitfox.loop import page as loop_page
+from kitfox.loop.lists import totals
 from kitfox.replay.playing import Player
 from kitfox.replay.recording import record
 from kitfox_core import tokens
@@ -237,3 +239,19 @@ async def test_each_row_gets_its_pictures_address_on_every_page(collector, site)
     schema = {"type": "array", "items": {"properties": ITEM["properties"] | {"image_url": {"type": "string"}}}}
     answer = await collect(await collector(), site.add("/", page), schema)
     assert [it["image_url"] for it in answer.data] == [f"{site.url}/{n}.png" for n in range(8)]
+
+
+@pytest.mark.parametrize(
+    ("line", "total"),
+    [
+        ("Showing 1 to 10 of 1,057 entries", {1057}),
+        ("10 von 134", {134}),
+        ("134 results", {134}),
+        ("57 kettles", {57}),
+        ("Top 10 of 2024", set()),
+        ("Ships in 1-10 days, from 25 euros", set()),
+        ("3 items", set()),
+    ],
+)
+def test_a_stated_total_is_told_from_other_numbers(line, total):
+    assert totals.stated(loop_page.Page("", "", {"lines": [("Kettles", 1), (line,)]}), 10) == total

@@ -80,3 +80,12 @@ async def test_each_card_of_a_saved_page_has_its_own_picture(extract, model):
 def test_markup_that_is_nested_very_deep_is_refused(depth):
     with pytest.raises(KitfoxError, match="nested too deep"):
         markup.read("<div>" * depth + "x", "")
+
+
+async def test_a_field_called_image_takes_a_text_where_there_is_no_picture_and_a_list_takes_them_all(extract):
+    table = markup.read("<table><tr><th>name<th>image<tr><td>web<td>nginx</table>", "")
+    assert (await extract(table, [{"name": "string", "image": "string"}]))[0] == [{"name": "web", "image": "nginx"}]
+    gallery = markup.read(
+        "<nav><li>Home<img src=/logo.png></nav><ul><li>Oak<img src=/a.jpg><li>Elm<img src=/b.jpg>", ""
+    )
+    assert (await extract(gallery, {"photos": ["string"]}))[0] == {"photos": ["/a.jpg", "/b.jpg"]}

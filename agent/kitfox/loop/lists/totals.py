@@ -6,8 +6,9 @@ from kitfox.loop import lexical
 from kitfox.loop.page import Page
 
 _COUNT = r"(\d{1,3}(?:[.,\u00a0\u202f ]\d{3})+|\d+)(?![.,]?\d)"
-_RANGE = re.compile(rf"(?<![\d.,]){_COUNT} ?(?:[-–—]|[^\W\d]{{1,3}} ) ?{_COUNT} ?[^\d.,]{{1,14}}{_COUNT}")
-_SHARE = re.compile(rf"(?<![\d.,–-]){_COUNT} (?:[^\W\d]+ ){{1,3}}{_COUNT}(?! stars)")
+_OF = r" (?:[^\W\d]+ )?(?:of|out of|von|sur|de|di|van|av|af|z|из) (?:about )?"
+_RANGE = re.compile(rf"(?<![\d.,])1 ?(?:[-–—]|[^\W\d]{{1,3}} ) ?{_COUNT}{_OF}{_COUNT}")
+_SHARE = re.compile(rf"(?<![\d.,–-]){_COUNT}{_OF}(?!(?:19|20)\d\d\b){_COUNT}(?! stars)")  # and no "Top 10 of 2024"
 _NAMED = re.compile(rf"(?<![\w.,$€£]){_COUNT} ([^\W\d]+)(?: ([^\W\d]+))?")
 _HITS = (
     "results items products entries records rows matches hits Treffer Ergebnisse Artikel résultats resultados risultati"
@@ -23,10 +24,11 @@ def stated(page: Page, rows: int) -> set[int]:
     """The totals on a first page that has this many rows: "1–20 of 134", "20 of 134", or "134 results"."""
     cells = {cell for row in page.records.values() if len(row.cells) > 1 for cell in row.cells}
     lines = [it for it in page.lines if len(it.text) < 150 and " | " not in it.text and it.text not in cells]
-    ranges = ([*map(_number, found)] for line in lines for found in _RANGE.findall(line.text))
-    shares = ([*map(_number, found)] for line in lines for found in _SHARE.findall(line.text))
-    totals = {total for first, last, total in ranges if first == 1 and last in range(1, total + 1) and 2 * last > rows}
-    if totals := totals or {total for shown, total in shares if shown == rows > 1 and total >= rows}:
+    ranges, shares = (
+        [[*map(_number, it)] for line in lines for it in each.findall(line.text)] for each in (_RANGE, _SHARE)
+    )
+    totals = {total for last, total in ranges if last <= total and rows < 2 * last}
+    if totals := totals or {total for shown, total in shares if shown == rows > 5 and total >= rows}:
         return totals
     nouns = f"{_HITS} {page.heading}"
     short = (it for it in lines if it.region != "navigation" and len(it.text.split()) <= _MOST_WORDS)

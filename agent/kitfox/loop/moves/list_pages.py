@@ -4,6 +4,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 from kitfox.loop.context import Context
+from kitfox.loop.lists.pacing import CutShort, PacedTab
 from kitfox.loop.moves import repeating
 from kitfox.loop.moves.repeating import Stuck
 from kitfox.loop.observe import pagers
@@ -26,7 +27,13 @@ class ListPages:
         stepper = self._context.stepper
         if pagers.sends(control, page):
             raise Stuck(f'The list goes on behind "{control.label}", which sends a form, and so was not pressed.')
-        await (stepper.open(control.href) if pagers.is_link(control, page) else stepper.act("click", ref=control.ref))
+        is_link = pagers.is_link(control, page)
+        if "status" in (await (stepper.open(control.href) if is_link else stepper.act("click", ref=control.ref))).meta:
+            try:
+                await PacedTab(stepper, self._context.settings.reading).arrive()
+            except CutShort as reason:
+                raise Stuck(f"A further page of the list failed. {reason}") from None
+            stepper.state.last_error = ""
         if stepper.state.last_error or not (after := await self._context.look()):
             raise Stuck(f"A further page of the list failed. {stepper.state.last_error}")
         return after

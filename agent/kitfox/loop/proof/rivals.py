@@ -14,7 +14,7 @@ def words_of(move: Move, longest: int = 1000) -> str:
 
 
 def _is_like(other: Move, move: Move) -> bool:
-    """It is in a row of the same list, as far as its controls and its cells tell."""
+    """It is in a row of the same list and section, and has a button in common or opens its row too."""
     if not (other.row and move.row and other.control and move.control):
         return False
     shared = {it.label for it in other.row.controls} & {it.label for it in move.row.controls}
