@@ -117,7 +117,7 @@ class Effect:
     files: tuple[str, ...] = ()  # that were saved
     picture: bytes = b""  # a PNG for the model
     question: str = ""  # what only the user can say, where that was the objection
-    is_vain: bool = False  # the page is as it was, and nothing was sent
+    is_vain: bool = False  # the page is as it was, and nothing was sent; or it refuses a form as before
 
 
 @dataclass(frozen=True)

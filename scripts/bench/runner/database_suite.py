@@ -59,6 +59,7 @@ class DatabaseSuite(Suite):
         for serve, tasks in self._sites:
             if chosen := [it for it in tasks if (it in args.only if args.only else tasks[it].is_aside == args.aside)]:
                 site = stack.enter_context(serve())
+                settings.searxng.url = site.url  # these tasks have no web to search
                 self._tasks |= {name: (site, tasks[name]) for name in chosen}
         return list(self._tasks)
 

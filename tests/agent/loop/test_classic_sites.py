@@ -4,7 +4,7 @@
 
 import pytest
 
-from support.guided import change, claim, move, offered, pick
+from support.guided import change, claim, move, offered, pick, prompt, whole
 
 SIGN_OUT = "<form method=post action=/out><button>Sign out</button></form>"
 
@@ -57,3 +57,40 @@ async def test_a_long_text_is_edited_in_part(agent, turn, model, site, edit, tex
     model.goal, model.replies = change("notes", "set", "one"), [edit, move("Save"), move("finish")]
     await turn(await agent("guided"), "In the notes, put one.", site.add("/", f"<form method=post action=/s>{form}"))
     assert [it.form["t"] for it in site.requests("/s")] == [text]
+
+
+async def test_a_form_that_comes_back_refused_is_not_told_as_stored(agent, turn, model, site):
+    form = "<form method=post action=/s><label>Name <input name=n {}></label><button>Save</button></form>"
+    site.add("/s", "<p class=errornote>That name is taken.</p>" + form.format("value=Oslo aria-invalid=true"))
+    model.goal, model.replies, model.fallback = change("name", "set", "Oslo"), [move("Name", "Oslo")], move("Save")
+    answer = (await turn(await agent("guided"), "Set the name to Oslo.", site.add("/", form.format(""))))[-1]
+    assert 'Clicked "Save". It was sent, and the page shows an error: "That name is taken."' in prompt(model.chats[3])
+    assert whole(model.chats[-1]).count("stored a change") == whole(model.chats[1]).count("stored a change")
+    assert answer.outcome == "unfinished" and len(site.requests("/s")) <= 4
+
+
+async def test_a_record_that_was_renamed_is_known_by_its_new_name(agent, turn, model, site):
+    def record(seen):
+        name = seen.form.get("n", "Old Mill")
+        field = f"<label>Name <input name=n value='{name}'></label><button>Save</button>"
+        lock = (
+            f"<form method=post><input type=hidden name=n value='{name}'><button name=lock value=1>Lock</button></form>"
+        )
+        return f"<title>{name}</title><form method=post>{field}</form>{'<p>Locked.' if 'lock' in seen.form else lock}"
+
+    site.add("/1", record)
+    rows = "<tr><td><a href=/1>Old Mill</a><td>North<tr><td><a href=/2>Boat Shed</a><td>South"
+    steps = [change("Old Mill", "rename", "Grain Store"), change("Grain Store", "lock")]
+    model.goal = {"steps": [it["steps"][0] for it in steps]}
+    model.replies = [pick("Old Mill"), move("Name", "Grain Store"), move("Save"), move("Lock"), move("finish")]
+    task, url = 'Rename "Old Mill" to "Grain Store", then lock it.', site.add("/", f"<table><tr><th>Name<th>Side{rows}")
+    assert (await turn(await agent("guided"), task, url))[-1].outcome == "done"
+
+
+async def test_a_value_typed_into_one_form_is_not_saved_by_the_button_of_another(agent, turn, model, site):
+    forms = "<form method=post action=/t><label>Tag <input name=t></label><button>Add</button></form><form method=post action=/s><button>Publish</button></form>"
+    site.add("/s", "<p>Published.")
+    model.goal, model.fallback = change("title", "publish", "Winter Hours"), claim()
+    model.replies = [move("Tag", "Winter Hours"), move("Publish")]
+    answer = (await turn(await agent("guided"), 'Publish it as "Winter Hours".', site.add("/", forms)))[-1]
+    assert site.requests("/s") and answer.outcome == "unfinished"

@@ -3,7 +3,7 @@
 import pytest
 
 from kitfox.conversation.events import Used
-from support.guided import change, change_all, claim, move, offered, pick, prompt
+from support.guided import change, change_all, claim, move, offered, pick, prompt, step
 from support.helpdesk import Helpdesk
 from support.model import call
 from support.person import Person
@@ -179,3 +179,26 @@ async def test_a_page_of_the_list_that_asks_for_a_pause_is_loaded_again(agent, t
     site.add("/", lambda seen: refusals.pop() if seen.query and refusals and desk.saved else usual(seen))
     answer = (await turn(await agent("guided"), TASK, desk.url))[-1]
     assert (answer.outcome, desk.saved, refusals) == ("done", [1, 5, 7], [])
+
+
+async def test_a_refused_for_each_does_not_stand_for_the_other_rows(agent, turn, model, site):
+    desk = Helpdesk(site, [ROWS[0], ("Lost badge at Acme's gate", "Birch", "Waiting")])
+    model.replies, model.fallback = [*BY_FORM[:3], call("for_each", having="Zenith")], claim()
+    answer = (await turn(await agent("native"), TASK, desk.url))[-1]
+    assert (desk.saved, answer.outcome) == ([1], "unfinished")
+
+
+async def test_a_step_for_all_records_begins_on_a_row_that_has_the_tasks_words(agent, turn, model, site):
+    desk = Helpdesk(site, ROWS[1:])
+    listed = site.pages["/"]
+    site.add("/", lambda seen: f"<nav><a href=/new>Close tickets</a></nav>{listed(seen)}")
+    site.add("/new", "<form method=post><label>Ticket to close <input name=t></label><button>Close ticket</button>")
+    model.parameters, model.goal, model.replies = 3 * 10**9, change_all("tickets", "close"), [move("give_up")]
+    await turn(await agent("guided"), "Close every one of birch.", desk.url)
+    assert "Birch" in offered(model.chats[1])[0]
+
+
+async def test_a_change_that_was_planned_as_a_collection_is_not_done(agent, turn, model, site):
+    model.goal, model.fallback = step("collect", "tickets of Acme", "list"), move("collect", "Subject")
+    answer = (await turn(await agent("guided"), "Give the tickets of Acme a new status.", Helpdesk(site, ROWS).url))[-1]
+    assert answer.outcome != "done" and 'The task names "Status"' in prompt(model.chats[-1])

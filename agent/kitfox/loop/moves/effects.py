@@ -7,6 +7,7 @@ from pathlib import Path
 from kitfox.conversation.records import Answer, Call
 from kitfox.loop.browser.stepper import Halted
 from kitfox.loop.context import Context
+from kitfox.loop.page import Page
 from kitfox.loop.trace import DOWNLOAD, Edit, Effect, Move
 from kitfox.tools.toolbox import Output
 from kitfox_core.text import shorten
@@ -38,6 +39,14 @@ async def _is_apt(context: Context, move: Move) -> bool:
     return nearness[0] == max(nearness)
 
 
+def _error(before: Page | None, after: Page | None) -> str:
+    """One that an action has brought. A form that comes back refused is a new document, whatever it said before."""
+    if not (before and after):
+        return ""
+    is_back = after.document != before.document and any("invalid" in it.state for it in after.controls)
+    return shorten(next((it for it in after.errors if is_back or it not in before.errors), ""), 120)
+
+
 async def effect_of(
     context: Context, move: Move, told: str, outputs: Sequence[Output], edits: Sequence[Edit] = (), moves: bool = False
 ) -> Effect:
@@ -64,13 +73,15 @@ async def effect_of(
     has_moved = not (problem or files) and (moves or _only_leads(context, move, writes, has_left))
     messages = tuple(dict.fromkeys(text for meta in metas for text in meta.get("messages", [])))
     news = [problem, *(text for meta in metas for text in meta.get("news", []) if problem not in text or not problem)]
-    news += ["The site stored a change."] if writes and not (has_moved or problem or files) else []
+    error = _error(before, after) if writes and not has_moved else ""
+    outcome = f'It was sent, and the page shows an error: "{error}"' if error else "The site stored a change."
+    news += [outcome] if writes and not (has_moved or problem or files) else []
     news += [f'Message: "{shorten(text, 120)}"' for text in messages[-1:]]
     is_same = all(meta.get("changed", not problem) is False for meta in metas)
-    is_vain = is_same and not writes
+    is_vain = (is_same and not writes) or bool(error and before and after and after.errors == before.errors)
     messages += tuple(f"Saved {Path(path).name}" for path in files)
     has_acted = bool(files) or not (has_moved or moves)
-    news += ["Nothing changed."] if is_vain and not problem else []
+    news += ["Nothing changed."] if is_vain and not (problem or error) else []
     told, made = " ".join(filter(None, [told, *news])), tuple(edits) if has_acted else ()
     effect = Effect(told, before, after, has_acted, has_moved, made, tuple(writes), messages, problem)
     return replace(effect, is_apt=await _is_apt(context, move), is_vain=is_vain, files=files)

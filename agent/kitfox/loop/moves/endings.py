@@ -109,6 +109,9 @@ async def after_reading(context: Context, result: Answer | str) -> Answer | str:
     await await_late_writes(context, context.trace)
     if "change" in context.trace.kinds:
         return missing if isinstance(missing := await finish(context), str) else result
+    page = context.page if result.data is not None and context.schema is None else None
+    if page and (column := coverage.column_left_out(context.trace, page, result.text[:2000])):
+        return f'The task names "{column}", and nothing was done with it.'
     return change.failure(context.trace, evidence(context)) or result
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from kitfox.conversation import changes
 from kitfox.conversation.events import Progress
 from kitfox.conversation.records import Answer
-from kitfox.loop import lexical, schemas
+from kitfox.loop import schemas
 from kitfox.loop.browser.stepper import Halted
 from kitfox.loop.context import Context
 from kitfox.loop.lists import row_filter
@@ -51,17 +51,6 @@ def suggestion(context: Context) -> Move | None:
         return Move(FOR_EACH, "for_each", about, schema=schemas.text(100))
     which = "" if having == [row_filter.EVERY_ROW] else f" with {', '.join(having)}"
     return Move(FOR_EACH, "for_each", f"do the same for all other rows{which}")
-
-
-def _particular(trace: Trace, steps: Sequence[Step]) -> str:
-    """Why the first row's steps would be wrong for another."""
-    if any(it.move.kind == "go" or it.move.tool in ("open_tab", "navigate", "click_at") for it in steps):
-        return "The first row's steps go to an address or a point of their own. Do each row by itself."
-    for edit in (edit for step in steps for edit in step.effect.edits if edit.field.kind == "type"):
-        own = f"{steps[0].move.context} {edit.field.control.shown if edit.field.control else ''}"
-        if lexical.held(lexical.without(edit.value, f"{trace.task} {trace.lead}"), own):
-            return f'The text in "{edit.field.label}" is that row\'s own. Do each row by itself.'
-    return ""
 
 
 def _address(row: Record, first: Step) -> str:
@@ -180,7 +169,7 @@ async def for_each(context: Context, value: str) -> str:
     if not (steps := proven_rows.first(trace)):
         return "Do it for one row of a list first."
     await endings.await_late_writes(context, trace)
-    if reason := change.unproven(trace, endings.evidence(context)) or _particular(trace, steps):
+    if reason := change.unproven(trace, endings.evidence(context)) or proven_rows.particular(trace, steps):
         return reason
     first = steps[0].move
     assert first.row and first.page

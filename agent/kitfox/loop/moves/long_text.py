@@ -17,9 +17,7 @@ def ways(move: Move) -> list[Move]:
         return [move]
     return [
         replace(move, owner=move.label, label=_ADD, about="at its end; value: only the new text"),
-        replace(
-            move, owner=move.label, label=_CHANGE, about='value: the "old" words, and the "new" ones', schema=_WORDS
-        ),
+        replace(move, owner=move.label, label=_CHANGE, about='value: {"old": words, "new": words}', schema=_WORDS),
         replace(move, about="field; replaces all its text"),
     ]
 

@@ -115,9 +115,14 @@ def to_move(context: Context, move: Move, value: object, only_questions: bool = 
 
 
 def is_made_up(trace: Trace, field: Move, value: str) -> bool:
-    """In a form, neither the field nor its value has a term of the task, the plan or anything that was read."""
+    """In a form, neither the field nor its value has a term of the task, the plan or anything that was read.
+
+    Many labels have a word of the page's title, such as "user", so that alone names none.
+    """
     said = " ".join([*trace.queries, trace.lead])
-    if lexical.held(field.label, said) or (field.control and field.control.type in ("password", "code")):
+    record_kind = field.page.title if field.page and not lexical.has_all(field.label, said) else ""
+    is_named = lexical.held(lexical.without(field.label, record_kind), said)
+    if is_named or (field.control and field.control.type in ("password", "code")):
         return False
     if field.kind == "toggle":
         return True

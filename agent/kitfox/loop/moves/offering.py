@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from kitfox.loop import progress
+from kitfox.loop import lexical, progress
 from kitfox.loop.context import Context
 from kitfox.loop.moves import endings, for_each, long_text, ways
 from kitfox.loop.moves.locating import by_ref
@@ -60,6 +60,20 @@ def _senders(trace: Trace, moves: Iterable[Move]) -> list[Move]:
     return [it for it in moves if not it.place and it.control and it.control.submits and it.control.form in forms]
 
 
+def _first_row(trace: Trace, moves: Iterable[Move]) -> Move | None:
+    """A step for all records of a sort begins on one of them: the best move on this page's rows that have its words."""
+    if any(step.move.row or step.effect.has_acted for step in trace.made):
+        return None
+    if not (trace.plan and trace.plan[0].is_each):
+        return None
+    thing = f"{trace.plan[0].thing} {lexical.without(trace.task, trace.queries[-1])}"
+    for move in moves:
+        is_here = not (move.place or _sorts(move))
+        if move.row and move.page and is_here and lexical.held(lexical.without(thing, move.page.title), move.row.text):
+            return move
+    return None
+
+
 class Offerer:
     def __init__(self, context: Context, survey: Survey, budget: Budget) -> None:
         self._context, self._survey, self.budget = context, survey, budget
@@ -111,6 +125,8 @@ class Offerer:
         fresh = {move: score for move, score in ranked.items() if move.key not in vain}
         if trace.steps and (values := runs.planned_instead(trace, last := trace.steps[-1])):
             fresh = {replace(it, values=values): ranked[it] for it in ranked if it.key == last.move.key} | fresh
+        if row := _first_row(trace, fresh):
+            fresh = {row: max(fresh.values())} | {it: fresh[it] for it in fresh if not it.place and it is not row}
         top = max((score for move, score in fresh.items() if not _sorts(move)), default=0)
         least = max(top, finishing if ways.FINISH in ending else top) - math.log(self.budget.odds)
         if math.isfinite(self.budget.odds) and any(it.kind in ("ask", FOR_EACH) for it in ending):

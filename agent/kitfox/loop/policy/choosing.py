@@ -14,6 +14,7 @@ from kitfox.loop.moves.offering import Offer
 from kitfox.loop.policy import prompts, replies, tool_list, transcript
 from kitfox.loop.trace import Move
 from kitfox_core.model import BadReply, Completion, Message, ModelError, ToolCall, ToolsRefused
+from kitfox_core.text import shorten
 
 _MARKUP = re.compile(r"<tool_call>|<function=|(```json\s*)?\[?\s*\{\s*\"(name|tool|function)\"")
 _DENIES_TOOLS = re.compile(
@@ -120,6 +121,8 @@ async def _by_schema(context: Context, offer: Offer) -> list[Choice]:
             return [replace(choice, shown=shown)]
         if lacking := next((it.name for it in offer.suggested if it.name == reply.get("choice")), ""):
             form = f'{prompts.AGAIN} "{lacking}" takes a value. Reply with its "choice" and its "value".'
+        elif reply.get("choice"):
+            form = f'{prompts.AGAIN} "{shorten(str(reply["choice"]), 60)}" cannot be chosen now. Choose another move.'
     return []
 
 

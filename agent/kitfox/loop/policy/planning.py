@@ -24,8 +24,10 @@ def request(context: Context, language: str) -> Message:
     return Message("user", prompts.planning(context.task, context.trace.lead, language))
 
 
-def _step(given: dict[str, object]) -> PlanStep:
+def _step(given: dict[str, object], has_source: bool) -> PlanStep:
+    """To collect one thing, with no columns and from nowhere, is to look it up."""
     kind, thing, count, action, value = (as_text(given.get(name)) for name in _STEP["properties"])
+    kind = "answer" if (kind, count, value, has_source) == ("collect", "one", "", False) else kind
     return PlanStep(kind, thing, action, value, is_each=(kind, count) == ("change", "all"))
 
 
@@ -36,5 +38,6 @@ async def make_plan(context: Context) -> tuple[PlanStep, ...]:
     standing = examples.before_plan(asker.is_native, bool(page))
     reply = await asker.json([*standing, request(context, context.trace.language)], _SCHEMA, 400)
     given = reply["steps"] if isinstance(reply.get("steps"), list) else [reply]
-    steps = (_step(it) for it in given[:_MOST_STEPS] if isinstance(it, dict) and it.get("kind") in KINDS)
+    has_source = bool(page) or context.schema is not None
+    steps = (_step(it, has_source) for it in given[:_MOST_STEPS] if isinstance(it, dict) and it.get("kind") in KINDS)
     return tuple(dict.fromkeys(steps))

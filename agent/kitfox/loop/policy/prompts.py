@@ -12,9 +12,9 @@ BY_SCHEMA = (
     'one), "action" and "value". A move has "choice", and '
     '"value" if it takes one. The choice is the name of a listed move, of which the first is the likeliest, a ref like '
     "e12, or one of: finish, answer (value), more (value: words to look for, or empty for other moves and lines), "
-    "back, scroll, escape, note (value), search (value), collect (value), summarize, ask_user (value), give_up. To "
-    "insist on a move that was not done, give its ref. Change only what the task asks for, and finish as soon as it is "
-    "done."
+    "back, scroll, escape, note (value), search (value: for the web), collect (value), summarize, ask_user (value), "
+    "give_up. To insist on a move that was not done, give its ref. Change only what the task asks for, and finish as "
+    "soon as it is done."
 )
 BY_CALLS = (
     " You have live internet access through your tools. Never state a fact from memory. Reply with a tool call: choose "

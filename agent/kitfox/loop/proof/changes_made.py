@@ -7,6 +7,7 @@ from kitfox.conversation.changes import Change
 from kitfox.conversation.records import HIDDEN
 from kitfox.loop import lexical
 from kitfox.loop.page import Page
+from kitfox.loop.proof.runs import is_sent
 from kitfox.loop.routes import Action, Route, presses_of, route_to
 from kitfox.loop.trace import DOWNLOAD, Edit, Move, Step, Trace
 from kitfox_core.text import shorten
@@ -70,15 +71,6 @@ def _flipped(step: Step) -> list[Edit]:
     return [Edit(step.move, now.held)] if now and control and now.is_pressed != control.is_pressed else []
 
 
-def _is_sent(step: Step, edit: Edit, run: list[Step]) -> bool:
-    """A filter above a list is not sent by a button in one of its rows, nor by that of another form."""
-    later = run[next(at for at, it in enumerate(run) if it is step) :]
-    press = next((it.move for it in later if it.effect.writes or not it.effect.edits), step.move)
-    if press is step.move or not (press.control and edit.field.control):
-        return True
-    return press.control.form in (0, edit.field.control.form) and not (press.row and not edit.field.row)
-
-
 def _name(page: Page | None) -> str:
     """Its heading, with what its title puts before that."""
     if not page:
@@ -113,7 +105,7 @@ def _field_changes(edits: list[tuple[Step, Edit]], place: str) -> list[FieldChan
 def _write(steps: Sequence[Step], opened: Move | None, run: list[Step]) -> Write:
     row = next((it.move for it in run if it.move.row), opened)
     place, last = row.owner if row else _name(run[0].effect.before), run[-1]
-    edits = [(it, edit) for it in run for edit in it.effect.edits or _flipped(it) if _is_sent(it, edit, run)]
+    edits = [(it, edit) for it in run for edit in it.effect.edits or _flipped(it) if is_sent(it, edit, run)]
     ticked = [
         edit.field for it, edit in edits if edit.field.row and edit.field.kind == "toggle" and not it.effect.writes
     ]

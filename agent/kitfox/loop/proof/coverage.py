@@ -39,6 +39,13 @@ def missing_names(trace: Trace, text: str) -> list[str]:
     return [it for it in kept if not lexical.has_all(it, text)]
 
 
+def column_left_out(trace: Trace, page: Page, collected: str) -> str:
+    """One that the task names, and that is in neither the plan nor the data. Such a plan is not the task's."""
+    left = lexical.without(trace.task, f"{trace.queries[-1]} {collected}")
+    names = (cell for line in page.lines if line.is_header for cell in line.text.split(" | "))
+    return next((it for it in names if lexical.terms(it) and lexical.has_all(it, left)), "")
+
+
 def open_steps(trace: Trace, kinds: tuple[str, ...] = ("change",)) -> list[PlanStep]:
     """The changes of a plan for which no run of actions has used terms of the task that tell it from each other one.
 
@@ -52,11 +59,15 @@ def open_steps(trace: Trace, kinds: tuple[str, ...] = ("change",)) -> list[PlanS
         return all(terms - lexical.held(str(step), str(other)) for other in changes if other is not step)
 
     def is_done_by(step: PlanStep, run: list[Step], text: str) -> bool:
-        """A row's text has other terms by chance, so it must have the thing's names. A field that was left as it is
-        must hold the step's value."""
+        """A row's text has other terms by chance, so it must have the thing's names, unless the record's own page
+        has them. A field that was left as it is must hold the step's value."""
         own = lexical.without(step.thing, " ".join(other.thing for other in changes if other is not step))
         names = [it for it in lexical.literals(trace.task) if lexical.has_all(it, own)]
-        if any(it.move.row for it in run) and not all(lexical.has_all(it, text) for it in names):
+        titles = " ".join(it.effect.before.title for it in run if it.effect.before and not it.move.row)
+        if any(it.move.row for it in run) and not all(lexical.has_all(it, f"{text} {titles}") for it in names):
+            return False
+        is_quoted = any(lexical.has_all(it, step.value) for it in lexical.quotes(trace.task))
+        if is_quoted and not any(it.effect.edits or it.effect.writes for it in run):
             return False
         is_left = not any(it.effect.has_acted for it in run)
         if is_left and not any(lexical.holds(str(step), edit.value) for it in run for edit in it.effect.edits):

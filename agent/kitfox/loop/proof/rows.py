@@ -1,5 +1,7 @@
 """Tells which rows of a list a trace has done, and which are left."""
 
+from collections.abc import Sequence
+
 from kitfox.loop import lexical
 from kitfox.loop.proof import rivals
 from kitfox.loop.proof.runs import runs_of
@@ -23,6 +25,17 @@ def first(trace: Trace) -> list[Step]:
     return made[start:end]
 
 
+def particular(trace: Trace, steps: Sequence[Step]) -> str:
+    """Why the first row's steps would be wrong for another."""
+    if any(it.move.kind == "go" or it.move.tool in ("open_tab", "navigate", "click_at") for it in steps):
+        return "The first row's steps go to an address or a point of their own. Do each row by itself."
+    for edit in (edit for step in steps for edit in step.effect.edits if edit.field.kind == "type"):
+        own = f"{steps[0].move.context} {edit.field.control.shown if edit.field.control else ''}"
+        if lexical.held(lexical.without(edit.value, f"{trace.task} {trace.lead}"), own):
+            return f'The text in "{edit.field.label}" is that row\'s own. Do each row by itself.'
+    return ""
+
+
 def awaits_for_each(trace: Trace) -> bool:
     """The plan is about many rows, and the model has not had code look for the others."""
     return any(step.is_each for step in trace.plan) and not trace.rows and bool(first(trace))
@@ -40,6 +53,6 @@ def missing(trace: Trace) -> str:
         return " ".join(f'Still to do: "{it.name}". {it.problem}' if it.text else it.problem for it in left[:3])
     if not awaits_for_each(trace):
         return ""
-    if not any(step.move.kind == FOR_EACH for step in trace.steps):
+    if not (any(step.move.kind == FOR_EACH for step in trace.steps) and particular(trace, first(trace))):
         return "Other rows may fit the task too. Use for_each."
     return next((f'Still to do: "{it.owner}".' for it in twins_left(trace)), "")

@@ -1,7 +1,7 @@
 """Groups a trace's steps by the write that they led up to, and gives the words of what they acted on."""
 
 from kitfox.loop import lexical
-from kitfox.loop.trace import Move, Step, Trace
+from kitfox.loop.trace import Edit, Move, Step, Trace
 
 
 def planned_instead(trace: Trace, step: Step) -> tuple[str, ...]:
@@ -19,6 +19,22 @@ def planned_instead(trace: Trace, step: Step) -> tuple[str, ...]:
     return () if step.value in named else named
 
 
+def is_sent(step: Step, edit: Edit, run: list[Step]) -> bool:
+    """A filter above a list is not sent by a button in one of its rows, nor by that of another form."""
+    later = run[next(at for at, it in enumerate(run) if it is step) :]
+    press = next((it.move for it in later if it.effect.writes or not it.effect.edits), step.move)
+    if press is step.move or not (press.control and edit.field.control):
+        return True
+    return press.control.form in (0, edit.field.control.form) and not (press.row and not edit.field.row)
+
+
+def _taking_part(run: list[Step]) -> list[Step]:
+    """Without what was typed into another form. A filter stays, since it tells which row is meant."""
+    if run[-1].move.row:
+        return run
+    return [it for it in run if not it.effect.edits or any(is_sent(it, edit, run) for edit in it.effect.edits)]
+
+
 def runs_of(trace: Trace) -> list[list[Step]]:
     """The actions that led up to each write, and those since, each run with the step that opened its record."""
     runs, run, opened = list[list[Step]](), list[Step](), list[Step]()
@@ -30,7 +46,7 @@ def runs_of(trace: Trace) -> list[list[Step]]:
         ) and not step.effect.problem:
             run.append(step)
         if run and step.effect.writes:
-            runs, run = [*runs, [*opened, *run]], []
+            runs, run = [*runs, [*opened, *_taking_part(run)]], []
     return [*runs, [*opened, *run]] if run else runs
 
 
