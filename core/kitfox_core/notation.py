@@ -51,7 +51,7 @@ def _locale(language: str) -> "Locale | None":
 @cache
 def _scales(language: str) -> dict[str, int]:
     """The words of a language's compact formats, such as "Mio." in "0 Mio.". A single letter keeps its space."""
-    locale, found = _locale(language), {}
+    locale, found = _locale(language), dict[str, int]()
     for width in locale.compact_decimal_formats.values() if locale else ():
         for power, form in (pair for forms in width.values() for pair in forms.items()):
             if parts := re.fullmatch(r"(0+)(\s?)(\D+)", form.pattern.replace("'", "")):

@@ -18,7 +18,15 @@ def ask(agent, turn, model, site, searxng):
     """Every search finds all the pages. The model copies what a pattern finds in the passages that it is shown."""
 
     async def run(
-        task, pages, plan, then="", pattern=r"is ([\d.]+ k?m) deep", mode="guided", spell=str, sees_question=False
+        task,
+        pages,
+        plan,
+        then="",
+        pattern=r"is ([\d.]+ k?m) deep",
+        mode="guided",
+        spell=str,
+        sees_question=False,
+        goal=None,
     ):
         def note(body):
             found = re.search(pattern, prompt(body) if sees_question else prompt(body).partition("</page>")[0])
@@ -30,7 +38,7 @@ def ask(agent, turn, model, site, searxng):
             for at, (title, text) in enumerate(pages.items())
         ]
         searxng.add("/search", as_json({"results": hits, "answers": [], "unresponsive_engines": []}))
-        model.goal, model.plan, model.note = question("lakes", "depth"), plan | {"then": then}, note
+        model.goal, model.plan, model.note = goal or question("lakes", "depth"), plan | {"then": then}, note
         return (await turn(await agent(mode), task))[-1]
 
     return run
@@ -54,6 +62,12 @@ async def test_a_sum_is_computed_in_one_unit(ask, model, sentence, is_kept):
     model.sentence = sentence
     answer = await ask("How deep are they together?", *lakes("Orta", "Iseo"), "sum")
     assert answer.proof["computed"] == "143 + 251 = 394 m" and (sentence in answer.text) == is_kept
+
+
+async def test_one_thing_to_collect_from_nowhere_is_looked_up(ask, model):
+    goal = {"steps": [{"kind": "collect", "thing": "depth of Orta", "count": "one", "action": "find", "value": ""}]}
+    answer = await ask("How deep is Lake Orta?", *lakes("Orta"), goal=goal)
+    assert (answer.outcome, answer.proof["kind"]) == ("done", "answer") and "143 m" in answer.text
 
 
 async def test_one_fact_leads_to_the_next(ask):
