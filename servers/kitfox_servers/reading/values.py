@@ -44,6 +44,10 @@ class Cell:
     def doubt(self, field: Schema) -> str:
         """Says so, if the field takes it for a number or a date that can be read two ways."""
         value = convert(self, field)
+        if field.is_date and re.fullmatch(r"\d{5}([.,]\d+)?", self.text.strip()):
+            return (
+                f'"{self.text}" may be a spreadsheet\'s count of days. Format its column as dates, and save it again.'
+            )
         if field.is_date:
             is_doubtful = len(dates.readings(self.text, self.notation)) > 1
         else:

@@ -53,6 +53,9 @@ async def test_a_date_field_gets_a_date(extract):
     }
     data, note = await extract(markup.read("<table><tr><th>day<tr><td>5 March 2024<tr><td>01/02/2024", ""), schema)
     assert data == [{"day": "2024-03-05"}, {"day": "2024-01-02"}] and '"01/02/2024" can be read two ways' in note
+    assert (
+        "count of days" in (await extract(markup.read("<table><tr><th>day<tr><td>45366<tr><td>45258", ""), schema))[1]
+    )
 
 
 @pytest.mark.parametrize(
