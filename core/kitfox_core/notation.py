@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from babel import Locale
 
 _ONE_NUMBER = re.compile(r"\D*?(\d[\d.,'’ \u00a0\u202f]*\d)\D*")
-_GROUPED = {mark: re.compile(rf"[1-9]\d{{0,2}}(?:[{mark}]\d{{2,3}})*[{mark}]\d{{3}}") for mark in ".,"}
+_GROUPED = {mark: re.compile(rf"(?!0)\d{{1,3}}(?:[{mark}]\d{{2,3}})*[{mark}]\d{{3}}") for mark in ".,"}
 _SPACES = re.compile(r"[\s'’]")
 _LEAST_FUNCTION_WORDS = 5  # from which a text's words tell its language
 _EVERYWHERE = {"hundred": 10**2, "mio": 10**6, "mn": 10**6, "bn": 10**9, "万": 10**4, "億": 10**8, "亿": 10**8}

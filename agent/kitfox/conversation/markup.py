@@ -40,7 +40,8 @@ def _address(url: str) -> str:
 def inert_answer(answer: Answer) -> Answer:
     """The report of a change, or of a task that is not done, quotes the page and has no Markdown of its own."""
     kind = (answer.proof or {}).get("kind")
-    is_report = kind in ("change", "reach", "undo") or (not kind and answer.data is None and not answer.sources)
+    has_result = answer.outcome == "done" or answer.data is not None or answer.sources
+    is_report = kind in ("change", "reach", "undo") or answer.outcome == "failed" or not has_result
     return replace(
         answer,
         text="\n".join(map(escaped, answer.text.splitlines())) if is_report else inert(answer.text),

@@ -64,26 +64,30 @@ async def test_a_form_that_comes_back_refused_is_not_told_as_stored(agent, turn,
     site.add("/s", "<p class=errornote>That name is taken.</p>" + form.format("value=Oslo aria-invalid=true"))
     model.goal, model.replies, model.fallback = change("name", "set", "Oslo"), [move("Name", "Oslo")], move("Save")
     answer = (await turn(await agent("guided"), "Set the name to Oslo.", site.add("/", form.format(""))))[-1]
-    assert 'Clicked "Save". It was sent, and the page shows an error: "That name is taken."' in prompt(model.chats[3])
+    assert 'Clicked "Save". It was sent, and the page shows an error: "That name is taken."' in prompt(model.chats[2])
     assert whole(model.chats[-1]).count("stored a change") == whole(model.chats[1]).count("stored a change")
     assert answer.outcome == "unfinished" and len(site.requests("/s")) <= 4
 
 
 async def test_a_record_that_was_renamed_is_known_by_its_new_name(agent, turn, model, site):
+    stored = {"n": "Old Mill"}
+
     def record(seen):
-        name = seen.form.get("n", "Old Mill")
+        stored.update(seen.form)
+        name = stored["n"]
         field = f"<label>Name <input name=n value='{name}'></label><button>Save</button>"
-        lock = (
-            f"<form method=post><input type=hidden name=n value='{name}'><button name=lock value=1>Lock</button></form>"
-        )
-        return f"<title>{name}</title><form method=post>{field}</form>{'<p>Locked.' if 'lock' in seen.form else lock}"
+        lock = "<form method=post><button name=lock value=1>Lock</button></form>"
+        return f"<title>{name}</title><form method=post>{field}</form>{'<p>Locked.' if 'lock' in stored else lock}"
 
     site.add("/1", record)
-    rows = "<tr><td><a href=/1>Old Mill</a><td>North<tr><td><a href=/2>Boat Shed</a><td>South"
+    rows = "<tr><td><a href=/1>Old Mill</a><td>North<td>1921<tr><td><a href=/2>Boat Shed</a><td>South<td>1950"
     steps = [change("Old Mill", "rename", "Grain Store"), change("Grain Store", "lock")]
     model.goal = {"steps": [it["steps"][0] for it in steps]}
-    model.replies = [pick("Old Mill"), move("Name", "Grain Store"), move("Save"), move("Lock"), move("finish")]
-    task, url = 'Rename "Old Mill" to "Grain Store", then lock it.', site.add("/", f"<table><tr><th>Name<th>Side{rows}")
+    model.replies = [pick("> Open"), move("Name", "Grain Store"), move("Save"), move("Lock"), move("finish")]
+    task, url = (
+        'Rename "Old Mill" to "Grain Store", then lock it.',
+        site.add("/", f"<table><tr><th>Name<th>Side<th>Built{rows}"),
+    )
     assert (await turn(await agent("guided"), task, url))[-1].outcome == "done"
 
 

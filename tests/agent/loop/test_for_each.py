@@ -164,13 +164,14 @@ async def test_a_row_that_someone_changes_while_the_user_thinks_is_left(agent, t
 async def test_a_second_value_of_a_column_is_pointed_out_and_can_be_joined(agent, turn, model, site):
     desk, model.goal = Helpdesk(site, ROWS), change_all("open tickets of Acme or Birch", "close")
     model.replies = [
+        BY_FORM[0],  # another row has both names, so this one is objected to once
         *BY_FORM[:3],
         call("for_each", having="Acme, Open"),
         call("for_each", having="Acme or Birch, Open"),
     ]
     answer = (await turn(await agent("native"), "Close every open ticket of Acme or Birch.", desk.url))[-1]
     assert (answer.outcome, desk.saved) == ("done", [1, 3, 5, 6, 7])
-    assert 'also names "Birch"' in prompt(model.chats[4])
+    assert 'also names "Birch"' in prompt(model.chats[5])
 
 
 async def test_a_page_of_the_list_that_asks_for_a_pause_is_loaded_again(agent, turn, model, site):
@@ -195,7 +196,7 @@ async def test_a_step_for_all_records_begins_on_a_row_that_has_the_tasks_words(a
     site.add("/new", "<form method=post><label>Ticket to close <input name=t></label><button>Close ticket</button>")
     model.parameters, model.goal, model.replies = 3 * 10**9, change_all("tickets", "close"), [move("give_up")]
     await turn(await agent("guided"), "Close every one of birch.", desk.url)
-    assert "Birch" in offered(model.chats[1])[0]
+    assert "Birch" in offered(model.chats[0])[0]
 
 
 async def test_a_change_that_was_planned_as_a_collection_is_not_done(agent, turn, model, site):

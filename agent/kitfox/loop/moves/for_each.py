@@ -43,6 +43,8 @@ def suggestion(context: Context) -> Move | None:
     trace, steps = context.trace, proven_rows.first(context.trace)
     if not (steps and proven_rows.awaits_for_each(trace)) or change.unproven(trace, endings.evidence(context)):
         return None
+    if proven_rows.is_one_by_one(trace):
+        return None
     (having, is_whole), first = row_filter.proposed(trace, steps), steps[0].move.row
     assert first
     if not is_whole or row_filter.passed_over(trace, steps[0].move, having):

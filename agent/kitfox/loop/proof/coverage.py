@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from kitfox.loop import lexical
 from kitfox.loop.observe import candidates
-from kitfox.loop.page import Page, steady
+from kitfox.loop.page import REF, Page, steady
 from kitfox.loop.proof import rivals, rows
 from kitfox.loop.proof.runs import acted_on, counted, runs_of, targets
 from kitfox.loop.trace import Move, PlanStep, Step, Trace
@@ -22,12 +22,17 @@ def _outside_lists(page: Page) -> str:
 
 
 def _surroundings(trace: Trace) -> str:
-    """All that says which record the actions were about."""
-    words = [acted_on(counted(trace))]
-    for step in counted(trace):
+    """All that says which record the actions were about. What was typed and never sent does not."""
+    steps = counted(trace)
+    unsent = [edit for step in trace.actions if not any(step is it for it in steps) for edit in step.effect.edits]
+    refs = {edit.field.control.ref for edit in unsent if edit.field.control}
+    words = [acted_on(steps)]
+    for step in steps:
         before, after = step.effect.before, step.effect.after
         if before and step.effect.has_acted:
-            words.append(_outside_lists(before) if step.move.row else " ".join(before.content[:300]))
+            typed = {line.text for line in before.lines if refs.intersection(REF.findall(line.view))}
+            shown = " ".join(line for line in before.content[:300] if line not in typed)
+            words.append(_outside_lists(before) if step.move.row else shown)
         if before and after:
             words += [line for line in after.content[:300] if line not in before.content[:300]]
     return " ".join(words)
@@ -113,6 +118,7 @@ def _stray(trace: Trace) -> str:
         if rival := rivals.rival_of(trace, move):
             is_done_too = any(it.row == rival.row if rival.row else it.key == rival.key for it in moves)
             is_done_too |= any(it.row and rival.row and it.owner == rival.owner for it in moves)
+            is_done_too |= any(rival.row and it.text == rival.row.text and not it.problem for it in trace.row_states)
             if not (is_done_too and any(lexical.held(it.thing, rivals.words_of(move)) for it in trace.plan)):
                 return f'"{rivals.name_of(rival)}" fits the task better than "{rivals.name_of(move)}".'
     return ""

@@ -36,6 +36,11 @@ def particular(trace: Trace, steps: Sequence[Step]) -> str:
     return ""
 
 
+def is_one_by_one(trace: Trace) -> bool:
+    """The model has been told that code cannot repeat its steps."""
+    return any(step.move.kind == FOR_EACH for step in trace.steps) and bool(particular(trace, first(trace)))
+
+
 def awaits_for_each(trace: Trace) -> bool:
     """The plan is about many rows, and the model has not had code look for the others."""
     return any(step.is_each for step in trace.plan) and not trace.rows and bool(first(trace))
@@ -53,6 +58,6 @@ def missing(trace: Trace) -> str:
         return " ".join(f'Still to do: "{it.name}". {it.problem}' if it.text else it.problem for it in left[:3])
     if not awaits_for_each(trace):
         return ""
-    if not (any(step.move.kind == FOR_EACH for step in trace.steps) and particular(trace, first(trace))):
+    if not is_one_by_one(trace):
         return "Other rows may fit the task too. Use for_each."
     return next((f'Still to do: "{it.owner}".' for it in twins_left(trace)), "")

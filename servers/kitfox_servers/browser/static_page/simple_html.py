@@ -24,6 +24,8 @@ _HARMLESS = re.compile(
     r"|color:(black|#[0-6]{3}|#([0-6][0-9a-f]){3})|background(-color)?:(white|#[d-f]{3}|#([d-f][0-9a-f]){3})"
 )
 _TELLING_CLASS = re.compile(r"(?i)star(?!t)|rating|unread")
+_MAY_PART = re.compile(r"(?i)margin|padding|\d(<[^<>]*>)+\d")
+_BLOCK_RULE = re.compile(r"(?<=[}>])\s*(?:html|body|main|p|h\d|t[dh])\s*\{[^{}]*\}")
 _MAX_ELEMENTS = 100_000  # past this the browser is quicker
 
 
@@ -81,7 +83,7 @@ def read(html: str, url: str) -> Snapshot:
         raise NeedsBrowser("it is nested very deep, or has a broken link") from None
     if any(line.around for line in walk.lines):
         raise NeedsBrowser("a link is more than words")
-    if "★" in html or (walk.has_joints and re.search(r"(?i)margin|padding|\d(<[^<>]*>)+\d", html)):
+    if "★" in html or (walk.has_joints and _MAY_PART.search(_BLOCK_RULE.sub("", html))):
         raise NeedsBrowser("its styles may part its words, or light its stars")
     lines = [_line(line, links) for line in walk.lines]
     return Snapshot("static", url, markup.title_of(tree), lines, links, language=markup.language_of(tree))
