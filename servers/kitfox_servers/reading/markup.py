@@ -100,8 +100,10 @@ def _span(cell: "LexborNode", name: str) -> int:
 
 
 def _is_one_of_many(node: "LexborNode") -> bool:
-    if node.tag in ("li", "tr", "article") or not (look := node.attributes.get("class")):
-        return node.tag in ("li", "tr", "article")
+    if node.tag in ("li", "tr", "article"):
+        return True
+    if not (look := node.attributes.get("class")):
+        return False
     for step in ("prev", "next"):
         other = getattr(node, step)
         other = getattr(other, step) if other and other.is_text_node else other

@@ -101,7 +101,7 @@ class Offerer:
         last = trace.steps[-1] if trace.steps else None
         is_proven = endings.could_finish(context)
         moves = [ways.FINISH] if is_proven and not (ways.FINISH.key in vain or endings.unanswered(trace)) else []
-        moves += [it for it in [for_each.suggestion(context)] if it]
+        moves += [others] if (others := for_each.suggestion(context)) else []
         moves += [ways.asking(last.effect.question)] if last and last.effect.question else []
         moves += ways.for_file(context)
         if ("change" in trace.kinds and not is_proven) or endings.is_in_form(context):

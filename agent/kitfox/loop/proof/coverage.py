@@ -29,10 +29,11 @@ def _surroundings(trace: Trace) -> str:
     words = [acted_on(steps)]
     for step in steps:
         before, after = step.effect.before, step.effect.after
-        if before and step.effect.has_acted:
+        if before and step.effect.has_acted and step.move.row:
+            words.append(_outside_lists(before))
+        elif before and step.effect.has_acted:
             typed = {line.text for line in before.lines if refs.intersection(REF.findall(line.view))}
-            shown = " ".join(line for line in before.content[:300] if line not in typed)
-            words.append(_outside_lists(before) if step.move.row else shown)
+            words += [line for line in before.content[:300] if line not in typed]
         if before and after:
             words += [line for line in after.content[:300] if line not in before.content[:300]]
     return " ".join(words)
