@@ -1,5 +1,7 @@
 import os
+import shutil
 import signal
+import subprocess
 
 import pytest
 
@@ -54,8 +56,19 @@ def chromium():
         pytest.skip("needs Chromium")
 
 
+@pytest.fixture
+def screen(monkeypatch):
+    if not shutil.which("Xvfb"):
+        pytest.skip("needs Xvfb")
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1200x24", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        monkeypatch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
+        yield
+        server.terminate()
+
+
 # A test that uses one of these starts a browser, or runs programs.
-SLOW_FIXTURES = {"world", "toolbox", "kitfox", "probe", "chromium", "tab", "program", "inspect"}
+SLOW_FIXTURES = {"world", "toolbox", "kitfox", "probe", "chromium", "tab", "program", "inspect", "screen"}
 SLOW_FILES = ("test_http.py", "test_app.py", "test_finding_a_browser.py", "test_doctor.py", "test_stdio.py")
 
 

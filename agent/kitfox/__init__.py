@@ -3,10 +3,10 @@
 import importlib
 from typing import TYPE_CHECKING
 
-__all__ = ["AsyncClient", "AsyncTab", "Client", "Event", "ExtractionError", "KitfoxError", "Result", "Tab"]
+__all__ = ["AsyncClient", "AsyncTab", "Client", "Event", "ExtractionError", "KitfoxError", "Result", "RowResult", "Tab"]
 
 if TYPE_CHECKING:
-    from kitfox.api import AsyncClient, AsyncTab, Client, Event, ExtractionError, KitfoxError, Result, Tab
+    from kitfox.api import AsyncClient, AsyncTab, Client, Event, ExtractionError, KitfoxError, Result, RowResult, Tab
 else:  # every command imports this package, and must not wait for the agent to load
 
     def __getattr__(name: str) -> object:

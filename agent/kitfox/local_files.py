@@ -61,16 +61,27 @@ def document(name: str, path: Path | None) -> Document:
         raise KitfoxError(f"{error.strerror}. Give a file's path, or an http or https URL.") from None
 
 
-def attachment(given: str | Path) -> Attachment:
-    """A picture or another binary file can be uploaded, though not read."""
-    path = Path(given).expanduser()
+def upload(given: str | Path) -> Attachment:
+    """A file that is only to be uploaded."""
     try:
-        if len(data := _bytes(path, MAX_ATTACHED_BYTES)) > MAX_ATTACHED_BYTES:
-            raise KitfoxError(f"The limit is {MAX_ATTACHED_BYTES // 10**6} MB. Attach a smaller file.")
-        return Attachment(path.name, data, "\n".join(block.text for block in _document(path.name, path, data).blocks))
-    except _Binary:
-        return Attachment(path.name, data, "")
+        data = _bytes(path := Path(given).expanduser(), MAX_ATTACHED_BYTES)
     except OSError as error:
         raise UsageError(f"Cannot attach {given}: {error.strerror}. Check the path.") from None
+    if len(data) > MAX_ATTACHED_BYTES:
+        raise UsageError(
+            f"Cannot attach {given}: The limit is {MAX_ATTACHED_BYTES // 10**6} MB. Attach a smaller file."
+        )
+    return Attachment(path.name, data, "")
+
+
+def attachment(given: str | Path) -> Attachment:
+    """A picture or another binary file can be uploaded, though not read."""
+    file = upload(given)
+    try:
+        return replace(
+            file, text="\n".join(block.text for block in _document(file.name, Path(given), file.data).blocks)
+        )
+    except _Binary:
+        return file
     except KitfoxError as error:
         raise UsageError(f"Cannot attach {given}: {error}") from None

@@ -47,7 +47,7 @@ class _Job:
         async with turn:
             self._status = "starting"
             task, url, resume = self.request
-            return await runtime.run(task, url, self._on_event, resume)
+            return await runtime.run(await runtime.task(task, url), self._on_event, resume)
 
     def _on_event(self, event: Event) -> None:
         if event.kind != "draft":

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from kitfox_core.terms import plain
 
 PRIVATE, UPLOAD, RESEND, SCRIPT = "private address", "upload", "send again", "JavaScript"
+ANNOUNCEMENT = "announcement"  # needs no yes: a write waits until the client has written down that it leaves
 ANY_WRITE = "submit"  # as a saved approval, it covers every button and request of its site
 FINAL = "kitfox cannot undo what this creates, sends or deletes."
 _WRITE = re.compile(r"[A-Z]+ |press |accept ")

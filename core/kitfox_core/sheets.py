@@ -14,6 +14,16 @@ Rows = list[list[str]]
 ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # how today's office files start, and those of before 2007
 TOP = 30  # rows among which the header is looked for
 _DECLARED = re.compile(r'"?sep=(.)"?\1*\n')  # a first line for Excel
+_ACTIVE = re.compile(r"'*(\s*[=+@＝＋－＠-]|[\t\r]|0\d+$|\d{16,}$|\d+e\d+$)", re.I)
+
+
+def guarded(cell: str) -> str:
+    """A spreadsheet would run a CSV's cell that starts like a formula, and strip or round one that is all digits."""
+    return f"'{cell}" if _ACTIVE.match(cell) else cell
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _ACTIVE.match(cell) else cell
 
 
 def distinct(names: Iterable[str]) -> list[str]:

@@ -27,6 +27,7 @@ BENCHMARKS = {
     "resume": ("speed.resume", "the time that resuming a long conversation takes"),
     "servers": ("speed.servers", "pages a second over one Playwright server and over two"),
     "clients": ("speed.clients", "many clients on one HTTP server"),
+    "batch": ("speed.batch", "a replay's time for each row, and how many forms it reports right on a busy machine"),
 }
 
 

@@ -8,12 +8,11 @@ from pathlib import Path
 import pytest
 
 from kitfox.batch import journal
-from kitfox.cli import changes
-from kitfox.cli.reporting import Report
 from kitfox.conversation import history
 from kitfox.conversation.records import Answer, Call, Correction, Result, Task
+from kitfox.conversation.report import Report
 from kitfox.loop.observe import site_map
-from kitfox.replay import script
+from kitfox.replay import results, script
 from kitfox.replay.script import Script, Step
 from kitfox.tools import saved_approvals
 from kitfox_core import consent
@@ -171,15 +170,15 @@ def test_site_map_of_version_2(monkeypatch, home):
 
 def test_batch():
     with journal.opened(["kettles.csv", ["run", "Price of {item}", "", None]]) as kept:
-        assert (list(kept.results), kept.cut_off) == (["a-1"], {"c-1"})
+        assert (list(kept.results), kept.sent) == (["a-1"], {"c-1"})
         assert Report(**kept.results["a-1"]).conversation == "20250102-030405-ab12"
         assert Answer(**kept.results["a-1"]["answer"]) == Answer("4.50", data=[{"price": 4.5}])
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the result is that of a POSIX path")
 def test_result_of_a_replay():
-    kept = changes.file_of(Path("/project/kettles.toml"), {"item": "jug"})
-    assert changes.last(kept) == ["name: Café jug | price: 4.5"]
+    kept = results.file_of(Path("/project/kettles.toml"), {"item": "jug"})
+    assert results.last(kept) == ["name: Café jug | price: 4.5"]
 
 
 def test_replay():

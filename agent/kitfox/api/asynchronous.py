@@ -3,20 +3,27 @@
 import builtins
 import logging
 import re
+from base64 import b64encode
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from kitfox.api.results import ExtractionError, Result
-from kitfox.api.runtime import OnEvent, Runtime, follow
+from kitfox import local_files
+from kitfox.api.results import ExtractionError, Result, RowResult
+from kitfox.api.runtime import OnEvent, Runtime, listener
 from kitfox.api.shapes import Shape
+from kitfox.batch.running import Options
 from kitfox.conversation.records import Answer, Call
+from kitfox.conversation.report import report_of
 from kitfox.loop.page import Page
+from kitfox.replay.running import Replay
 from kitfox.tools.approvals import Approvals
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.settings import load
 from kitfox_core.text import shorten
+from kitfox_servers.network.shortcuts import expand
+from kitfox_servers.network.urls import normalize
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -26,6 +33,19 @@ _REF = re.compile(r"\[?e\d+\]?")
 def _in_python(text: str) -> str:
     """A refusal names the command's flag, which a program cannot give."""
     return text.replace("There is no terminal to ask in; --yes agrees", "A client with approve=True agrees")
+
+
+def _reworded(result: Result) -> Result:
+    return replace(result, answer=_in_python(result.answer))
+
+
+def _options(output: str | Path | None, jobs: int | None, restart: bool, resend: Iterable[int]) -> Options:
+    return Options(Path(output) if output else None, jobs, restart, list(resend))
+
+
+def _replay(name: str | Path, values: Mapping[str, object] | None) -> Replay:
+    texts = {key: str(it).lower() if isinstance(it, bool) else str(it) for key, it in (values or {}).items()}
+    return Replay(str(name), texts)
 
 
 class AsyncTab:
@@ -58,16 +78,22 @@ class AsyncTab:
             raise KitfoxError(_in_python(output.text))
         return output.text, output.meta
 
+    async def _ref(self, tool: str, target: str) -> str:
+        """For a download, a text that no control has may be a picture's."""
+        if _REF.fullmatch(target):
+            return target
+        controls = Page.from_meta((await self._call("outline"))[1]).controls
+        named = [it for it in controls if it.label.casefold() == " ".join(target.split()).casefold()]
+        named = [it for it in named if it.is_field == (tool not in ("click", "download"))] or named
+        if not named and tool == "download":
+            return target
+        if len(named) != 1:
+            found = f"{', '.join(it.ref for it in named[:10])} are all" if named else "No control is"
+            raise KitfoxError(f'{found} labelled "{shorten(target, 60)}". Give a ref that read() shows.')
+        return named[0].ref
+
     async def _act(self, tool: str, target: str, **arguments: Any) -> str:
-        if not _REF.fullmatch(target):
-            controls = Page.from_meta((await self._call("outline"))[1]).controls
-            named = [it for it in controls if it.label.casefold() == " ".join(target.split()).casefold()]
-            named = [it for it in named if it.is_field == (tool != "click")] or named
-            if len(named) != 1:
-                found = f"{', '.join(it.ref for it in named[:10])} are all" if named else "No control is"
-                raise KitfoxError(f'{found} labelled "{shorten(target, 60)}". Give a ref that read() shows.')
-            target = named[0].ref
-        return (await self._call(tool, ref=target, **arguments))[0]
+        return (await self._call(tool, ref=await self._ref(tool, target), **arguments))[0]
 
     async def read(self, query: str = "") -> str:
         """The whole page's text, with a ref before each control. With a `query`, only what matches it best."""
@@ -99,6 +125,18 @@ class AsyncTab:
         """Press a key, such as "Enter" or "Escape"."""
         return (await self._call("press_key", key=key))[0]
 
+    async def download(self, target: str = "") -> Path:
+        """Save what a link, a button or a picture gives, or else the file that the tab shows. Returns its path."""
+        text, meta = await self._call("download", ref=target and await self._ref("download", target))
+        if not meta.get("files"):
+            raise KitfoxError(meta.get("problem") or text)
+        return Path(meta["files"][-1])
+
+    async def upload(self, target: str, path: str | Path) -> str:
+        """Give a local file to a file field, or to the button that asks for one. This needs approval."""
+        file = local_files.upload(path)
+        return await self._act("upload_attachment", target, name=file.name, content=b64encode(file.data).decode())
+
     async def answer_dialog(self, accept: bool, text: str = "") -> str:
         """Answer the confirm or prompt box that the page waits on."""
         return (await self._call("answer_dialog", accept=accept, text=text))[0]
@@ -115,7 +153,8 @@ class AsyncTab:
             found = await agent.collect(shape.schema)
             return found or Answer(agent.state.last_error or f"{self._url} has nothing that fits the model.", "gave_up")
 
-        answer = await follow(agent.turn(f"Extract from {self._url}", lead=lead), on_event)
+        turn = agent.turn(f"Extract from {self._url}", lead=lead)
+        answer = (await report_of(turn, agent.conversation, listener(on_event))).answer
         self._url, self._title = agent.state.url or self._url, agent.state.title or self._title
         if answer.outcome != "done":
             raise ExtractionError(_in_python(" ".join(answer.warnings) or answer.text), answer.data)
@@ -157,14 +196,58 @@ class AsyncClient:
         on_event: OnEvent | None = None,
         resume: str = "",
         attach: Iterable[str | Path] = (),
+        schema: Any = None,
     ) -> Result:
         """Do a task, starting at `url` if one is given. Cancelling stops the model and the browser.
 
         `resume` takes a result's `conversation`; if that ended with a question, `task` is the answer. `attach` names
-        files that the task may read and upload.
+        files that the task may read and upload. With a `schema`, a JSON Schema or a Pydantic model, it collects `data`.
         """
-        result = await self._runtime.run(task, url, on_event, resume, attach)
-        return replace(result, answer=_in_python(result.answer))
+        return _reworded(await self._runtime.run(await self._runtime.task(task, url, attach, schema), on_event, resume))
+
+    async def run_each(
+        self,
+        task: str,
+        rows: str | Path,
+        url: str = "",
+        *,
+        attach: Iterable[str | Path] = (),
+        schema: Any = None,
+        output: str | Path | None = None,
+        jobs: int | None = None,
+        restart: bool = False,
+        resend: Iterable[int] = (),
+        on_event: OnEvent | None = None,
+    ) -> list[RowResult]:
+        """Do a task for each row of a file, as `kitfox run --each` does. `{column}` stands for the row's value."""
+        shortcuts, one = self._runtime.settings.shortcuts, await self._runtime.task(task, url, attach, schema)
+        batch = one.for_each(Path(rows), lambda url: normalize(expand(url, shortcuts)))
+        found = await self._runtime.each(batch, _options(output, jobs, restart, resend), on_event)
+        return [replace(it, result=_reworded(it.result)) for it in found]
+
+    async def replay(
+        self, name: str | Path, values: Mapping[str, object] | None = None, *, on_event: OnEvent | None = None
+    ) -> Result:
+        """Repeat a saved task, with `values` for its parameters. `name` may be the path of a .toml file."""
+        return _reworded(await self._runtime.replay(_replay(name, values), on_event))
+
+    async def replay_each(
+        self,
+        name: str | Path,
+        rows: str | Path,
+        values: Mapping[str, object] | None = None,
+        *,
+        output: str | Path | None = None,
+        jobs: int | None = None,
+        restart: bool = False,
+        resend: Iterable[int] = (),
+        on_event: OnEvent | None = None,
+    ) -> list[RowResult]:
+        """Repeat a saved task for each row of a file, as `kitfox replay --each` does. `values` hold for all rows."""
+        replay, runtime = _replay(name, values), self._runtime
+        batch = replay.for_each(Path(rows), listener(on_event), bool(runtime.settings.files.upload_dir))
+        found = await runtime.each(batch, _options(output, jobs, restart, resend), on_event)
+        return [replace(it, result=_reworded(it.result)) for it in found]
 
     async def extract(self, url: str, model: type[T], *, on_event: OnEvent | None = None) -> T:
         """Fill a Pydantic model from a page, or `list[Model]` from all pages of a list.

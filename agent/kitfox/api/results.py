@@ -31,6 +31,16 @@ class Result:
     files: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class RowResult:
+    """How one row of a batch ended. `uncertain`: its write has left, and nothing shows that it went through."""
+
+    row: int
+    input: dict[str, str]
+    uncertain: bool
+    result: Result
+
+
 class ExtractionError(KitfoxError):
     """What was read is incomplete, or does not fit the model. `data` holds it all the same, as JSON values."""
 

@@ -2,15 +2,21 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, Callable, Iterable
-from contextlib import AsyncExitStack, aclosing
+from collections.abc import Callable, Iterable
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 from kitfox import local_files
-from kitfox.api.results import Event, Result
-from kitfox.conversation import events, history
+from kitfox.api.results import Event, Result, RowResult
+from kitfox.api.shapes import schema_of
+from kitfox.batch import running
+from kitfox.batch.rows import Row
+from kitfox.batch.running import Batch, Options, Pass, Watcher
+from kitfox.batch.tasks import Task
+from kitfox.conversation import events, exports, history
 from kitfox.conversation.history import Conversation
-from kitfox.conversation.records import Answer
+from kitfox.conversation.report import Listener, Report
+from kitfox.replay.running import Replay
 from kitfox.session import Session, open_session
 from kitfox.setup import prepared
 from kitfox.tools.user import User
@@ -36,13 +42,26 @@ def _public(event: events.Event) -> Event | None:
     return None
 
 
-async def follow(stream: AsyncGenerator[events.Event], on_event: OnEvent | None) -> Answer:
-    async with aclosing(stream):
-        async for event in stream:
-            if on_event and (public := _public(event)):
-                on_event(public)
-    assert isinstance(event, Answer)
-    return event
+def listener(on_event: OnEvent | None) -> Listener:
+    return lambda event: on_event and (public := _public(event)) and on_event(public)
+
+
+def _result(report: Report) -> Result:
+    it = report.answer
+    more = it.question or None, it.plan, [dict(change) for change in it.changed], it.files
+    return Result(it.outcome, it.text, it.sources, it.proof, it.data, it.warnings, report.conversation, *more)
+
+
+class _RowEvents(Watcher):
+    def __init__(self, work: Pass, listen: Listener) -> None:
+        self._work, self._listen = work, listen
+
+    def started(self, row: Row) -> None:
+        done, total = len(self._work.reports), len(self._work.batch.rows)
+        self._listen(events.Progress(done, total, f"[{row.number}/{total}] {self._work.output.label_of(row)}"))
+
+    def hear(self, event: events.Event) -> None:
+        self._listen(event)
 
 
 class Runtime:
@@ -79,34 +98,35 @@ class Runtime:
     def conversation(self) -> Conversation:
         return Conversation.new(self.settings.agent.history_dir)
 
-    async def run(
-        self, task: str, url: str, on_event: OnEvent | None, resume: str = "", attach: Iterable[str | Path] = ()
-    ) -> Result:
-        """Each task has tabs of its own, and a conversation too unless it resumes one."""
-        if not task.strip():
+    async def task(self, text: str, url: str, attach: Iterable[str | Path] = (), schema: object = None) -> Task:
+        if not text.strip():
             raise UsageError('The task is empty. Say what to find out or do, as in "What is a fennec?"')
-        conversation = history.find(self.settings.agent.history_dir, resume) if resume else self.conversation()
         paths = [attach] if isinstance(attach, str | Path) else attach
         files = [await asyncio.to_thread(local_files.attachment, path) for path in paths]
-        session, tabs = await self.session(needs_model=True), set[str]()
-        agent = await session.agent(conversation)
-        for file in files:
-            agent.attach(file)
+        return Task(text.strip(), url, schema_of(schema), files)
 
-        async def stream() -> AsyncGenerator[events.Event]:
-            async with session.warming(agent, bool(url)), aclosing(agent.turn(task.strip(), url)) as turn:
-                async for event in turn:
-                    if isinstance(event, events.StepFinished) and "tab_id" in event.meta:
-                        tabs.add(event.meta["tab_id"])
-                    yield event
+    async def run(self, task: Task, on_event: OnEvent | None, resume: str = "") -> Result:
+        """Each task has tabs of its own, and a conversation too unless it resumes one."""
+        conversation = history.find(self.settings.agent.history_dir, resume) if resume else self.conversation()
+        return _result(await task.run_and_close(await self.session(needs_model=True), conversation, listener(on_event)))
 
-        try:
-            it = await follow(stream(), on_event)
-        finally:
-            if not self.is_closed:
-                await session.toolbox.close_tabs(tabs)
-        more = it.question or None, it.plan, [dict(change) for change in it.changed], it.files
-        return Result(it.outcome, it.text, it.sources, it.proof, it.data, it.warnings, conversation.id, *more)
+    async def replay(self, replay: Replay, on_event: OnEvent | None) -> Result:
+        return _result(
+            await replay.play(await self.session(replay.needs_model), self.conversation(), listener(on_event))
+        )
+
+    async def each(self, batch: Batch, options: Options, on_event: OnEvent | None) -> list[RowResult]:
+        if options.output:
+            exports.check(options.output, batch.path)
+        with running.opened(batch, self.settings, options) as work:
+            try:
+                if work.waiting:
+                    await work.run(await self.session(batch.needs_model), _RowEvents(work, listener(on_event)))
+            finally:
+                work.write()
+            work.end()
+        pairs = ((row, work.reports[row.number]) for row in batch.rows)
+        return [RowResult(row.number, work.output.input_of(row), it.is_uncertain, _result(it)) for row, it in pairs]
 
     async def close(self) -> None:
         self.is_closed = True

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar, get_origin
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from kitfox.api.results import ExtractionError
-from kitfox_core.errors import UsageError
+from kitfox_core.errors import KitfoxError, UsageError
 
 T = TypeVar("T")
 
@@ -42,3 +42,16 @@ class Shape(Generic[T]):
             raise ExtractionError(
                 f"What the page says does not fit the model ({problems}). Let such fields be None, or see `data`.", data
             ) from None
+
+
+def schema_of(given: Any) -> Any:
+    """A JSON Schema or a list of field names as it is, once checked, and a Pydantic model as its schema."""
+    from kitfox_servers.reading.schema import parse_schema
+
+    if given is None:
+        return None
+    try:
+        parse_schema(schema := given if isinstance(given, dict | list) else Shape(given).schema)
+    except KitfoxError as error:
+        raise UsageError(str(error)) from None
+    return schema

@@ -4,12 +4,13 @@ import asyncio
 import builtins
 import threading
 from collections.abc import Callable, Coroutine, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Self, TypeVar
 
 from kitfox.api.asynchronous import AsyncClient, AsyncTab
-from kitfox.api.results import Event, Result
+from kitfox.api.results import Event, Result, RowResult
 from kitfox.api.runtime import OnEvent
 
 T = TypeVar("T")
@@ -86,6 +87,14 @@ class Tab:
         """Press a key, such as "Enter" or "Escape"."""
         return _wait(self._tab.press(key))
 
+    def download(self, target: str = "") -> Path:
+        """Save what a link, a button or a picture gives, or else the file that the tab shows. Returns its path."""
+        return _wait(self._tab.download(target))
+
+    def upload(self, target: str, path: str | Path) -> str:
+        """Give a local file to a file field, or to the button that asks for one. This needs approval."""
+        return _wait(self._tab.upload(target, path))
+
     def answer_dialog(self, accept: bool, text: str = "") -> str:
         """Answer the confirm or prompt box that the page waits on."""
         return _wait(self._tab.answer_dialog(accept, text))
@@ -124,13 +133,55 @@ class Client:
         on_event: OnEvent | None = None,
         resume: str = "",
         attach: Iterable[str | Path] = (),
+        schema: Any = None,
     ) -> Result:
         """Do a task, starting at `url` if one is given. Ctrl-C stops the model and the browser.
 
         `resume` takes a result's `conversation`; if that ended with a question, `task` is the answer. `attach` names
-        files that the task may read and upload.
+        files that the task may read and upload. With a `schema`, a JSON Schema or a Pydantic model, it collects `data`.
         """
-        return _follow(lambda emit: self._client.run(task, url, on_event=emit, resume=resume, attach=attach), on_event)
+        start = partial(self._client.run, task, url, resume=resume, attach=attach, schema=schema)
+        return _follow(lambda emit: start(on_event=emit), on_event)
+
+    def run_each(
+        self,
+        task: str,
+        rows: str | Path,
+        url: str = "",
+        *,
+        attach: Iterable[str | Path] = (),
+        schema: Any = None,
+        output: str | Path | None = None,
+        jobs: int | None = None,
+        restart: bool = False,
+        resend: Iterable[int] = (),
+        on_event: OnEvent | None = None,
+    ) -> list[RowResult]:
+        """Do a task for each row of a file, as `kitfox run --each` does. `{column}` stands for the row's value."""
+        start = partial(self._client.run_each, task, rows, url, attach=attach, schema=schema, output=output, jobs=jobs)
+        return _follow(lambda emit: start(restart=restart, resend=resend, on_event=emit), on_event)
+
+    def replay(
+        self, name: str | Path, values: Mapping[str, object] | None = None, *, on_event: OnEvent | None = None
+    ) -> Result:
+        """Repeat a saved task, with `values` for its parameters. `name` may be the path of a .toml file."""
+        return _follow(lambda emit: self._client.replay(name, values, on_event=emit), on_event)
+
+    def replay_each(
+        self,
+        name: str | Path,
+        rows: str | Path,
+        values: Mapping[str, object] | None = None,
+        *,
+        output: str | Path | None = None,
+        jobs: int | None = None,
+        restart: bool = False,
+        resend: Iterable[int] = (),
+        on_event: OnEvent | None = None,
+    ) -> list[RowResult]:
+        """Repeat a saved task for each row of a file, as `kitfox replay --each` does. `values` hold for all rows."""
+        start = partial(self._client.replay_each, name, rows, values, output=output, jobs=jobs)
+        return _follow(lambda emit: start(restart=restart, resend=resend, on_event=emit), on_event)
 
     def extract(self, url: str, model: type[T], *, on_event: OnEvent | None = None) -> T:
         """Fill a Pydantic model from a page, or `list[Model]` from all pages of a list.

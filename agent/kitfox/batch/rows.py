@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import quote
 
+from kitfox.batch import checks
 from kitfox_core import sheets, workbooks
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.text import clean, decode_file, shorten
@@ -43,14 +44,14 @@ def fill_url(url: str, values: dict[str, str]) -> str:
     return _COLUMN.sub(value, url)
 
 
-def _key(name: str) -> str:
+def key_of(name: str) -> str:
     return " ".join(name.replace("_", " ").casefold().split())
 
 
 def _header(rows: sheets.Rows, wanted: Collection[str]) -> tuple[tuple[int, int], int]:
     """How well the row that names the most wanted columns fits, and its index."""
-    keys = set(map(_key, wanted))
-    fits = [(len(keys & set(map(_key, filter(None, row)))), sheets.filled(row)) for row in rows[: sheets.TOP]]
+    keys = set(map(key_of, wanted))
+    fits = [(len(keys & set(map(key_of, filter(None, row)))), sheets.filled(row)) for row in rows[: sheets.TOP]]
     return (best := max(fits, default=(0, 0))), fits.index(best) if fits else 0
 
 
@@ -69,13 +70,13 @@ def _table(path: Path, data: bytes, wanted: Collection[str]) -> sheets.Rows:
     is_table = width > 1 if matches else sheets.is_table(text) and not set(wanted) <= {"item", ""}
     if len(wanted) == 1 and path.suffix.lower() not in (".csv", ".tsv") and not is_table:
         (name,), lines = wanted, [line.strip() for line in text.split("\n") if line.strip()]
-        has_header = bool(lines) and _key(lines[0]) == _key(name)
+        has_header = bool(lines) and key_of(lines[0]) == key_of(name)
         return [[name or "item"], *([line] for line in lines[has_header:])]
     if matches and width == 1 and not re.search(r"(?m)[,;]$", text):
         separator = "\t"  # one column, so a comma is part of its value
     rows, filled = [], 0
     for row in sheets.split(text, separator):
-        rows.append(row)
+        rows.append(list(map(sheets.unguarded, row)))
         if (filled := filled + any(row)) > _MOST_READ:
             raise KitfoxError(_TOO_MANY)
     return rows
@@ -86,24 +87,26 @@ def _rows(table: sheets.Rows, wanted: Collection[str], needed: Collection[str]) 
         return
     (matches, _), head = _header(table, wanted := [name or "item" for name in wanted])
     header = table[head if matches else sheets.header_of(table)]
-    keys, names = list(map(_key, header)), sheets.distinct(header)
-    if missing := [name for name in (needed if matches else wanted) if _key(name or "item") not in keys]:
+    keys, names = list(map(key_of, header)), sheets.distinct(header)
+    if missing := [name for name in (needed if matches else wanted) if key_of(name or "item") not in keys]:
         raise KitfoxError(
             f'It has no column "{missing[0]}". Its columns are: {shorten(", ".join(filter(None, header)), 300)}. '
             "Name one of them, or add a header line."
         )
-    if doubled := [name for name in wanted if keys.count(_key(name)) > 1]:
+    if doubled := [name for name in wanted if keys.count(key_of(name)) > 1]:
         raise KitfoxError(f'Two columns are called "{doubled[0]}". Rename one.')
-    places = {name: keys.index(_key(name)) for name in wanted if _key(name) in keys}
+    places = {name: keys.index(key_of(name)) for name in wanted if key_of(name) in keys}
     places |= {"": places["item"]} if "" in needed else {}
     repeated = header if sheets.filled(header) > 1 else None  # as where two exports were joined
     body = [(line, row) for line, row in enumerate(table, 1) if line > head + 1 and any(row) and row != repeated]
     if len(body) > MAX_ROWS:
         raise KitfoxError(_TOO_MANY)
-    for number, (line, row) in enumerate(body, 1):
+    for line, row in body:
         if any(row[len(header) :]):
             raise KitfoxError(f"Row {line} has more cells than the header. Put quotes around a value with a separator.")
-        row = [clean(cell).replace("\xa0", " ") for cell in row] + [""] * (len(header) - len(row))
+        row[:] = [clean(cell).replace("\xa0", " ") for cell in row[: len(header)]] + [""] * (len(header) - len(row))
+    checks.check(header, body, set(places.values()))
+    for number, (_, row) in enumerate(body, 1):
         cells = {name: cell for name, title, cell in zip(names, header, row, strict=False) if title or cell}
         yield Row(number, cells, {name: row[at] for name, at in places.items()})
 

@@ -14,6 +14,7 @@ from kitfox_core.errors import KitfoxError, UsageError
 COMMANDS = {
     "run": "do one task without the UI",
     "undo": "put back what the last task changed",
+    "record": "do a task yourself in a window, and save it as a replay",
     "replay": "repeat a saved task without the model",
     "extract": "fill a schema from pages and files",
     "summarize": "summarize pages and files, or answer a question from them",

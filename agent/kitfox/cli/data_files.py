@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from kitfox.cli.reporting import Report
 from kitfox.cli.shared import say
 from kitfox.conversation import exports, history, tables
+from kitfox.conversation.report import Report
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.paths import WriteError
 from kitfox_core.text import decode_file
@@ -36,22 +36,13 @@ def read_schema(path: Path) -> Any:
 
 
 def check_output(output: Path | None, *inputs: Path | None) -> None:
-    if not output:
-        return
-    exports.check(output)
-    if output.exists() and any(path and path.is_file() and path.samefile(output) for path in inputs):
-        raise UsageError(f"{output} is also read by this command, and would be lost. Choose another name for --output.")
+    if output:
+        exports.check(output, *inputs)
 
 
 def data_of(report: Report) -> Any:
     """What was collected, else the table in the answer."""
     return tables.latest([report.answer])
-
-
-def answer_row(report: Report) -> dict[str, str]:
-    answer = report.answer
-    row = {"answer": answer.text, "sources": " ".join(source["url"] for source in answer.sources)}
-    return row | ({"warnings": " ".join(answer.warnings)} if answer.warnings else {})
 
 
 def write(path: Path, data: Any) -> None:
@@ -72,10 +63,12 @@ def _change_list(changes: list[str]) -> str:
     return "\n".join(map(tables.escaped, changes))
 
 
-def write_result(path: Path, report: Report, needs_data: bool = False) -> int:
-    """Returns the exit status. A run that has nothing to show leaves an earlier file as it is."""
+def write_result(path: Path, report: Report, needs_data: bool = False, is_unattended: bool = False) -> int:
+    """Returns the exit status. An earlier file stays if there is nothing to show, or if unattended only a part."""
     data, is_done = data_of(report), report.answer.outcome == "done"
-    if data is not None:
+    if is_unattended and not is_done and path.exists():
+        say(f"The replay was not done, so {path} is as it was.")
+    elif data is not None:
         write(path, data)
         if not is_done:
             say(f"{path} is not complete, since the task was not done.")
@@ -87,5 +80,5 @@ def write_result(path: Path, report: Report, needs_data: bool = False) -> int:
         exports.put(path, text + "\n")
         say(f"Wrote the answer to {path}")
     else:
-        write(path, answer_row(report))
+        write(path, report.as_row())
     return report.status

@@ -6,74 +6,35 @@ import signal
 import time
 from argparse import Namespace
 from collections.abc import AsyncGenerator, Awaitable, Callable
-from contextlib import aclosing, suppress
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from contextlib import suppress
+from typing import TypeVar
 
 from kitfox.cli.shared import asker, say
 from kitfox.conversation import history
-from kitfox.conversation.events import Event, Notice, Progress, StepFinished, Used
+from kitfox.conversation.events import Event, Notice, Progress, StepFinished
 from kitfox.conversation.records import Answer
+from kitfox.conversation.report import Report, report_of
 from kitfox.setup import prepared
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.settings import Settings
-from kitfox_core.text import clean
 
 T = TypeVar("T")
 
 
-@dataclass
-class Report:
-    """How one turn went."""
-
-    answer: Answer
-    conversation: str = ""
-    steps: list[dict[str, Any]] = field(default_factory=list)
-    prompt_tokens: int = 0
-    reply_tokens: int = 0
-    seconds: float = 0
-    tabs: list[str] = field(default_factory=list)  # that it worked in
-    changes: list[str] | None = None  # with --changed: the lines that went (-) and came (+)
-
-    @property
-    def status(self) -> int:
-        return 1 if self.answer.outcome != "done" else 3 if self.changes else 0
-
-    @property
-    def text(self) -> str:
-        return clean(history.answer_text(self.answer) if self.changes is None else "\n".join(self.changes))
-
-    def as_json(self) -> dict[str, Any]:
-        told = ("outcome", "quote", "sources", "warnings", "proof", "data", "plan", "changed", "files")
-        own = ("steps", "prompt_tokens", "reply_tokens", "seconds", "conversation")
-        found = {"answer": self.answer.text} | {name: getattr(self.answer, name) for name in told}
-        found |= {"question": self.answer.question or None} | {name: getattr(self, name) for name in own}
-        return found if self.changes is None else found | {"changes": self.changes}
+def tell_of(event: Event, tell: Callable[[str], None] = say) -> None:
+    match event:
+        case StepFinished():
+            tell(f"{event.label} → {event.outcome}")
+        case Progress():
+            tell(f"  {event.message}")
+        case Notice():
+            tell(event.text)
 
 
 async def follow(
     events: AsyncGenerator[Event], conversation: history.Conversation, tell: Callable[[str], None] = say
 ) -> Report:
-    report, started = Report(history.STOPPED, conversation.id), time.monotonic()
-    async with aclosing(events):
-        async for event in events:
-            match event:
-                case StepFinished():
-                    tell(f"{event.label} → {event.outcome}")
-                    report.steps.append({"step": event.label, "outcome": event.outcome, "error": event.error})
-                    if (tab_id := event.meta.get("tab_id")) and tab_id not in report.tabs:
-                        report.tabs.append(tab_id)
-                case Progress():
-                    tell(f"  {event.message}")
-                case Notice():
-                    tell(event.text)
-                case Used():
-                    report.prompt_tokens += event.prompt_tokens
-                    report.reply_tokens += event.reply_tokens
-                case Answer():
-                    report.answer = event
-    report.seconds = round(time.monotonic() - started, 1)
-    return report
+    return await report_of(events, conversation, lambda event: tell_of(event, tell))
 
 
 def execute(

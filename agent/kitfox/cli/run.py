@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 from kitfox import local_files
 from kitfox.batch import rows
+from kitfox.batch.tasks import Task
 from kitfox.cli import data_files, each, reporting
-from kitfox.cli.reporting import Report
 from kitfox.cli.shared import load_settings, say
 from kitfox.conversation import history
+from kitfox.conversation.report import Report
 from kitfox.replay import script
 from kitfox.replay.recording import record
-from kitfox.tools.attachments import Attachment
 from kitfox.tools.user import Terminal
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.settings import Settings
@@ -45,35 +45,18 @@ def _session(settings: Settings, args: Namespace) -> AbstractAsyncContextManager
     return open_session(settings, Terminal(args.yes))
 
 
-async def _turn(
-    session: "Session", conversation: history.Conversation, task: str, url: str, schema: object, files: list[Attachment]
-) -> Report:
-    agent = await session.agent(conversation)
-    for file in files:
-        agent.attach(file)
-    async with session.warming(agent, bool(url)):
-        return await reporting.follow(agent.turn(task, url, schema=schema), conversation)
-
-
-def _each(settings: Settings, args: Namespace, schema: object, files: list[Attachment]) -> int:
+def _each(task: Task, settings: Settings, args: Namespace) -> int:
     if args.save is not None or args.resume:
         raise UsageError("--each does not go with --save or --resume ID. A batch resumes when you repeat the command.")
-    if not (columns := rows.columns_in(args.task, args.url)):
-        raise UsageError('With --each, name a column in the task or in --url, as in "Find the price of {product}".')
-
-    async def do(session: "Session", row: rows.Row) -> Report:
-        url = args.url and normalize(expand(rows.fill_url(args.url, row.values), settings.shortcuts))
-        conversation = history.Conversation.new(settings.agent.history_dir)
-        return await _turn(session, conversation, rows.fill(args.task, row.values), url, schema, files)
-
-    found, identity = rows.read(args.each, columns, columns), ["run", args.task, args.url, schema]
-    return each.run(each.Batch(found, identity, lambda: _session(settings, args), do), settings, args)
+    batch = task.for_each(args.each, lambda url: normalize(expand(url, settings.shortcuts)))
+    return each.run(batch, lambda: _session(settings, args), settings, args)
 
 
 def run(args: Namespace) -> int:
     args.task = (sys.stdin.read() if args.task == "-" else args.task).strip()
     if not args.task:
         raise UsageError('The task is empty. Try: kitfox run "What is a fennec?"')
+    each.check_arguments(args)
     schema = data_files.read_schema(args.schema) if args.schema else None
     data_files.check_output(args.output, args.schema, args.each, *map(Path, args.attach))
     files = list(map(local_files.attachment, args.attach))
@@ -83,15 +66,16 @@ def run(args: Namespace) -> int:
             args.url = normalize(expand(args.url, settings.shortcuts))
     except KitfoxError as error:
         raise UsageError(f"--url: {error}") from None
+    task = Task(args.task, args.url, schema, files)
     if args.each:
-        return _each(settings, args, schema, files)
+        return _each(task, settings, args)
     folder = settings.agent.history_dir
     conversation = history.Conversation.new(folder) if args.resume is None else history.find(folder, args.resume)
     path = script.path_of(args.save) if args.save is not None else None
 
     async def work() -> Report:
         async with _session(settings, args) as session:
-            return await _turn(session, conversation, args.task, args.url, schema, files)
+            return await task.run(session, conversation, reporting.tell_of)
 
     report = reporting.show(work, conversation, settings, args)
     if report.answer.question and not args.json:

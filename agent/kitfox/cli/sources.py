@@ -13,10 +13,10 @@ from urllib.request import url2pathname
 
 from kitfox import local_files
 from kitfox.cli import data_files, reporting
-from kitfox.cli.reporting import Report
 from kitfox.cli.shared import inside, load_settings, say
 from kitfox.conversation.history import Conversation
 from kitfox.conversation.records import Answer
+from kitfox.conversation.report import Report
 from kitfox.tools.user import Terminal
 from kitfox_core.errors import KitfoxError
 from kitfox_core.settings import Settings

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 
 from kitfox.cli import reporting
-from kitfox.cli.reporting import Report
 from kitfox.cli.shared import inside, load_settings
 from kitfox.conversation import history
+from kitfox.conversation.report import Report
 from kitfox.tools.user import Terminal
 
 

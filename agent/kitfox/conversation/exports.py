@@ -21,8 +21,10 @@ def check_place(path: Path) -> None:
         raise UsageError(f"You may not write {path}. Choose another place.")
 
 
-def check(path: Path) -> None:
-    """Refuses a name that data could not be written to."""
+def check(path: Path, *inputs: Path | None) -> None:
+    """Refuses a name that data could not be written to, or only by losing one of the inputs."""
+    if path.exists() and any(it and it.is_file() and it.samefile(path) for it in inputs):
+        raise UsageError(f"{path} is also read, and would be lost. Choose another name for the output.")
     if path.suffix.lower() not in tables.FORMATS:
         *most, last = tables.FORMATS
         raise UsageError(f"{path} names no format that kitfox writes. End the name in {', '.join(most)} or {last}.")

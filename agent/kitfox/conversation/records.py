@@ -39,6 +39,7 @@ class Result:
     advice: str = ""  # kitfox's own words to the model, after what was seen
     tab: str = ""
     data: Any = None  # of an extraction
+    has_sent: bool = False  # the site took a write
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 from kitfox.conversation.records import Answer, Record, Result, Task
 from kitfox_core.errors import UsageError
-from kitfox_core.sheets import distinct
+from kitfox_core.sheets import distinct, guarded
 from kitfox_core.text import clean
 
 _CELL_LETTERS = 32_767  # Excel's limit
@@ -100,12 +100,9 @@ def as_markdown(data: Any) -> str:
 
 
 def as_csv(data: Any) -> str:
-    """A spreadsheet would run a cell that starts like a formula, and strip or round one that is all digits."""
     out = io.StringIO()
-    active = re.compile(r"\s*[=+@＝＋－＠-]|[\t\r]|0\d+$|\d{16,}$|\d+e\d+$", re.I)
     csv.writer(out).writerows(
-        [f"'{cell}" if isinstance(cell, str) and active.match(cell) else text_of(cell) for cell in row]
-        for row in table(data)
+        [guarded(cell) if isinstance(cell, str) else text_of(cell) for cell in row] for row in table(data)
     )
     return "\ufeff" + out.getvalue()  # without the mark, Excel does not read UTF-8
 

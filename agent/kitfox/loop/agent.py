@@ -218,6 +218,10 @@ class Agent:
         """What fits a schema on the page in use, and on the further pages of its list. For a turn's lead."""
         return await collect_all(self.stepper, self._ranker, self._settings, schema)
 
+    def scripted(self) -> Context:
+        """For a lead that makes moves, which are then proved and listed as the model's are."""
+        return self._context(Trace(self.stepper.task, is_scripted=True))
+
     def undo(self) -> AsyncGenerator[Event]:
         """A turn without the model, which puts back what the last task has changed."""
         writes = undoing.last_writes(self.conversation.records)

@@ -148,6 +148,7 @@ class Trace:
     steps: list[Step] = field(default_factory=list)
     rows: list[RowResult] = field(default_factory=list)
     is_corrected: bool = False  # so some of the task's words no longer hold
+    is_scripted: bool = False  # the user has chosen its steps and their tabs, and no model has
     folded: int = 0  # the steps before this one are in the prompt without their views
 
     @property

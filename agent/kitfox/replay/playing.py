@@ -1,33 +1,56 @@
-"""Runs a script's steps through an agent's own path, so that approvals, hand-overs and the history all apply."""
+"""Runs a script's steps through an agent's own path, so that approvals, hand-overs, proof and the history all apply."""
 
 import asyncio
-import json
+import time
 from collections.abc import AsyncGenerator
-from dataclasses import replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from kitfox.conversation.events import Event, Notice
-from kitfox.conversation.records import Answer, Call, Outcome, Result
+from kitfox.conversation.records import Answer, Call
+from kitfox.loop import lexical
 from kitfox.loop.agent import Agent
+from kitfox.loop.moves.calls import perform_call
+from kitfox.loop.trace import Move
+from kitfox.replay import answers, logins, proving, reading
 from kitfox.replay.recording import VERBS
-from kitfox.replay.script import TARGETED, Script, Step, Target, fill
+from kitfox.replay.script import PARAMETER, READ_ROLES, TARGETED, Script, Step, Target, fill, fill_url
 from kitfox.tools.toolbox import Output
+from kitfox_core import acting_words, sites
 from kitfox_core.errors import KitfoxError
 
 _TOOLS = {verb: (tool, argument) for tool, (verb, argument) in VERBS.items()} | {"dismiss": ("answer_dialog", "")}
-_BUSY_READS = 20
+_READING = ("extract", "summarize", "read", "scroll")
+_LATE_CONTROL_SECONDS = 2.0
 
 
 class _Stuck(KitfoxError):
     """A step cannot be done as it was saved."""
 
 
+class _Final(_Stuck):
+    """Neither a mended file nor the model would help."""
+
+
+@dataclass
+class Carried:
+    """What one replay leaves for the next in the same browser."""
+
+    tabs: dict[tuple[str, str], list[str]] = field(default_factory=dict)  # idle ones, by browser and site
+    user: list[str] | None = None  # what was typed at the last login, besides its secrets
+
+
 class Player:
-    def __init__(self, agent: Agent, script: Script, values: dict[str, str], heal: bool) -> None:
+    def __init__(
+        self, agent: Agent, script: Script, values: dict[str, str], heal: bool, carried: Carried | None = None
+    ) -> None:
         self._agent, self._script, self._values, self._heal = agent, script, values, heal
+        self._carried, self._login = carried or Carried(), logins.steps_of(script.steps, values)
         self._tabs: list[str] = []
-        self._files: list[str] = []
-        self.stuck = False
+        self._read: dict[str, Any] = {}
+        self._last: tuple[Step, Output] | None = None
+        self.is_password: dict[str, bool] = {}
+        self.stuck = self.was_signed_in = False
 
     @property
     def task(self) -> str:
@@ -39,28 +62,58 @@ class Player:
         return task
 
     def events(self) -> AsyncGenerator[Event]:
-        values = [step.value for step in self._script.steps if step.do in ("open", "go", "search", "type")]
-        self._agent.approvals.heard(fill(" ".join(values), self._values))  # the user saved these
+        values = [self._value(step) for step in self._script.steps if step.do in ("open", "go", "search", "type")]
+        self._agent.approvals.heard(" ".join(values))  # the user saved these
         self._agent.approvals.recorded = self._script.agreed
         return self._agent.turn(self.task, lead=self._play)
+
+    def leave_tab(self) -> bool:
+        """Keep its only tab for the next replay, which is much quicker than a new one. Returns whether it did."""
+        if len(self._tabs) != 1 or not (place := self._place_of(self._script.steps[0])):
+            return False
+        self._carried.tabs.setdefault(place, []).append(self._tabs[0])
+        return True
+
+    def _place_of(self, step: Step) -> tuple[str, str] | None:
+        """Where all rows open their first tab. An address with a # may not load its page anew."""
+        site = sites.origin_of(self._value(step))
+        is_fixed = site and site == sites.origin_of(step.value) and "#" not in self._value(step)
+        return (step.browser, site) if step.do == "open" and is_fixed else None
+
+    def _value(self, step: Step) -> str:
+        return (fill_url if step.do in ("open", "go") else fill)(step.value, self._values)
 
     def _is_other_search(self, step: Step) -> bool:
         return bool(step.position) and self._values.get(step.result_of) != self._script.parameters.get(step.result_of)
 
-    async def _locate(self, step: Step | Target, tab_id: str) -> str:
+    async def _find(self, step: Step | Target, tab_id: str) -> Output:
         wanted: dict[str, Any] = {"role": step.role, "label": fill(step.label, self._values)}
         wanted["near"] = [fill(text, self._values) for text in step.near]
         if isinstance(step, Step) and self._is_other_search(step):
             wanted |= {"under": step.under, "position": step.position}
-        call = Call("locate", wanted | {"tab_id": tab_id})
-        found = await self._agent.stepper.peek(call.tool, **call.arguments)
-        if found.error:
-            raise _Stuck(found.text)
-        self._agent.state.observe(call, found)
+        return await self._agent.stepper.peek("locate", **wanted, tab_id=tab_id)
+
+    async def _locate(self, step: Step | Target, tab_id: str) -> str:
+        context, deadline = self._context, time.monotonic() + _LATE_CONTROL_SECONDS
+        while (found := await self._find(step, tab_id)).error:
+            if time.monotonic() > deadline or logins.asks_for_login(context.page):
+                raise _Stuck(found.text)
+            await asyncio.sleep(0.2)
+        if not (context.page and found.text in context.page.by_ref):
+            await context.look()
         return found.text
 
+    async def _tab_of(self, step: Step) -> str:
+        if step.tab > len(self._tabs):
+            raise _Stuck("The tab that it needs did not open.")
+        if (tab_id := self._tabs[step.tab - 1]) != self._agent.state.tab_id:
+            if (output := await self._agent.stepper.step(Call("read_tab", {"tab_id": tab_id}))).error:
+                raise _Stuck(output.text)
+            await self._context.look()
+        return tab_id
+
     async def _call(self, step: Step) -> Call:
-        (tool, name), value = _TOOLS[step.do], fill(step.value, self._values)
+        (tool, name), value = _TOOLS[step.do], self._value(step)
         if step.do in ("open", "go") and self._is_other_search(step):
             if len(results := self._agent.state.results) < step.position:
                 raise _Stuck(f"The search has no result {step.position}.")
@@ -69,9 +122,7 @@ class Player:
         if step.do == "open" and step.browser:
             arguments["browser"] = step.browser
         if step.do not in ("open", "search"):
-            if step.tab > len(self._tabs):
-                raise _Stuck("The tab that it needs did not open.")
-            arguments["tab_id"] = self._tabs[step.tab - 1]
+            arguments["tab_id"] = await self._tab_of(step)
         if step.do in TARGETED or (step.do == "download" and step.role):
             arguments["ref"] = await self._locate(step, arguments["tab_id"])
         if step.do == "fill":
@@ -87,72 +138,174 @@ class Player:
             arguments["accept"] = step.do == "accept"
         return Call(tool, arguments | ({"submit": True} if step.submit else {}))
 
+    async def _perform(self, call: Call) -> Output:
+        made, output = await perform_call(
+            self._context, Move("call", call.tool, tool=call.tool, arguments=call.arguments)
+        )
+        self._context.trace.steps.append(made)
+        assert output
+        return output
+
+    async def _in_idle_tab(self, step: Step) -> Output | None:
+        if self._tabs or not ((place := self._place_of(step)) and (idle := self._carried.tabs.get(place))):
+            return None
+        output = await self._perform(Call("navigate", {"tab_id": (tab_id := idle.pop()), "url": self._value(step)}))
+        if "tab_lost" in output.meta or "dialog" in output.meta or output.error:
+            await self._agent.stepper.toolbox.close_tabs([tab_id])
+            return None
+        return output
+
     def _check(self, step: Step, done: Output, before: str) -> None:
         meta, state = done.meta, self._agent.state
         if meta.get("tab_id", before) != before:  # it was handed over, and came back as another tab
             self._tabs = [meta.get("tab_id", tab) if tab == before else tab for tab in self._tabs]
         self._tabs += [tab for tab in [meta.get("tab_id"), *meta.get("opened", [])] if tab and tab not in self._tabs]
-        self._files += meta.get("files", [])
+        for edit in self._context.trace.steps[-1].effect.edits:
+            is_password = not edit.field.control or edit.field.control.type in ("password", "code")
+            for name in PARAMETER.findall(step.value):
+                self.is_password[name] = is_password or self.is_password.get(name, False)
         if state.last_error:
             raise _Stuck(state.last_error)
         is_set_already = step.do in ("type", "select", "fill", "scroll", "wait") and not step.submit
         if step.changes and meta.get("changed") is False and not is_set_already:
             raise _Stuck("Nothing changed, though something did when it was saved.")
 
-    async def _play(self) -> Answer | None:
-        stepper, last = self._agent.stepper, None
-        for number, step in enumerate(self._script.steps, 1):
+    def _refuse_login_page(self) -> None:
+        """Unless the last step was meant to end there."""
+        step = self._last[0] if self._last else None
+        is_meant = step and (
+            acting_words.says_sign_out(step.label) or (step.do in ("type", "fill") and not step.submit)
+        )
+        if not is_meant and logins.asks_for_login(self._context.page):
+            site = sites.origin_of(self._agent.state.url)
+            advice = "Check its name and its secret" if self._login else f"Run `kitfox login {site}`"
+            raise _Final(f"{site} asks for a login. {advice}, and replay again.")
+
+    async def _is_signed_in(self) -> bool:
+        """Whether the login can be left out. As another user than is meant, it must not be."""
+        steps, page = self._script.steps[self._login.start : self._login.stop], self._context.page
+        names = [it for it in steps if it.do in ("type", "fill") and it.role != "checkbox"]
+        names = [it for it in names if not logins.secret_kind(it, self._values)]
+        user, saved = ([fill(it.value, values) for it in names] for values in (self._values, self._script.parameters))
+        sign = logins.first_sign(steps, self._values)
+        if sign.role:
+            is_asked = not (await self._find(sign, await self._tab_of(sign))).error
+        else:
+            is_asked = any(it.type == "password" for it in (page.controls if page else []))
+        if is_asked or not page or logins.asks_for_login(page):
+            self._carried.user = user
+            return False
+        shown = " ".join(line.text for line in page.lines)
+        is_same = user == self._carried.user if self._carried.user is not None else None
+        if not (is_same or (is_same is None and (user == saved or all(lexical.holds(shown, it) for it in user)))):
+            raise _Final(
+                f"The browser is signed in already, and perhaps not as {', '.join(user)}. "
+                "End the replay with a step that signs out, or use another profile."
+            )
+        return True
+
+    async def _read_out(self, step: Step) -> None:
+        tab_id = await self._tab_of(step)
+        self._refuse_login_page()
+        if step.role not in READ_ROLES:
+            ref = await self._locate(step, tab_id)
+            self._read[step.value] = self._context.page.by_ref[ref].shown if self._context.page else ""
+            return
+        deadline = time.monotonic() + _LATE_CONTROL_SECONDS
+        while True:
             try:
-                if step.do in ("go", "open") and last:  # the page's timers end with it
-                    await stepper.wait_for_writes()
-                call = await self._call(step)
-                if step.do == "extract" and number == len(self._script.steps):
-                    return await self._collect(call)
-                last = await stepper.step(call)
-                self._check(step, last, call.arguments.get("tab_id", last.meta.get("tab_id", "")))
+                if not (page := self._context.page):
+                    raise KitfoxError("The page cannot be read.")
+                self._read[step.value] = reading.read(page, step, self._values)
+                return
+            except KitfoxError as error:
+                if time.monotonic() > deadline:
+                    raise _Stuck(str(error)) from None
+            await asyncio.sleep(0.2)
+            await self._context.look()
+
+    async def _act(self, at: int, step: Step) -> None:
+        approvals, steps = self._agent.approvals, self._script.steps
+        if step.do in ("go", "open") and self._last:  # the page's timers end with it
+            await self._agent.stepper.wait_for_writes()
+        had_written, call = approvals.has_written, None
+        if not (done := await self._in_idle_tab(step)):
+            done = await self._perform(call := await self._call(step))
+        self._last = step, done
+        try:
+            self._check(step, done, (call.arguments if call else {}).get("tab_id", done.meta.get("tab_id", "")))
+            is_last = all(it.do in _READING for it in steps[at + 1 :])
+            if missing := await self._prover.missing(step, is_last and at not in self._login):
+                raise _Stuck(missing)
+        except _Stuck as problem:
+            if had_written or not approvals.has_written:
+                raise
+            if not proving.is_refused(done.meta.get("writes", []), self._context):
+                raise _Final(str(problem)) from None  # the model would send it again
+            approvals.has_written = False
+            raise (_Stuck if self._heal else _Final)(str(problem)) from None
+        if at + 1 == self._login.stop or (done.meta.get("writes") and at + 1 not in self._login):
+            self._refuse_login_page()
+
+    async def _step(self, at: int, step: Step) -> Answer | None:
+        approvals = self._agent.approvals
+        if step.do == "read":
+            await self._read_out(step)
+        elif at in self._login:  # signing in is no part of what a row sends
+            hook, approvals.before_write = approvals.before_write, None
+            try:
+                await self._act(at, step)
+            finally:
+                approvals.before_write = hook
+                if at + 1 == self._login.stop:
+                    self._prover.forget()
+        else:
+            if step.do in ("extract", "summarize"):
+                await self._tab_of(step)
+                self._refuse_login_page()
+            if step.do == "extract" and at + 1 == len(self._script.steps):
+                found = await answers.collected(self._agent, self._value(step), self._proof())
+                if isinstance(found, str):
+                    raise _Stuck(found)
+                return found
+            await self._act(at, step)
+        return None
+
+    async def _play(self) -> Answer | None:
+        self._context = self._agent.scripted()
+        self._prover = proving.Prover(self._context)
+        for at, step in enumerate(self._script.steps):
+            try:
+                try:
+                    if self._login and at == self._login.start:
+                        self.was_signed_in = await self._is_signed_in()
+                    if not (self.was_signed_in and at in self._login) and (answer := await self._step(at, step)):
+                        return answer
+                    if at + 1 == len(self._script.steps):
+                        self._refuse_login_page()
+                except _Stuck as problem:
+                    if not (isinstance(problem, _Final) or at in self._login):
+                        self._refuse_login_page()
+                    raise
             except _Stuck as problem:
-                self.stuck, told = True, f"Step {number} ({fill(str(step), self._values)}) failed: {problem}"
-                if not self._heal:
-                    raise KitfoxError(f"{told}\nMend the file, or add --heal to let the model go on.") from None
-                stepper.emit(Notice(f"{told} The model takes over."))
+                told = f"Step {at + 1} ({fill(str(step), self._values)}) failed: {problem}"
+                if isinstance(problem, _Final) or not self._heal:
+                    raise KitfoxError(f"{told}{self._advice(problem)}") from None
+                self.stuck = True
+                self._agent.stepper.emit(Notice(f"{told} The model takes over."))
                 return None
-        assert last
-        if await stepper.wait_for_writes() and self._agent.state.last_error:
-            raise KitfoxError(self._agent.state.last_error)
-        return await self._answer(last)
+        assert self._last
+        if self._read:
+            return answers.read_out(self._context, self._read, self._proof())
+        return await answers.last_reply(
+            self._context, self._last[1], fill(self._script.find, self._values), self._proof()
+        )
 
-    async def _collect(self, call: Call) -> Answer:
-        """All pages of a list, in the form that `extract_tab` gives one."""
-        agent, stepper = self._agent, self._agent.stepper
-        if call.arguments["tab_id"] != agent.state.tab_id:
-            await stepper.act("read_tab", tab_id=call.arguments["tab_id"])
-        if call.arguments["tab_id"] != agent.state.tab_id:
-            raise _Stuck(agent.state.last_error)
-        found = await agent.collect(call.arguments.get("schema", ""))
-        result = stepper.conversation.records[-1]
-        assert isinstance(result, Result)
-        if result.error:
-            raise _Stuck(result.seen)
-        if not found:  # an empty list is a result too
-            outcome: Outcome = "unfinished" if "note" in json.loads(result.seen) else "done"
-            found = Answer("", outcome, [{"title": result.title, "url": result.url}], data=result.data)
-        proof = (found.proof or {}) | {"kind": "replay", "steps": len(self._script.steps)}
-        return replace(found, text=result.seen, proof=proof if found.outcome == "done" else None)
+    def _proof(self) -> dict[str, Any]:
+        writes = [write for step in self._context.trace.written for write in step.effect.writes]
+        return {"kind": "replay", "steps": len(self._script.steps), "writes": list(dict.fromkeys(writes))}
 
-    async def _answer(self, last: Output) -> Answer:
-        """The summary or search that came last, else the page."""
-        now, text = self._agent.state, last.text
-        if "tab_id" in last.meta:
-            stepper, wanted = self._agent.stepper, {"tab_id": last.meta["tab_id"], "mode": "text"}
-            page = await stepper.peek("read_tab", **wanted)
-            for _ in range(_BUSY_READS if last.meta.get("busy") else 0):  # until it has stopped changing
-                await asyncio.sleep(0.5)
-                before, page = page, await stepper.peek("read_tab", **wanted)
-                if page.text == before.text:
-                    break
-            if page.meta.get("next_offset") and self._script.find:
-                page = await stepper.peek("read_tab", **wanted, query=fill(self._script.find, self._values))
-            text = page.text
-        sources = [{"title": now.title, "url": now.url}] if now.url else []
-        proof = {"kind": "replay", "steps": len(self._script.steps)}
-        return Answer(text, sources=sources, proof=proof, files=self._files)
+    def _advice(self, problem: _Stuck) -> str:
+        if self._agent.approvals.has_written:
+            return "\nA write has left, so check on the site before you run it again."
+        return "" if isinstance(problem, _Final) else "\nMend the file, or add --heal to let the model go on."

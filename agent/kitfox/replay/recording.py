@@ -1,7 +1,6 @@
 """Turns the steps of a conversation that worked into a script."""
 
 import json
-import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from kitfox.conversation.records import HIDDEN, Answer, Call, Record, Result, Task
 from kitfox.loop import lexical
 from kitfox.loop.browser import step_labels
-from kitfox.replay.script import TARGETED, Script, Step, Target
+from kitfox.replay.script import TARGETED, Script, Step, Target, name_from
 from kitfox_core import consent
 from kitfox_core.errors import KitfoxError
 from kitfox_core.secret_store import PLACEHOLDER
@@ -35,6 +34,7 @@ VERBS: dict[str, tuple[Any, str]] = {
 }
 _SHORT_NAMES = {"type": "type_into", "press": "press_key", "select": "select_option", "dialog": "answer_dialog"}
 _SHORT_NAMES |= {"fill": "fill_form"}
+_CHANCE_LETTERS = 3
 _GESTURES = ("double", "right", "hover", "drag")
 _LOOKS = (
     "read_tab",
@@ -100,6 +100,7 @@ def _steps(call: Call, result: Result, tabs: list[str]) -> Iterator[Step]:
         gone=bool(arguments.get("gone")),
         tab=tab,
         changes=result.outcome != step_labels.UNCHANGED,
+        sends=result.has_sent and (bool(arguments.get("submit")) or target.get("role") == "button"),
         **target,
     )
 
@@ -136,11 +137,15 @@ def _without_detours(steps: list[Step]) -> list[Step]:
     return [step for step in kept[:-1] if step.do != "extract" or kept[-1].do != "extract"] + kept[-1:]
 
 
-def _parameter(script: Script, step: Step, known: dict[str, str]) -> str:
-    """The name under which a step's value can be set. Equal values share one."""
-    same = [name for name, value in (known | script.parameters).items() if value == step.value]
+def _parameter(script: Script, step: Step, known: dict[str, str], caption: str) -> str:
+    """The name under which a step's value can be set. Equal values share one, unless they may be equal by chance."""
+    is_common = (step.do in ("select", "fill") and step.role != "textbox") or len(step.value) <= _CHANCE_LETTERS
+    same = [
+        name for name, value in known.items() if value == step.value and not (is_common and name in script.parameters)
+    ]
+    same += [name for name, value in script.parameters.items() if value == step.value and not is_common]
     is_query = step.do == "search" or (step.do == "type" and "search" in step.label.lower())
-    name = base = "query" if is_query else "_".join(re.findall(r"\w+", plain(step.label))[:3]) or "text"
+    name = base = "query" if is_query else name_from(caption or step.label)
     for number in range(2, 1000):
         if name not in (*script.parameters, *script.required):
             break
@@ -166,9 +171,18 @@ def record(records: Sequence[Record], known: dict[str, str] | None = None) -> Sc
     steps = _without_detours([step for pair in _worked(records) for step in _steps(*pair, tabs)])
     if not steps or steps[0].do not in ("open", "search"):
         raise KitfoxError("This task opened no page, so there is nothing to repeat.")
-    tasks = _tasks(records)
-    script, query = Script(task=" ".join(tasks), steps=steps), ""
-    for step in steps:
+    script = with_parameters(steps, known)
+    script.task = " ".join(tasks := _tasks(records))
+    script.agreed = agreed_writes(records, script.parameters.values())
+    if not script.find and records[-1].quote:  # type: ignore[union-attr]
+        script.find = lexical.without_urls(tasks[-1])
+    return script
+
+
+def with_parameters(steps: list[Step], known: dict[str, str] | None = None, captions: Sequence[str] = ()) -> Script:
+    """Each typed or chosen value becomes one. `captions` name those whose step's label does not."""
+    script, query = Script(steps=steps), ""
+    for step, caption in zip(steps, captions or [""] * len(steps), strict=True):
         names = {plain(value): f"{{{{{name}}}}}" for name, value in script.parameters.items() if plain(value)}
         step.near = [names.get(plain(text), text) for text in step.near]
         if step.do == "click" and plain(step.label) in names:
@@ -182,12 +196,9 @@ def record(records: Sequence[Record], known: dict[str, str] | None = None) -> Sc
             and step.value
             and not PLACEHOLDER.search(step.value)
         ):
-            step.value = f"{{{{{(name := _parameter(script, step, known or {}))}}}}}"
+            step.value = f"{{{{{(name := _parameter(script, step, known or {}, caption))}}}}}"
             query = name if name.startswith("query") else query
             script.find = step.value if query == name else script.find
         elif step.do != "press" and (step.result_of or step.role != "button"):
             query = ""
-    script.agreed = agreed_writes(records, script.parameters.values())
-    if not script.find and records[-1].quote:  # type: ignore[union-attr]
-        script.find = lexical.without_urls(tasks[-1])
     return script

@@ -4,21 +4,24 @@ import re
 import tomllib
 from pathlib import Path
 from typing import Literal, Self
+from urllib.parse import quote
 
 import tomlkit
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from kitfox_core import paths, stored
 from kitfox_core.errors import UsageError
+from kitfox_core.terms import plain
 from kitfox_core.text import decode_file, shorten
 
 FORMAT_VERSION = 1
 PARAMETER = re.compile(r"\{\{(\w+)\}\}")
 Verb = Literal[
     "open", "go", "search", "click", "type", "select", "upload", "press", "scroll", "accept", "dismiss",
-    "extract", "summarize", "fill", "wait", "download",
+    "extract", "summarize", "fill", "wait", "download", "read",
 ]  # fmt: skip
 TARGETED = ("click", "type", "select", "upload")
+READ_ROLES = ("text", "cell", "table")  # what can be read out, besides a field
 
 
 class Target(BaseModel):
@@ -38,7 +41,7 @@ class Step(BaseModel):
     role: str = ""
     label: str = ""
     near: list[str] = []  # text beside it, the most telling first
-    value: str = ""  # the URL, text, option, file, key, direction, schema or question
+    value: str = ""  # the URL, text, option, file, key, direction, schema or question, or the name of what is read
     browser: str = ""  # the named one that a page is opened in
     submit: bool = False
     gesture: Literal["click", "double", "right", "hover", "drag"] = "click"
@@ -46,6 +49,7 @@ class Step(BaseModel):
     gone: bool = False  # wait until the text has gone
     tab: int = Field(default=1, ge=1)  # in the order in which tabs were opened
     changes: bool = True  # whether the page must change
+    sends: bool = False  # whether the site must take a write
     # A search's result has another label for other words, and is then taken by its place.
     result_of: str = ""
     under: str = ""
@@ -53,7 +57,7 @@ class Step(BaseModel):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        if self.do in TARGETED and not self.role:
+        if self.do in (*TARGETED, "read") and not self.role:
             raise ValueError(f"{self.do} needs a role and a label")
         if self.do == "fill" and not (self.role or self.label):
             raise ValueError("fill needs a label")
@@ -96,6 +100,21 @@ class Script(BaseModel):
 
 def fill(text: str, values: dict[str, str]) -> str:
     return PARAMETER.sub(lambda found: values.get(found[1], found[0]), text)
+
+
+def fill_url(url: str, values: dict[str, str]) -> str:
+    """A value in the query is escaped."""
+    path, mark, query = url.partition("?")
+    return fill(path, values) + mark + fill(query, {name: quote(value, safe="") for name, value in values.items()})
+
+
+def name_from(label: str) -> str:
+    return "_".join(re.findall(r"\w+", plain(label))[:3]) or "text"
+
+
+def files_of(path: Path) -> Path:
+    """The folder of the files that a replay uploads."""
+    return path.with_suffix(".files")
 
 
 def folder() -> Path:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
@@ -16,6 +17,7 @@ from kitfox_core.consent import Question, Standing
 from kitfox_core.text import shorten
 
 _MOST_QUESTIONS = 20  # for one call
+BeforeWrite = Callable[[Question], Awaitable[bool]]  # returns whether the write may leave
 
 
 class Approvals:
@@ -28,6 +30,8 @@ class Approvals:
         self.recorded: list[str] = []  # what a replay's user agreed to when it was saved
         self.agreed: dict[str, None] = {}  # the keys of all that has had a yes in this turn
         self._given: set[str] = set()  # those that are asked about the first time, and not each time
+        self.before_write: BeforeWrite | None = None  # is awaited before the first one leaves
+        self.has_written = False  # since then
 
     def heard(self, text: str) -> None:
         self.written += f" {text}"
@@ -52,7 +56,15 @@ class Approvals:
         async with self._asking:  # calls that run side by side ask one after another
             return await self._decide(question)
 
+    async def _announce(self, question: Question) -> bool:
+        if self.before_write and not self.has_written:
+            self.has_written = await self.before_write(question)
+            return self.has_written
+        return True
+
     async def _decide(self, question: Question) -> bool:
+        if question.topic == consent.ANNOUNCEMENT:
+            return await self._announce(question)
         if question.topic == consent.PRIVATE and (self._is_named(question.site) or question.key in self._given):
             return True
         if not self._standing().allows(question):
@@ -79,17 +91,26 @@ class Approvals:
             action = f"call {tool} with {shorten(json.dumps(arguments, ensure_ascii=False), 600)}"
             if self._toolbox.rules.read_only:
                 return Output(f"Not done: {action}. kitfox is read-only (--read-only).", True, {"declined": True})
-            if not await self.allows(question := Question(f"tool {tool}", server, action)):
+            if not (
+                await self.allows(question := Question(f"tool {tool}", server, action))
+                and await self._announce(question)
+            ):
                 return self.declined(question)
         url, approved = str(arguments.get("url") or "").lower(), list[Question]()
         is_users = bool(url and re.search(rf"(?<![\w/]){re.escape(url)}(?!\S*\w)", self.said))
         while True:
-            consents = Consents(self._standing(is_guess), is_users, approved)
+            announces = bool(self.before_write) and not (self.has_written or is_guess)
+            consents = Consents(self._standing(is_guess), is_users, approved, announces)
             if "approval" not in (output := await self._toolbox.call(tool, arguments, progress, consents)).meta:
                 break
             question, is_held = Question(**output.meta["approval"]), output.meta.get("held")
             may_ask = not is_guess or (is_held and question.topic.startswith("POST "))
-            if len(approved) >= _MOST_QUESTIONS or not (may_ask and await self.allows(question)):
+            try:
+                is_allowed = len(approved) < _MOST_QUESTIONS and bool(may_ask) and await self.allows(question)
+            except paths.WriteError:  # an announcement could not be written down
+                await self._toolbox.call("drop_held", {"tab_id": arguments.get("tab_id")})
+                raise
+            if not is_allowed:
                 if is_held:
                     await self._toolbox.call("drop_held", {"tab_id": arguments.get("tab_id")})
                 return self.declined(question)

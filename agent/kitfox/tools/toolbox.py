@@ -60,6 +60,7 @@ class Consents:
     standing: Standing
     is_users_address: bool = False  # the user has written the URL that the call opens
     approved: list[Question] = field(default_factory=list)
+    announces: bool = False  # the next write waits until the client has been told of it
 
 
 class Toolbox:
@@ -126,7 +127,9 @@ class Toolbox:
     async def close_tabs(self, tab_ids: Collection[str]) -> None:
         """Also the tabs that their pages have opened, of which no reply may have told."""
         closed = set[str]()
-        while tab_ids:  # a page may open one more while the others are being closed
+        while (
+            tab_ids and self._routes["list_tabs"][0].client
+        ):  # a page may open one more while the others are being closed
             listed = (await self.call("list_tabs", {})).meta.get("tabs", [])
             own = {it["tab_id"] for it in listed if {it["tab_id"], *it.get("openers", [])}.intersection(tab_ids)}
             if own <= closed:

@@ -10,6 +10,7 @@ from kitfox_core.consent import Question
 from kitfox_core.text import clean
 
 Choice = Literal["once", "always", "no"]
+BatchChoice = Literal["all", "once", "no"]
 
 
 class User:
@@ -21,6 +22,10 @@ class User:
         self.agrees = agrees
 
     async def approve(self, question: Question) -> Choice:
+        return "no"
+
+    async def approve_rows(self, question: Question, others: int) -> BatchChoice:
+        """The question is about one row of a batch, which has `others` still to do."""
         return "no"
 
     async def take_over(self, reason: str) -> bool:
@@ -49,6 +54,11 @@ class Terminal(User):
     async def approve(self, question: Question) -> Choice:
         answer = await read_line(f"{question}\nAllow this? [o]nce, [a]lways ({question.topic}), [N]o:")
         return "always" if answer in ("a", "always") else "once" if answer in ("o", "once", "y", "yes") else "no"
+
+    async def approve_rows(self, question: Question, others: int) -> BatchChoice:
+        rest = "the other row" if others == 1 else f"the {others} other rows"
+        answer = await read_line(f"{question}\nAllow this, and the same for {rest}? [y]es, [o]nly this row, [N]o:")
+        return "all" if answer in ("y", "yes", "a", "all") else "once" if answer in ("o", "only") else "no"
 
     async def take_over(self, reason: str) -> bool:
         return await read_line(f"{reason} Do that in the window, then press Enter (or type stop):") == ""

@@ -11,8 +11,11 @@ from pydantic import BaseModel
 
 import kitfox
 from kitfox.api.shapes import Shape
+from kitfox.replay import script
+from kitfox.replay.script import Script, Step
 from support.guided import change, claim, pick, question, refuse, until_done
 from support.model import Say
+from support.site import Page
 
 MANUAL = (Path(__file__).parents[3] / "docs/python.md").read_text("utf-8")
 ORDER = "<title>Kettle</title><h1>Kettle</h1><form method=post action=/order><button>Buy now</button></form>"
@@ -39,14 +42,41 @@ def test_the_manuals_examples_run(scripted, site, directory, capsys):
     scripted.goal, scripted.replies = question("fennec", "weight"), [claim("A fennec weighs 1.5 kg.")]
     scripted.fallback = {"items": []}
     printed = []
+    steps = [
+        Step(do="open", value=directory),
+        Step(do="type", role="textbox", label="Surname", value="{{surname}}", submit=True),
+    ]
+    script.write(script.path_of("extension"), Script(steps=steps, agreed=[f"POST /lookup on {site.url}"]))
+    Path("people.csv").write_text("surname\nAl\nBo\n")
     for example in re.findall(r"```python\n(.*?)```", MANUAL, re.S):
         exec(example.replace("https://example.com", site.url), {"__name__": "example"})
         printed.append(capsys.readouterr().out)
-    task, products, tab, with_asyncio = printed
+    task, products, replays, tab, with_asyncio = printed
     assert "step open " in task and "\nplan " in task and "A fennec weighs 1.5 kg. [1] [{'title': 'Fennec'" in task
     assert products == "6 name='Pot 10' price=10.5\n"
+    assert "Wu has extension" in replays and replays.endswith("{'surname': 'Al'} done\n{'surname': 'Bo'} done\n")
     assert tab.startswith("Found ") and "Okafor has extension 4471." in tab
     assert "about 1.5 kg" in with_asyncio
+
+
+@pytest.mark.slow
+def test_a_program_has_the_commands_files_schemas_and_batches(scripted, site, tmp_path):
+    site.add("/shop", shop)
+    site.add("/bill", Page("due", type="text/csv"))
+    site.add("/up", "Filed.")
+    form = "<form method=post action=/up enctype=multipart/form-data><label>Scan <input type=file name=f></label>"
+    Path("pages.txt").write_text("2\n")
+    scripted.fallback, schema = {"items": []}, [{"name": "string", "price": "number"}]
+    with kitfox.Client(approve=True, settings={"files.download_dir": str(tmp_path / "got")}) as fox:
+        tab = fox.open(site.add("/", f"<a href=/bill>Bill</a>{form}<button>File"))
+        tab.upload("Scan", tab.download("Bill"))
+        tab.click("File")
+        assert len(fox.run("List the pots", f"{site.url}/shop", schema=schema).data) == 6
+        [row] = fox.run_each("List the pots", "pages.txt", site.url + "/shop?page={page}", schema=schema)
+        with pytest.raises(kitfox.KitfoxError, match="Cannot attach"):
+            tab.upload("Scan", "missing.pdf")
+    assert b"due" in site.requests("/up")[0].body
+    assert (row.input, row.uncertain, row.result.data[0]["name"]) == ({"page": "2"}, False, "Pot 20")
 
 
 @pytest.mark.slow

@@ -122,7 +122,7 @@ def test_a_killed_batch_goes_on_and_then_retries_only_what_failed(kitfox, site):
     assert [row["who"] for row in table("out.csv")] == ["Bo"]
     status, out, err = finish(kitfox(*command))
     assert [json.loads(line)["outcome"] for line in out.splitlines()] == ["done", "done", "failed"]
-    assert status == 1 and "cut off" in err
+    assert status == 1 and "Going on: 1 of 3" in err
     missing.clear()
     assert finish(kitfox(*command))[0] == 0
     assert [row["answer"].splitlines()[-1] for row in table("out.csv")] == ["Bo is in.", "Cy is in.", "Di is in."]

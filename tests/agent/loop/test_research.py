@@ -57,6 +57,14 @@ async def test_a_comparison_is_made_by_code_and_each_number_is_its_source(ask, m
     assert cited == {name: f"Lake {name}" for name in LAKES}
 
 
+@pytest.mark.parametrize("meant", ["Orta", "Garda"])
+async def test_where_the_plan_and_the_named_end_differ_a_third_reading_decides(ask, model, meant):
+    pages, plan = lakes("Garda", "Orta")
+    model.sentence = f"{meant} is the one."
+    answer = await ask("Which is shallower?", pages, plan | {"item": "Garda"}, "least or earliest")
+    assert answer.text.startswith(meant)
+
+
 @pytest.mark.parametrize(("sentence", "is_kept"), [("They add up to 394 m.", True), ("They add up to 404 m.", False)])
 async def test_a_sum_is_computed_in_one_unit(ask, model, sentence, is_kept):
     model.sentence = sentence
@@ -64,8 +72,9 @@ async def test_a_sum_is_computed_in_one_unit(ask, model, sentence, is_kept):
     assert answer.proof["computed"] == "143 + 251 = 394 m" and (sentence in answer.text) == is_kept
 
 
-async def test_one_thing_to_collect_from_nowhere_is_looked_up(ask, model):
-    goal = {"steps": [{"kind": "collect", "thing": "depth of Orta", "count": "one", "action": "find", "value": ""}]}
+@pytest.mark.parametrize("value", ["", "depth"])
+async def test_one_thing_to_collect_from_nowhere_is_looked_up(ask, model, value):
+    goal = {"steps": [{"kind": "collect", "thing": "depth of Orta", "count": "one", "action": "find", "value": value}]}
     answer = await ask("How deep is Lake Orta?", *lakes("Orta"), goal=goal)
     assert (answer.outcome, answer.proof["kind"]) == ("done", "answer") and "143 m" in answer.text
 

@@ -196,9 +196,11 @@ class Stepper:
         state.observe(call, output)
         meta, outcome = output.meta, step_labels.outcome(output)
         url, title = (state.url, state.title) if "tab_id" in meta else (meta.get("url", ""), meta.get("title", ""))
-        self.conversation.add(
-            Result(output.text, outcome, output.error, url, title, tab=meta.get("tab_id", ""), data=meta.get("data"))
+        result = Result(
+            output.text, outcome, output.error, url, title, tab=meta.get("tab_id", ""), data=meta.get("data")
         )
+        has_sent = any(it["is_own"] and 0 < it["status"] < 400 for it in meta.get("writes", []))
+        self.conversation.add(replace(result, has_sent=has_sent))
         await self.leaks.note(call, output, signs_in=bool(hidden))
         self.notify(meta.get("notice", ""))
         self.emit(StepFinished(label, outcome, output.text, output.error, meta, call.tool, output.text))

@@ -9,7 +9,7 @@ from kitfox.loop.moves import objections
 from kitfox.loop.moves.effects import effect_of
 from kitfox.loop.moves.locating import by_ref, counterpart
 from kitfox.loop.trace import EDITS, Edit, Effect, Move, Step
-from kitfox.tools.toolbox import ACTIONS
+from kitfox.tools.toolbox import ACTIONS, Output
 from kitfox_core.text import shorten
 
 _TRAVEL = ("open_tab", "navigate", "scroll", "close_tab")
@@ -47,6 +47,11 @@ def _remember(context: Context, call: Call, text: str) -> None:
 
 
 async def perform(context: Context, move: Move) -> Step:
+    return (await perform_call(context, move))[0]
+
+
+async def perform_call(context: Context, move: Move) -> tuple[Step, Output | None]:
+    """With the tool's reply, unless there was an objection."""
     stepper, call = context.stepper, Call(move.tool, move.arguments)
     target = _move_at(context, call, call.arguments["ref"]) if "ref" in call.arguments else None
     edits, value = _edits(context, call, target), None
@@ -58,11 +63,16 @@ async def perform(context: Context, move: Move) -> Step:
             edits[0].value if edits else call.arguments.get("value"),
         )
     checked = [(move, value)] if target else [(edit.field, edit.value) for edit in edits]
-    for part, given in checked:
+    for part, given in [] if context.trace.is_scripted else checked:
         if part.control and (found := objections.to_move(context, part, given, only_questions=not target)):
             told = f'"{part.name}" was not done. {found.objection} Call it again only if it is right.'
-            return Step(part, given, replace(found, told=told))
+            return Step(part, given, replace(found, told=told)), None
     output = await stepper.step(call)
+    return await _step(context, move, value, edits, output), output
+
+
+async def _step(context: Context, move: Move, value: Any, edits: list[Edit], output: Output) -> Step:
+    stepper, call = context.stepper, Call(move.tool, move.arguments)
     saved = next(it for it in reversed(stepper.conversation.records) if isinstance(it, Call))
     where = f' in "{move.owner}"' if move.row else ""
     told = f"{saved.label[:1].upper()}{saved.label[1:]}{where}."

@@ -8,6 +8,7 @@ from kitfox.conversation.records import Answer, Call
 from kitfox.loop.browser.stepper import Halted
 from kitfox.loop.context import Context
 from kitfox.loop.page import Page
+from kitfox.loop.proof.change import quoted
 from kitfox.loop.trace import DOWNLOAD, Edit, Effect, Move
 from kitfox.tools.toolbox import Output
 from kitfox_core.text import shorten
@@ -31,6 +32,8 @@ def _only_leads(context: Context, move: Move, writes: Sequence[str], has_left: b
 async def _is_apt(context: Context, move: Move) -> bool:
     """A button of a dialog is compared with those of the row that it was opened from."""
     trace = context.trace
+    if trace.is_scripted:
+        return False
     if not (row := move.row or next((it.move.row for it in reversed(trace.made) if it.move.row), None)):
         return False
     actions = [step.action.lower() for step in trace.plan if step.action] or [context.task]
@@ -44,7 +47,7 @@ def _error(before: Page | None, after: Page | None) -> str:
     if not (before and after):
         return ""
     is_back = after.document != before.document and any("invalid" in it.state for it in after.controls)
-    return shorten(next((it for it in after.errors if is_back or it not in before.errors), ""), 120)
+    return quoted([it for it in after.errors if is_back or it not in before.errors])
 
 
 async def effect_of(
@@ -64,7 +67,7 @@ async def effect_of(
     writes += ["storage"] if any(meta.get("stored") for meta in metas) else []
     files = tuple(path for meta in metas for path in meta.get("files", []))
     writes += [DOWNLOAD] if files and not writes else []
-    if opened := metas[-1].get("opened"):
+    if (opened := metas[-1].get("opened")) and not context.trace.is_scripted:
         state.openers.append(state.tab_id)
         await context.stepper.step(Call("read_tab", {"tab_id": opened[0]}))
         problem = problem or state.last_error

@@ -161,6 +161,8 @@ class Offerer:
             last.append(ways.RESEARCH)
         if not page:
             view = trace.steps[-1].effect.read if trace.steps else ""
+            is_spent = context.stepper.state.results and progress.repeats(trace) > 1
+            last = [it for it in last if not (it is ways.SEARCH and is_spent)]
             return Offer(view or "No page is open.", [*ending, *last], others, [])
         (best, ranked), view = await self._suggest(page, ending, vain), await self._view(page, _sought(trace)[0])
         told = [step.effect.told for step in trace.steps[-1:] if step.effect.objection]

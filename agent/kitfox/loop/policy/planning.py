@@ -25,9 +25,9 @@ def request(context: Context, language: str) -> Message:
 
 
 def _step(given: dict[str, object], has_source: bool) -> PlanStep:
-    """To collect one thing, with no columns and from nowhere, is to look it up."""
+    """To collect one thing from nowhere is to look it up."""
     kind, thing, count, action, value = (as_text(given.get(name)) for name in _STEP["properties"])
-    kind = "answer" if (kind, count, value, has_source) == ("collect", "one", "", False) else kind
+    kind = "answer" if (kind, count, has_source) == ("collect", "one", False) else kind
     return PlanStep(kind, thing, action, value, is_each=(kind, count) == ("change", "all"))
 
 

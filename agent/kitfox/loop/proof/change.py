@@ -1,7 +1,9 @@
 """Decides whether a change is done: from requests, storage and a fresh read. The model's word is never enough."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 from kitfox.loop import lexical
@@ -11,6 +13,11 @@ from kitfox.loop.trace import Step, Trace
 from kitfox_core.text import shorten
 
 _LINES_TOLD = 3
+_COMPLAINT = re.compile(
+    r"(?i)\b((?<!no )errors?|invalid|(a|not) valid|is required|must be|incorrect|wrong|failed|try again"
+    r"|already (taken|exists|in use)|(cannot|can.t|could not) be"
+    r"|fehler|ungültig\w*|erforderlich|erreur|invalide|obligatoire|inválid[oa]|obligatorio)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -51,18 +58,49 @@ def _row_is_gone(step: Step) -> bool:
     return bool(row and before and after and after.url == before.url and not after.find_record(row.text))
 
 
-def failure(trace: Trace, evidence: Evidence) -> str:
-    """What has gone wrong, or waits. A run that has acted cannot end on any proof while there is such a thing."""
-    actions, page = trace.actions, evidence.page
+def quoted(texts: list[str]) -> str:
+    """The first often only says that there are others. A box of errors holds the text of each."""
+    own = [it for it in dict.fromkeys(texts) if not any(it != other and it in other for other in texts)]
+    return shorten(" ".join(own), 240)
+
+
+def _complaints(trace: Trace, page: Page) -> list[str]:
+    """The few lines that a form has come back with, where they find fault and no markup says so."""
+    last, typed = trace.actions[-1], [edit.value for step in trace.actions for edit in step.effect.edits]
+    button, before = last.move.control, last.effect.before
+    if not (typed and button and button.form and before and last.effect.writes and page.find_control(button, before)):
+        return []
+    came = _came(last)
+    echoes = [it for it in typed if _COMPLAINT.search(it)]
+    own = [it for it in came if _COMPLAINT.search(reduce(lambda text, echo: text.replace(echo, " "), echoes, it))]
+    is_form = not any(it in row.text for it in own for row in page.records.values() if len(row.cells) > 2)
+    return own if len(came) <= _LINES_TOLD + len(typed) and is_form else []
+
+
+def errors(trace: Trace, page: Page | None) -> list[str]:
+    """Those that the actions have brought."""
+    if not (page and (actions := trace.actions)):
+        return []
+    earlier = actions[0].effect.before.errors if actions[0].effect.before else []
+    return [text for text in page.errors if text not in earlier] or _complaints(trace, page)
+
+
+def refusal(trace: Trace, evidence: Evidence) -> str:
+    """What the page or the site holds against the actions."""
+    actions = trace.actions
     if evidence.has_box:
         return "A box is waiting for an answer."
     since = max((at + 1 for at, it in enumerate(actions) if it.effect.writes and not it.effect.problem), default=0)
     if problem := next((it.effect.problem for it in reversed(actions[since:]) if it.effect.problem), ""):
         return problem
-    earlier = [text for step in actions[:1] if step.effect.before for text in step.effect.before.errors]
-    if errors := [text for text in (page.errors if page and actions else []) if text not in earlier]:
-        return f"The page shows an error: {shorten(errors[0], 120)}"
-    if actions and not trace.written and not _has_shown(actions[-1]):
+    return f"The page shows an error: {quoted(shown)}" if (shown := errors(trace, evidence.page)) else ""
+
+
+def failure(trace: Trace, evidence: Evidence) -> str:
+    """What has gone wrong, or waits. A run that has acted cannot end on any proof while there is such a thing."""
+    if problem := refusal(trace, evidence):
+        return problem
+    if (actions := trace.actions) and not trace.written and not _has_shown(actions[-1]):
         return "The edit has not been sent." if actions[-1].effect.edits else "The last action has changed nothing."
     return ""
 

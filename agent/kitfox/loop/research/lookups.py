@@ -108,6 +108,16 @@ def _sizes(parts: Sequence[Note]) -> list[tuple[Decimal, ...]] | None:
     return [(it,) for it in same[0]] if same else None
 
 
+async def _named_first(context: Context, parts: Sequence[Note], ends: Sequence[str]) -> str:
+    """Which of two items the model leads with, when it answers in its own words."""
+    facts = [f"{it.question} {it.value}" for it in parts]
+    reply = await context.asker.ask(prompts.wording(context.task, facts, "", "english"), _SENTENCE, 110)
+    sentence = as_text(reply.get("sentence")).casefold()
+    return min(
+        (it for it in ends if it.casefold() in sentence), key=lambda it: sentence.index(it.casefold()), default=""
+    )
+
+
 async def _conclusion(context: Context, operation: str, parts: Sequence[Note]) -> tuple[str, str] | None:
     """What the answer must say, and the working. None if the notes cannot be computed with."""
     if operation not in arithmetic.COMPARISONS:
@@ -124,7 +134,9 @@ async def _conclusion(context: Context, operation: str, parts: Sequence[Note]) -
     prompt = prompts.ordering(context.task, f"{lowest} ({ordered[0].value})", f"{highest} ({ordered[-1].value})")
     schema = schemas.form(item={"enum": [lowest, highest]})
     named = (await context.asker.ask(prompt, schema, 40)).get("item")
-    result = str(named) if named in (lowest, highest) else highest if operation == "largest" else lowest
+    result = highest if operation == "largest" else lowest
+    if named in (lowest, highest) and named != result:  # the plan has said the other, so a third reading decides
+        result = await _named_first(context, parts, (result, str(named))) or str(named)
     return result, " ≤ ".join(f"{it.item} ({it.value})" for it in ordered)
 
 

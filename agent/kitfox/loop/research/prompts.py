@@ -36,7 +36,9 @@ def ordering(question: str, lowest: str, highest: str) -> str:
 
 def wording(question: str, facts: Sequence[str], result: str, language: str) -> str:
     language = "the language of the question" if language == "english" and not question.isascii() else language.title()
-    return lines(*facts, f"Question: {question}", f"Result: {result}", f'Give it in a "sentence", in {language}.')
+    return lines(
+        *facts, f"Question: {question}", result and f"Result: {result}", f'Give it in a "sentence", in {language}.'
+    )
 
 
 EXAMPLES: list[tuple[str, dict[str, Any]]] = [

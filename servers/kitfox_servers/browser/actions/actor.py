@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-import re
 from typing import Any, Literal
 
 from playwright.async_api import Error, Frame
@@ -273,8 +272,8 @@ class Actor:
         if not accept:
             self.guard.action.has_yes = False  # that was for accepting it
         elif tab.dialog and tab.dialog.type != "beforeunload":
-            topic = 'accept "{}"'.format(shorten(re.sub(r"\d+", "#", tab.dialog.message), 60))
-            await self.ask(f'accept "{shorten(tab.dialog.message, 200)}"', topic)
+            question = self.guard.questions().of_box(tab.dialog.message)
+            await self.ask(question.action, question.topic)
         if not (dialog := tab.take_dialog()):
             raise KitfoxError("No confirm or prompt box is open. For a dialog drawn in the page, click its button.")
         waiter, self.done = EffectWaiter(tab, self.acting), "Accepted." if accept else "Dismissed."

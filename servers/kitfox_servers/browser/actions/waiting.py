@@ -18,7 +18,8 @@ _LOADED_PAGE_SECONDS = 1.5  # a page that has loaded gets this long for frames a
 _UNLOAD_SECONDS = 1.5  # from `beforeunload` to the request, on a busy machine
 _FRAME_UNLOAD_SECONDS = 0.5  # a frame's request may be over already, and then all of this is waited
 _COPIED_SHOWN = 600
-_COMMIT_SECONDS = 2.0  # from the response to the new document
+_COMMIT_SECONDS = 2.0  # from a response that may be a file to the new document
+_CERTAIN_SECONDS = 10.0  # for what is sure to come: a sent form's request, or the document of an HTML response
 
 
 @dataclass
@@ -36,7 +37,7 @@ class EffectWaiter:
         """`is_late`: what is awaited has started already."""
         self._tab, self.settings = tab, settings
         self._response, self._commits = tab.traffic.response, tab.commits
-        self._tabs = len(tab.opened)
+        self._tabs, self._documents = len(tab.opened), tab.traffic.documents
         if not is_late:
             tab.traffic.begin()
 
@@ -67,9 +68,12 @@ class EffectWaiter:
                 seen, frame, deadline = traffic.response, None, time.monotonic() + allowed
                 if not self._brings_content():
                     return effect
-                await self._until(lambda: tab.commits > self._commits or bool(tab.download), _COMMIT_SECONDS)
+                headers = seen.headers if seen else {}
+                kind = "" if "content-disposition" in headers else headers.get("content-type", "")
+                patience = _CERTAIN_SECONDS if "text/html" in kind and tab.status < 400 else _COMMIT_SECONDS
+                await self._until(partial(self._has_arrived, seen), patience)
                 self._commits = tab.commits
-                if seen and "pdf" in seen.headers.get("content-type", ""):  # a viewer has nothing to wait for
+                if "pdf" in headers.get("content-type", ""):  # a viewer has nothing to wait for
                     return effect
             if tab.download or traffic.navigation_error or tab.page.is_closed():
                 return effect
@@ -93,6 +97,8 @@ class EffectWaiter:
             if (opens and not effect.missed) or state.get("opens"):
                 await self._until(lambda: len(tab.opened) > self._tabs or bool(tab.download), min(allowed, 3))
                 return effect
+            if state.get("submitting") and not await self._until(self._has_asked, _CERTAIN_SECONDS):
+                return Effect(busy=True)
             if state.get("leaving"):
                 in_frame = frame is not None and frame != tab.page.main_frame
                 patience = _FRAME_UNLOAD_SECONDS if in_frame else _UNLOAD_SECONDS
@@ -113,6 +119,13 @@ class EffectWaiter:
 
     async def navigation_starts(self, seconds: float) -> bool:
         return await self._until(lambda: self._moved_on(self._response, False), seconds)
+
+    def _has_asked(self) -> bool:
+        return self._tab.traffic.documents > self._documents
+
+    def _has_arrived(self, seen: object) -> bool:
+        tab = self._tab
+        return tab.commits > self._commits or bool(tab.download) or tab.traffic.response is not seen
 
     def _moved_on(self, seen: object, in_frame: bool) -> bool:
         traffic = self._tab.traffic

@@ -4,10 +4,10 @@ import time
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from kitfox_core import acting_words
 from kitfox_core.consent import Question
 from kitfox_servers.browser.guard.edits import Edit
 from kitfox_servers.browser.guard.outgoing import Outgoing
-from kitfox_servers.browser.page import acting_words
 from kitfox_servers.browser.page.snapshot import Control, Snapshot
 
 

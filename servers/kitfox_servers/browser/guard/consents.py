@@ -1,6 +1,7 @@
 """Whether the user has agreed to something in one tab: in advance, for its action, or when asked now."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 
 from kitfox_core import consent
 from kitfox_core.consent import Question, Standing
@@ -26,7 +27,7 @@ class Consents:
         self._hold, self._settings, self._has_yes = hold, settings, has_yes
         self._agreed: dict[str, None] = {}
         self.standing = Standing()
-        self.are_needed = self.read_only = self.is_strict = False
+        self.are_needed = self.read_only = self.is_strict = self.announces = False
 
     def heed_client(self) -> None:
         """Take the rules and the standing answers that the running call has brought."""
@@ -34,6 +35,7 @@ class Consents:
         self.read_only = is_read_only(self._settings)
         self.is_strict = self.read_only or "strict" in (self._settings.mode, wishes.get("mode"))
         self.are_needed = self.read_only or approved() is not None
+        self.announces = wishes.get("announces", self.announces)
         self.standing = Standing(**wishes["standing"]) if "standing" in wishes else self.standing
 
     @property
@@ -44,6 +46,14 @@ class Consents:
         """The keys of all that has gone out under a yes since the last call."""
         agreed, self._agreed = self._agreed, {}
         return list(agreed)
+
+    async def announce(self, action: Action, question: Question) -> bool:
+        """Keep a write back until the client knows of it. Returns whether it may leave."""
+        async with self._hold.turn:
+            if self.announces and not action.refused:
+                is_free = await self._hold.ask(replace(question, topic=consent.ANNOUNCEMENT))
+                self.announces, action.refused = not is_free, None if is_free else question
+        return not action.refused
 
     async def decide(self, action: Action, question: Question, is_held: bool, is_request: bool) -> bool:
         """`is_held`: the action has begun and must not be done over, so it waits for the answer."""

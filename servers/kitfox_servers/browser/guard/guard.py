@@ -101,8 +101,13 @@ class Guard:
         return action.has_yes
 
     async def _decide(self, action: Action, question: Question, is_held: bool, is_request: bool = False) -> bool:
-        if await self.consents.decide(action, question, is_held, is_request):
-            return True
+        return await self.consents.decide(action, question, is_held, is_request) or self._stop(action, question)
+
+    async def _announce(self, action: Action, question: Question) -> bool:
+        is_login = action.submits and action.form and action.form.purpose == "login"
+        return bool(is_login) or await self.consents.announce(action, question) or self._stop(action, question)
+
+    def _stop(self, action: Action, question: Question) -> bool:
         if action is self.action and self._is_acting:
             self._tab.hold.refused = action.refused
         else:
@@ -110,9 +115,13 @@ class Guard:
             self._tab.note(f"A later request was stopped: {question.summary}.")
         return False
 
-    async def ask(self, question: Question | None, has_begun: bool) -> None:
-        """Go on only with a yes."""
-        if question and self.is_on and not await self._decide(self.action, question, has_begun):
+    async def ask(self, question: Question | None, has_begun: bool, is_last: bool = False) -> None:
+        """Go on only with a yes. `is_last`: what the action sends will not be held on its way."""
+        if not (question and self.is_on):
+            return
+        if not await self._decide(self.action, question, has_begun):
+            raise NotSent
+        if is_last and not await self._announce(self.action, question):
             raise NotSent
 
     async def ask_for_secret(self, topic: str, deed: str, is_code: bool, has_begun: bool) -> None:
@@ -127,7 +136,8 @@ class Guard:
     async def ask_to_press(self, page: Snapshot, pressed: Control | None, has_begun: bool) -> None:
         action = self.action
         action.page, action.pressed = page, pressed
-        await self.ask(self.questions().before_press(page), has_begun)
+        question = self.questions().before_press(page)
+        await self.ask(question, has_begun, is_last=bool(question and question.request.startswith("GET ")))
         if not (pressed and pressed.href and not pressed.method):
             await self.ask_if_unholdable(has_begun)
 
@@ -135,7 +145,7 @@ class Guard:
         """Where a write could not be stopped on its way, the action itself is asked about."""
         if (channel := self._messages.unholdable) and self._is_armed and not self.action.is_search:
             request = f"whatever the page puts on {channel}, which this browser cannot hold back"
-            await self.ask(self.questions().of_control(request), has_begun)
+            await self.ask(self.questions().of_control(request), has_begun, is_last=True)
 
     async def ask_to_reload(self) -> None:
         if (request := self._tab.resent) and self._tab.engine == "firefox":  # it asks in a box that is out of reach
@@ -159,12 +169,16 @@ class Guard:
                 self._tab.traffic.excuse(request)
             return True
         if not self._page.needs_yes(outgoing, action, self._is_acting):
-            return True
+            on_account = replace(action, is_account=True)  # a visitor's write needs no yes, and is a write still
+            is_write = self.consents.announces and self._page.needs_yes(outgoing, on_account, self._is_acting)
+            return not is_write or await self._announce(action, self.questions(action).of_request(outgoing))
         is_late = action is not self.action or not self._is_acting
         if is_late and action.has_written and outgoing.sender.timer != "action":
             action.has_yes = False  # it may as well come of an earlier action
         question = self.questions(action).of_request(outgoing, is_late)
         if not await self._decide(action, question, is_held=True, is_request=True):
+            return False
+        if not await self._announce(action, question):
             return False
         self._page.routine.agreed(outgoing)
         if outgoing.verb == "GET":

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from playwright.async_api import BrowserContext
 
-from kitfox_core import sites
+from kitfox_core import acting_words, sites
 from kitfox_core.consent import Question
 from kitfox_core.settings.schema import ApprovalsSettings
 from kitfox_core.text import shorten
@@ -12,7 +12,6 @@ from kitfox_servers.browser.guard.consents import is_read_only, refusal
 from kitfox_servers.browser.guard.guard import Guard
 from kitfox_servers.browser.guard.interception import Interception
 from kitfox_servers.browser.guard.outgoing import Outgoing
-from kitfox_servers.browser.page import acting_words
 from kitfox_servers.browser.tabs.tab import Tab
 from kitfox_servers.toolkit import approved, client_wishes, require
 

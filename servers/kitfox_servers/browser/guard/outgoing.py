@@ -8,10 +8,9 @@ from functools import cached_property
 from typing import Any, Literal
 from urllib.parse import parse_qsl, unquote_plus, urlsplit
 
-from kitfox_core import sites
+from kitfox_core import acting_words, sites
+from kitfox_core.acting_words import FORGERY_TOKEN, OPERATION_KEY, last_segment, words_of
 from kitfox_core.text import shorten
-from kitfox_servers.browser.page import acting_words
-from kitfox_servers.browser.page.acting_words import FORGERY_TOKEN, OPERATION_KEY, last_segment, words_of
 
 MESSAGE = "MESSAGE"  # in a method's place: sent over a WebSocket, or to a worker that may send it on
 MOST_BODY = 100_000

@@ -3,13 +3,12 @@
 import time
 from dataclasses import dataclass, field
 
-from kitfox_core import sites
+from kitfox_core import acting_words, sites
 from kitfox_servers.browser.guard.action import Action
 from kitfox_servers.browser.guard.edits import Edit
 from kitfox_servers.browser.guard.outgoing import MESSAGE, Outgoing
 from kitfox_servers.browser.guard.routine import Routine
 from kitfox_servers.browser.guard.secret_yes import SecretYes
-from kitfox_servers.browser.page import acting_words
 from kitfox_servers.browser.tabs.tab import Tab
 
 

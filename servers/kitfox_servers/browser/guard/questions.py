@@ -1,16 +1,16 @@
 """Words the question about an action: first the change in the page's terms, and then what is sent."""
 
+import re
 from dataclasses import asdict
 from urllib.parse import urldefrag
 
-from kitfox_core import consent, sites
+from kitfox_core import acting_words, consent, sites
 from kitfox_core.consent import Question
 from kitfox_core.text import clean, shorten
 from kitfox_servers.browser.guard import edits, risky_actions
 from kitfox_servers.browser.guard.action import Action
 from kitfox_servers.browser.guard.edits import Edit
 from kitfox_servers.browser.guard.outgoing import MESSAGE, Outgoing
-from kitfox_servers.browser.page import acting_words
 from kitfox_servers.browser.page.snapshot import Snapshot
 from kitfox_servers.browser.tabs.tab import Tab
 
@@ -50,6 +50,12 @@ class Questions:
 
     def of_control(self, request: str = "") -> Question:
         return self.of(f'press "{shorten(self._action.label or self._action.deed, 60)}"', request=request)
+
+    def of_box(self, message: str) -> Question:
+        """About accepting a confirm or prompt box."""
+        return self.of(
+            'accept "{}"'.format(shorten(re.sub(r"\d+", "#", message), 60)), f'accept "{shorten(message, 200)}"'
+        )
 
     def form_address(self) -> str:
         action, pressed = self._action, self._action.pressed or self._action.control

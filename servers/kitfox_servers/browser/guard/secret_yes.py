@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from kitfox_core import acting_words
 from kitfox_servers.browser.guard.action import Action
-from kitfox_servers.browser.page import acting_words
 from kitfox_servers.browser.tabs.tab import Tab
 
 

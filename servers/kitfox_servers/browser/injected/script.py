@@ -19,7 +19,8 @@ from playwright.async_api import ElementHandle, Error, Frame, Playwright, Worker
 
 _FILES = (  # noqa: SIM905
     "base builtins disguise activity effects hooks stylesheets sight notation ratings controls names rows folds "
-    "identity regions lines tables walk snapshot actions fields forms queue sending outline pictures reading api"
+    "identity regions lines tables walk snapshot actions fields forms queue sending outline pictures reading "
+    "recorder api"
 ).split()
 _KEY = f"_{secrets.token_hex(6)}"
 _ENTRY = f"''.fontcolor?.('{_KEY}')"  # see DOOR in disguise.js

@@ -5,8 +5,7 @@ from urllib.parse import urldefrag
 
 from playwright.async_api import BrowserContext, Error, Request
 
-from kitfox_core import sites
-from kitfox_servers.browser.page import acting_words
+from kitfox_core import acting_words, sites
 from kitfox_servers.browser.page.snapshot import Snapshot
 
 _REMEMBERED = 5000

@@ -12,10 +12,10 @@ from urllib.parse import urljoin
 
 from playwright.async_api import BrowserContext, Error, Page, Request, Route
 
+from kitfox_core import acting_words
 from kitfox_core.errors import KitfoxError
 from kitfox_servers.browser.injected import script
 from kitfox_servers.browser.launch.engine import Engine
-from kitfox_servers.browser.page import acting_words
 
 _STATIC, _DATA = ("script", "stylesheet", "font"), ("fetch", "xhr")
 _MOST_REDIRECTS, _FETCH_MS = 5, 15_000

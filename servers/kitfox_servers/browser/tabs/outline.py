@@ -5,7 +5,7 @@ from typing import Any
 
 from playwright.async_api import Error
 
-from kitfox_servers.browser.page import acting_words
+from kitfox_core import acting_words
 from kitfox_servers.browser.page.snapshot import SLOT, Line, Snapshot
 from kitfox_servers.browser.tabs.tab import Tab
 

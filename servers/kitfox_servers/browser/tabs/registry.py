@@ -55,7 +55,7 @@ class Tabs:
     def _route_dialog(self, dialog: Dialog, engine: Engine) -> None:
         """A box in one of the owner's own tabs is left for the owner."""
         if dialog.page and (dialog.page in self._by_page or not engine.borrowed):
-            self._adopt(dialog.page, engine).on_dialog(dialog)
+            self.adopt(dialog.page, engine).on_dialog(dialog)
 
     def _died(self, engine: Engine) -> None:
         was_alive, engine.alive = engine.alive, False
@@ -63,7 +63,7 @@ class Tabs:
         for tab in [tab for tab in self.open.values() if tab.browser is engine and was_alive]:
             self._drop(tab, "the browser quit")
 
-    def _adopt(self, page: Page, engine: Engine) -> Tab:
+    def adopt(self, page: Page, engine: Engine) -> Tab:
         if page not in self._by_page:
             self.count += 1
             tab = Tab(f"t{self.count}", page, engine, self._hosts[engine], self.vault, self.settings.files)
@@ -81,7 +81,7 @@ class Tabs:
         asyncio.get_running_loop().call_later(0.05, self._drop, tab, "it closed itself")
 
     def _popup(self, opener: Tab, page: Page) -> None:
-        tab = self._adopt(page, opener.browser)
+        tab = self.adopt(page, opener.browser)
         if opener.lost:  # the browser tells of a new tab some time after the page has opened it
             return self._discard(tab, "the tab that opened it was closed")
         if len(self.open) > MAX_TABS:
@@ -130,7 +130,7 @@ class Tabs:
             self._died(engine)
             engine = await host.browsers.get(profile)
             page = await engine.new_page()
-        return self._adopt(page, engine)
+        return self.adopt(page, engine)
 
     async def _open_on_least_busy(self, hosts: list[Host], url: str, profile: str) -> Tab:
         """A server that fails is passed over, and the last one's failure is the call's."""

@@ -44,6 +44,7 @@ class Traffic:
         self.navigation: Request | None = None  # of the main frame, not yet answered
         self.response: Response | None = None  # to the last one
         self.navigation_error = ""
+        self.documents = 0  # that any of its frames has asked for
         self.failures: list[str] = []
         self._writes: dict[object, Write] = {}  # since the last reply, or still unanswered
         self._last_body = 0
@@ -126,8 +127,11 @@ class Traffic:
     def _started(self, request: Request) -> None:
         if request.method not in READING_METHODS and request.resource_type not in ("ping", "beacon"):
             self._wrote(request)
+        self.documents += request.resource_type == "document"
         if self._is_main(request):
             self.navigation = request
+            if request.method == "GET" and not request.redirected_from:  # on a new page, the same body is a new write
+                self._last_body = 0
         elif (request.resource_type in _AWAITED or self._is_own_write(request)) and len(self._pending) < 500:
             self._pending[request] = float("inf")
         self._moved.set()

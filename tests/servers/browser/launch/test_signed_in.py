@@ -4,7 +4,6 @@ import asyncio
 import html as markup
 import json
 import os
-import shutil
 import subprocess
 import sys
 from contextlib import asynccontextmanager
@@ -147,16 +146,6 @@ async def test_a_site_gets_its_profile_and_cookies_go_in_and_out(engine, site, h
     assert await command("delete", "..", "--yes") == await command("export", "work", "out.txt") == 2
     assert await command("delete", "work") == 1 and (home / "profiles/work").is_dir()
     assert await command("delete", "work", "--yes") == 0 and not (home / "profiles/work").exists()
-
-
-@pytest.fixture
-def screen(monkeypatch):
-    if not shutil.which("Xvfb"):
-        pytest.skip("needs Xvfb")
-    with subprocess.Popen(["Xvfb", "-displayfd", "1"], stdout=subprocess.PIPE, text=True) as server:
-        monkeypatch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
-        yield
-        server.terminate()
 
 
 async def test_a_tab_is_handed_over_in_a_window_and_goes_on(engine, site, screen):

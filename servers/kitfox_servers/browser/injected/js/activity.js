@@ -43,6 +43,7 @@ function noteEvent(event) {
   dirty = true;
   if (!watch) return;
   if (event.type === 'beforeunload') watch.leaving = true;
+  else if (event.type === 'submit') watch.submit = event.isTrusted && event;
   else if (event.type === 'invalid') watch.invalid = watch.invalid || event.target;
   else if (event.type !== 'load') watch.last = now();
 }
@@ -52,7 +53,7 @@ function startObserving() {
   // Every parsed node would be a mutation, and until the parser is done the page counts as changed anyway.
   if (document.readyState === 'loading') listen(document, 'readystatechange', startObserving);
   else observe(document);
-  listen(view, 'input change toggle hashchange popstate transitionend animationend invalid beforeunload', noteEvent);
+  listen(view, 'input change toggle hashchange popstate transitionend animationend invalid submit beforeunload', noteEvent);
   listen(document, 'load', noteEvent);
   listen(view, 'copy', noteCopy);
   listen(view, 'scroll resize pointerover pointerdown pointerup keydown focusin focusout', noteStir);
@@ -97,6 +98,15 @@ function animating() {
   });
 }
 
+/** Whether a form has been sent in place of this document. A busy browser starts on that long after the event. */
+function isSubmitting({ submit }) {
+  if (!submit || submit.defaultPrevented || !submit.target.isConnected) return false;
+  const own = name => (submit.submitter && attr(submit.submitter, `form${name}`)) || attr(submit.target, name);
+  const method = own('method').toLowerCase(), action = own('action') || document.URL;
+  const isLoaded = !/^\s*(?!https?:)[a-z]+:/i.test(action) && method !== 'dialog' && (method === 'post' || !action.includes('#'));
+  return isLoaded && /^(_self)?$/.test(own('target')) && !document.querySelector('base[target]');
+}
+
 /**
  * Resolve once the effect is over, or after `limit` ms.
  *
@@ -110,14 +120,16 @@ function settle({ limit, network, patient }) {
   return new Promise(resolve => {
     const finish = busy => {
       const field = mine.invalid;
-      const invalid = field && { label: fieldName(field), reason: field.validationMessage };
+      const invalid = field && !!field.validationMessage && { label: fieldName(field), reason: field.validationMessage };
       const landed = mine.landed || mine.loading; // a new document means that the input took the old one away
-      resolve({ hooked: HOOKED, busy, invalid, leaving: mine.leaving, opens: mine.opens, missed: mine.missed, landed, messages: [...mine.messages], copied: mine.copied, stored: storageChanged(mine) });
+      const submitting = isSubmitting(mine);
+      mine.submit = null;
+      resolve({ hooked: HOOKED, busy, invalid, submitting, leaving: mine.leaving, opens: mine.opens, missed: mine.missed, landed, messages: [...mine.messages], copied: mine.copied, stored: storageChanged(mine) });
     };
     const check = () => {
       noteMutations(observer.takeRecords());
       readMessages(mine);
-      if (watch !== mine || mine.missed || mine.leaving || mine.opens) return finish(false);
+      if (watch !== mine || mine.missed || mine.leaving || mine.opens || isSubmitting(mine)) return finish(false);
       const time = now(), parsing = document.readyState === 'loading';
       const ready = !parsing && (mine.loading ? hasContent() : mine.shown) && !looksBusy();
       const patience = !ready ? LONGEST_TIMER : mine.loading ? 50 : patient ? 1500 : 400;

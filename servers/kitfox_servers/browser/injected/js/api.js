@@ -6,7 +6,7 @@ const methods = {
   snapshot, settle, begin, aim, throughFrame, focusField, holds, edited, breakLine, insertText,
   choices, choose, scrollPane, focused, adoptRoot, typeSecret, ready, extent, paste, focusBox, slider, outline,
   forms, finishDoubleClick, selectRedrawn, senderOf, keepBack, heldMessages, timersOver, restoreStorage,
-  boxes, sourceOf, picturesNamed, reading,
+  boxes, sourceOf, picturesNamed, reading, record,
 };
 const finders = { frameElement: args => page.frames.get(args.frame), actedOn: () => actedOn, suspect: args => suspects[args.index] };
 

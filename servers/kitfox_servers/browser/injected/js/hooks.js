@@ -108,6 +108,7 @@ function installHooks() {
   for (const change of ['add', 'put', 'delete', 'clear']) hook(IDBObjectStore.prototype, change, call => ((watch.stored = true), call()));
   if (view.Clipboard) hook(view.Clipboard.prototype, 'writeText', (call, _, args) => (noteCopied(args[0]), call()));
   hook(DataTransfer.prototype, 'setData', (call, _, args) => (view.event && view.event.type === 'copy' && /^text(\/plain)?$/.test(args[0]) && noteCopied(args[1]), call()));
+  hook(HTMLFormElement.prototype, 'submit', (call, form) => void (call(), (watch.submit = { target: form })));
   hookTimer('setTimeout', 'clearTimeout', 'timeout');
   hookTimer('setInterval', 'clearInterval', 'interval');
   hookTimer('requestAnimationFrame', 'cancelAnimationFrame', 'frame');

@@ -1,6 +1,6 @@
 // Describes every control for the agent's code, with more context than a view has room for.
 const NAVIGATION_PARTS = /(^|[\s_-])(nav|navigation|tabs?|sidebar|menu-?bar|breadcrumbs?|pagination|pager)($|[\s_-])|[a-z](Nav|Tab)\b/i;
-const ERROR_MARK = '[role=alert], [aria-invalid=true], [class*=error i], [class*=danger i], [class*=invalid i]';
+const ERROR_MARK = '[role=alert], [aria-invalid=true], [class*=error i], [class*=danger i], [class*=invalid i], [id*=error i]';
 const OUTLINE_LINES = 3000;
 const OUTLINE_CONTROLS = 2500;
 
@@ -67,6 +67,23 @@ function menuItems(el) {
   return worded(menu).slice(0, 60).map(firstWords);
 }
 
+/** A badge, or a cell in a list's row, tells of a record and not of a form. */
+function isRecordState(el) {
+  const row = el.closest('tr'), next = row && (row.previousElementSibling || row.nextElementSibling);
+  const isListed = next && row.children.length > 1 && next.children.length === row.children.length && row.textContent.length < 300;
+  return /badge/i.test(attr(el, 'class')) || (isListed && !row.querySelector('input:not([type=checkbox], [type=hidden], [type=submit]), select, textarea'));
+}
+
+/** A message may have one that closes it. */
+const hasButtons = el => el.querySelectorAll('button').length > +el.matches('[role=alert], [class*=alert i]');
+
+function shownErrors() {
+  const marks = [...document.querySelectorAll(ERROR_MARK)].filter(el => el.textContent.length < 300 && !el.closest(CONTROL_SELECTOR) && !hasButtons(el) && el.getClientRects().length && !isRecordState(el));
+  const invalid = [...document.querySelectorAll('[aria-invalid=true]')], reasons = invalid.flatMap(el => attr(el, 'aria-errormessage').split(' ').map(id => document.getElementById(id)));
+  const isError = el => /error|danger|invalid/i.test(`${attr(el, 'class')} ${/^h\d|section/.test(el.localName) ? '' : attr(el, 'id')}`) || (invalid.length && attr(el, 'role') === 'alert');
+  return [...marks.filter(isError), ...reasons.filter(Boolean)].slice(0, 8).map(seenText).filter(hasWords);
+}
+
 /** Call it just after a snapshot of the whole page. */
 function outline() {
   const sections = new Map(), records = new Map(), controls = {};
@@ -95,13 +112,11 @@ function outline() {
       look: attr(el, 'class').slice(0, 120),
     };
   }
-  const marks = [...document.querySelectorAll(ERROR_MARK)].filter(el => el.textContent.length < 300 && !el.closest(CONTROL_SELECTOR) && !el.querySelector('button') && el.getClientRects().length);
-  const errors = marks.slice(0, 8).filter(el => /error|danger|invalid/i.test(attr(el, 'class'))).map(seenText).filter(hasWords);
   const dialogs = page.controls.filter(control => control.box.dialog), outside = page.controls.filter(control => !control.box.dialog && !control.latent);
   const blocked = [];
   for (let at = 0; dialogs.length && at < outside.length && blocked.length < 12; at++) { // the first ones may be scrolled away
     const point = freePoint(outside[at]);
     if (point.x !== undefined || point.blocker) blocked.push(point);
   }
-  return { controls, records: [...records.values()], errors, modal: blocked.length > 0 && blocked.every(point => point.x === undefined) };
+  return { controls, records: [...records.values()], errors: shownErrors(), modal: blocked.length > 0 && blocked.every(point => point.x === undefined) };
 }

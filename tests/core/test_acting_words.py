@@ -1,6 +1,6 @@
 import pytest
 
-from kitfox_servers.browser.page.acting_words import link_acts, may_make_record
+from kitfox_core.acting_words import link_acts, may_make_record
 
 ACTING = """Approve /leave/9/approve; Archive /mail/2/archive; Trash /mail/2/trash; Add to cart /cart/add?id=4
 Mark all as read /mail/readall; ▲ /vote?id=7&dir=up; ✕ /del.php?id=5; Newsletter abbestellen /n?x=1

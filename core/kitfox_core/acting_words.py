@@ -41,6 +41,10 @@ _PHRASES = re.compile(
     r"\b(log|sign) ?(out|off)\b|\bmark (\w+ ){0,2}(as|all|read)\b|\badd to\b|\bturn (on|off)\b|\bopt (in|out)\b"
     r"|\b(cerrar|terminar) (la )?(sesión|sesion|sessão)|\bsessions? end$|\bend session$"
 )
+_SIGNING_OUT = re.compile(
+    r"\b(log|sign) ?(out|off)\b|abmelden|ausloggen|d[eé]connexion|déconnecter|(cerrar|terminar) (la )?ses|uitloggen"
+    r"|afmelden|wyloguj|\b(salir|sair|esci|выйти|выход)\b|ログアウト|注销|退出登录|登出|로그아웃"
+)
 _SIGNING_IN = re.compile(
     r"\b(log|sign) ?(in|on)\b|\bauth|\bsessions?$|anmeld|einlogg|inlog|connexion|connecter|iniciar|entrar|accedi"
     r"|kirjaudu|logga in|zaloguj|войти|ログイン|登录|로그인"
@@ -121,6 +125,10 @@ def label_writes(label: str) -> bool:
 
 def says_sign_in(text: str) -> bool:
     return bool(_SIGNING_IN.search(" ".join(words_of(text))))
+
+
+def says_sign_out(text: str) -> bool:
+    return bool(_SIGNING_OUT.search(" ".join(words_of(text))))
 
 
 def may_make_record(url: str, title: str = "") -> bool:

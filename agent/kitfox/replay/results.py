@@ -9,6 +9,7 @@ from kitfox.conversation.records import Answer
 from kitfox_core import paths, stored
 
 FORMAT_VERSION = 1
+FIRST = "There is no earlier result. This one is kept to compare the next with."
 
 
 def file_of(replay: Path, values: dict[str, str]) -> Path:
