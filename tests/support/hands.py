@@ -35,7 +35,7 @@ class Hands:
             moved, step = asyncio.ensure_future(page.evaluate(ORIGIN)), 0
             async with asyncio.timeout(20):
                 while not moved.done():
-                    await self._send("Motion", -1, 400 + (step := step + 1) % 20, 400)
+                    await self._send("Motion", -1, 900 + (step := step + 1) % 20, 600)
             self.origins[page] = moved.result()
         return self.origins[page]
 

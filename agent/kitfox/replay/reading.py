@@ -81,7 +81,7 @@ def _expression(pattern: str, values: dict[str, str]) -> re.Pattern[str]:
 def _text(page: Page, step: Step, values: dict[str, str]) -> str:
     wanted, above = _expression(step.label, values), [_expression(it, values) for it in step.near[:1]]
     found = [(at, match) for at, line in enumerate(page.lines) if (match := wanted.fullmatch(line.text))]
-    placed = [it for it in found if (above[0].fullmatch(page.lines[it[0] - 1].text) if above and it[0] else not it[0])]
+    placed = [(at, it) for at, it in found if (at and above[0].fullmatch(page.lines[at - 1].text) if above else not at)]
     texts = {match[match.lastindex or 0] for _, match in (placed if step.label == _READ else placed or found)}
     if len(texts) != 1:
         what = f'what follows "{step.near[0]}"' if step.label == _READ and step.near else f'"{step.label}"'

@@ -113,7 +113,7 @@ def wiki():
 async def test_djangos_admin_with_a_slip_that_is_mended(django, show, fox):
     async with show("redirect", django.url) as user:
         await user.click("tr.model-redirect a.addlink")
-        await user.choose("#id_site", "example")
+        await user.click("[name=site]")
         await user.fill("#id_old_path", "/blog/")  # it is taken
         await user.fill("#id_new_path", "/news/")
         await user.click("[name=_save]")
@@ -122,7 +122,7 @@ async def test_djangos_admin_with_a_slip_that_is_mended(django, show, fox):
         await user.click("[name=_save]")
         await user.point(".messagelist li")
     saved = script.read(script.path_of("redirect"))
-    assert [step.do for step in saved.steps] == ["open", "click", "select", "type", "type", "click", "read"]
+    assert [step.do for step in saved.steps] == ["open", "click", "fill", "type", "type", "click", "read"]
     assert saved.parameters == {"site": "example.com", "redirect_from": "/press/", "redirect_to": "/news/"}
 
     Path("rows.csv").write_text("Redirect from,Redirect to\n/a/,/b/\n/faq/,/c/\n/d/,/e/\n")

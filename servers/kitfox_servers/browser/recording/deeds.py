@@ -87,16 +87,14 @@ class Deeds:
 
     def _take_back_refused(self, page: Snapshot, event: dict[str, Any]) -> None:
         """A form that has come back for mending is sent only once, when it is right."""
-        if not ((last := self.last) and last.control and (last.submit or last.control.submits) and last.is_press):
+        if not ((last := self.last) and (control := last.control) and last.is_press):
             return
-        is_refused = event["wasRefused"] or set(event["errors"]) - set(last.errors) or (last.errors and last.sends)
-        if (
-            (event["errors"] or event["wasRefused"])
-            and is_refused
-            and locating.as_recorded(page, last.control.role, last.control.label, [])
-        ):
+        is_sending = last.submit or control.submits or (last.value == "Enter" and control.form)
+        has_errors = event["errors"] and (last.sends or set(event["errors"]) - set(last.errors))
+        is_back = locating.as_recorded(page, control.role, control.label, [])
+        if is_sending and is_back and (has_errors or event["wasRefused"]):
             last.submit = last.sends = last.changes = False
-            self.all = self.all[:-1] if last.do == "click" else self.all
+            self.all = self.all if last.is_edit else self.all[:-1]
 
     def text(self, value: str) -> None:
         if self._typed and self._enter_waits and not value:
