@@ -14,6 +14,7 @@ Rows = list[list[str]]
 ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # how today's office files start, and those of before 2007
 TOP = 30  # rows among which the header is looked for
 _DECLARED = re.compile(r'"?sep=(.)"?\1*\n')  # a first line for Excel
+_FENCE = re.compile(r"```\w*")  # around a table that was copied from a chat
 _ACTIVE = re.compile(r"'*(\s*[=+@＝＋－＠-]|[\t\r]|0\d+$|\d{16,}$|\d+e\d+$)", re.I)
 
 
@@ -55,7 +56,7 @@ def split(text: str, separator: str, strict: bool = True) -> Iterator[list[str]]
     reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict), 0
     try:
         for row in reader:
-            yield [cell.strip() for cell in row]
+            yield [] if len(row) == 1 and _FENCE.fullmatch(row[0]) else [cell.strip() for cell in row]
             line = reader.line_num
     except csv.Error:
         raise KitfoxError(f"Line {line + 1} has a quotation mark that does not close its cell. Mend it.") from None

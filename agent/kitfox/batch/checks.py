@@ -16,7 +16,10 @@ _TOTAL = re.compile(
     r"|(ins)?gesamt|somme|suma|soma|razem|итого|всего|合計|合计|总计|합계"
 )
 _NOTE = re.compile(r"\(.*\)|\[.*\]|[-–—]?")
-_UNIT_LETTERS = 12
+_UNIT = re.compile(
+    rf"(?i)[(\[].+[)\]]|(in )?([{numbers.SIGNS}%°].{{0,6}}|[kmc]?[gml][²³23]?(/\w+)?|[th]|lbs?|oz|ft|min|k?wh?"
+    r"|pcs|pieces|each|units?|number|integer|count|years|days|hours|minutes|percent|euros?|dollars|stück|stk)\.?"
+)
 
 
 def _amount(cell: str) -> Decimal | None:
@@ -41,18 +44,23 @@ def _errors(header: list[str], body: Body, used: Collection[int]) -> None:
         )
 
 
-def _units(body: Body, used: Collection[int]) -> None:
-    """The first row has words where all others have numbers, and notes or nothing elsewhere."""
+def _is_unit(cell: str) -> bool:
+    from babel.numbers import is_currency
+
+    return bool(_UNIT.fullmatch(cell)) or is_currency(cell.removeprefix("in "))
+
+
+def _units(body: Body) -> None:
+    """The first row has no figure where the others have numbers, but a unit or a word by itself; or it is all notes."""
     (line, first), others = body[0], [row for _, row in body[1:50]]
+    if not others or any(cell.lstrip("+-")[:1].isdigit() for cell in first):
+        return
     columns = [[row[at] for row in others if row[at]] for at in range(len(first))]
     counted = {at for at, cells in enumerate(columns) if cells and all(_amount(it) is not None for it in cells)}
-    units = [at for at in counted if first[at] and _amount(first[at]) is None and len(first[at]) <= _UNIT_LETTERS]
-    is_bare = all(_NOTE.fullmatch(cell) for at, cell in enumerate(first) if at not in counted)
-    has_figures = any(first[at][:1].isdigit() for at in counted)
-    is_notes = (
-        bool(others) and all(map(_NOTE.fullmatch, first)) and not any(_NOTE.fullmatch(it) for it in others[0] if it)
-    )
-    if (units and not has_figures and (is_bare or any(at in used for at in units))) or (is_notes and not has_figures):
+    words = [first[at] for at in counted if first[at] and _amount(first[at]) is None]
+    is_bare = len(counted) < len(first) and all(_NOTE.fullmatch(it) for at, it in enumerate(first) if at not in counted)
+    is_notes = all(map(_NOTE.fullmatch, first)) and not any(_NOTE.fullmatch(it) for it in others[0] if it)
+    if (words and is_bare) or any(map(_is_unit, words)) or is_notes:
         raise KitfoxError(
             f'Row {line} looks like units or notes on the columns ("{", ".join(filter(None, first))}"). '
             "Remove it, or if it is a record, move it further down."
@@ -88,5 +96,5 @@ def check(header: list[str], body: Body, used: Collection[int]) -> None:
     """`used` are the columns whose values would be sent."""
     if body:
         _errors(header, body, used)
-        _units(body, used)
+        _units(body)
         _totals(body)

@@ -87,6 +87,8 @@ def test_a_row_that_is_no_record_refuses_the_file(read, content, cause):
     "content",
     [
         "item,price\nkettle,1\njug,2\npan,3\n",
+        "item,price\nkettle,n/a\njug,2\npan,3\n",
+        "```csv\nitem,price\nkettle,free\njug,2\npan,3\n```\n",
         "item,price\nShell,4\nTotal,5\nEsso,6\n",
         "item,price\n#1,\n#hash,2\n#FF0000,3\n",
         "item,price,note\nkettle,1,#N/A\njug,2,\npan,3,\n",

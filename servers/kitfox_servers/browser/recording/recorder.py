@@ -184,7 +184,7 @@ class Recorder:
         kind = event["kind"]
         if self._is_pointing and kind != "point":
             return
-        if kind == "arrive":
+        if kind == "arrive" and frame == tab.page.main_frame:
             self._arrived(tab, event)
         elif kind == "text":
             self.deeds.text(event["value"])
@@ -195,6 +195,6 @@ class Recorder:
         elif kind == "file":
             for deed in (it for it in self.deeds.all if (it.do, it.value) == ("upload", event["value"])):
                 deed.file = b64decode(event["content"])
-        elif "lines" in event["page"]:
+        elif "lines" in event.get("page", ()):
             page = redact(wire.whole(event["page"], {}), tab.vault.masker)
             self._acted(tab, frame.url if sites.origin_of(frame.url) else tab.page.url, page, event)

@@ -203,3 +203,28 @@ async def test_a_text_area_is_scrolled_where_nothing_else_can_be(web):
         <button id=go disabled>Accept</button>""")
     reply = await web.do("scroll", direction="bottom")
     assert "Accept" in reply.text and "disabled" not in reply.text
+
+
+@pytest.mark.parametrize(
+    ("form", "is_awaited"),
+    [
+        ("method=post action=/add", True),
+        ("method=post action=/add onsubmit='this.submit(); return false'", True),
+        ("method=post action=/add onsubmit='return false'", False),
+        ("action='javascript:void 0'", False),
+        ("method=dialog", False),
+    ],
+)
+async def test_only_a_form_that_loads_a_page_is_awaited(web, form, is_awaited):
+    web.add("/add", Page(status=204))
+    await web.open(f"<form {form}><button>Add</button></form>")
+    reply = await web.click("Add")
+    assert "busy" not in reply.meta and ("writes" in reply.meta) == is_awaited
+
+
+async def test_a_field_that_only_checks_itself_stops_no_form(web):
+    await web.open(
+        """<form><label>Filter <input oninput="list.setCustomValidity('x'); list.checkValidity();
+        list.setCustomValidity('')"></label><select id=list><option>a</select></form>"""
+    )
+    assert "problem" not in (await web.type("Filter", "a")).meta
