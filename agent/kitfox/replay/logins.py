@@ -10,7 +10,7 @@ from kitfox_core.secret_store import PLACEHOLDER
 
 _FIELDS = ("type", "fill", "select")
 _PASSWORD = re.compile(r"(?i)pass(word|wort|phrase|code|wd)|kennwort|mot de passe|contraseña|senha|wachtwoord|пароль")
-_SHORT_PAGE = 20  # lines
+_SHORT_PAGE, _BARE_PAGE = 15, 2  # lines of plain text
 
 
 def _says_sign_in(text: str) -> bool:
@@ -66,14 +66,16 @@ def first_sign(steps: Sequence[Step], values: dict[str, str]) -> Step:
     return steps[0]
 
 
-def asks_for_login(page: Page | None) -> bool:
-    """A login box beside other content, as in a sidebar, is no such page."""
+def asks_for_login(page: Page | None, was_led: bool = False) -> bool:
+    """A login box beside other content is no such page. `was_led`: another address was asked for."""
     if not page:
         return False
     fields = [it for it in page.controls if it.role == "textbox" and it.type != "search"]
     passwords = [it for it in fields if it.type == "password"]
     is_named = any(map(_says_sign_in, filter(None, [page.heading, *re.split(r" [-–|·:] ", page.title)])))
-    is_short = len(page.content) <= _SHORT_PAGE and not any(line.is_header for line in page.lines)
+    texts = [it for it in page.lines if not (it.view or it.heading or it.region == "navigation")]
+    is_short = len(texts) <= _SHORT_PAGE and not any(it.is_header for it in texts)
     if len(passwords) != 1:  # the name comes first, or another site signs in
         return not passwords and is_named and is_short and len(fields) < 2
-    return sum(it.form == passwords[0].form for it in fields) <= 3 and bool(is_named or is_short or passwords[0].dialog)
+    is_bare = is_short and passwords[0].region != "navigation" and (was_led or len(texts) <= _BARE_PAGE)
+    return sum(it.form == passwords[0].form for it in fields) <= 3 and bool(is_named or is_bare or passwords[0].dialog)

@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import urlsplit
 
 from kitfox.conversation.events import Event, Notice
 from kitfox.conversation.records import Answer, Call
@@ -96,7 +97,7 @@ class Player:
     async def _locate(self, step: Step | Target, tab_id: str) -> str:
         context, deadline = self._context, time.monotonic() + _LATE_CONTROL_SECONDS
         while (found := await self._find(step, tab_id)).error:
-            if time.monotonic() > deadline or logins.asks_for_login(context.page):
+            if time.monotonic() > deadline or self._is_at_login():
                 raise _Stuck(found.text)
             await asyncio.sleep(0.2)
         if not (context.page and found.text in context.page.by_ref):
@@ -166,9 +167,16 @@ class Player:
                 self.is_password[name] = is_password or self.is_password.get(name, False)
         if state.last_error:
             raise _Stuck(state.last_error)
+        if length := meta.get("cut_short"):
+            raise _Final(f"The field takes only the first {length} characters of its value.")
         is_set_already = step.do in ("type", "select", "fill", "scroll", "wait") and not step.submit
         if step.changes and meta.get("changed") is False and not is_set_already:
             raise _Stuck("Nothing changed, though something did when it was saved.")
+
+    def _is_at_login(self) -> bool:
+        state = self._agent.state
+        was_led = urlsplit(state.address).path.rstrip("/") != urlsplit(state.url).path.rstrip("/")
+        return logins.asks_for_login(self._context.page, was_led)
 
     def _refuse_login_page(self) -> None:
         """Unless the last step was meant to end there."""
@@ -176,7 +184,7 @@ class Player:
         is_meant = step and (
             acting_words.says_sign_out(step.label) or (step.do in ("type", "fill") and not step.submit)
         )
-        if not is_meant and logins.asks_for_login(self._context.page):
+        if not is_meant and self._is_at_login():
             site = sites.origin_of(self._agent.state.url)
             advice = "Check its name and its secret" if self._login else f"Run `kitfox login {site}`"
             raise _Final(f"{site} asks for a login. {advice}, and replay again.")
@@ -192,7 +200,7 @@ class Player:
             is_asked = not (await self._find(sign, await self._tab_of(sign))).error
         else:
             is_asked = any(it.type == "password" for it in (page.controls if page else []))
-        if is_asked or not page or logins.asks_for_login(page):
+        if is_asked or not page or self._is_at_login():
             self._carried.user = user
             return False
         shown = " ".join(line.text for line in page.lines)
@@ -238,12 +246,13 @@ class Player:
             if missing := await self._prover.missing(step, is_last and at not in self._login):
                 raise _Stuck(missing)
         except _Stuck as problem:
-            if had_written or not approvals.has_written:
+            writes = [it for it in done.meta.get("writes", []) if it["is_own"]]
+            if not writes and approvals.has_written == had_written:
                 raise
-            if not proving.is_refused(done.meta.get("writes", []), self._context):
+            if not proving.is_refused(writes, self._context):
                 raise _Final(str(problem)) from None  # the model would send it again
-            approvals.has_written = False
-            raise (_Stuck if self._heal else _Final)(str(problem)) from None
+            approvals.has_written = had_written
+            raise (type(problem) if self._heal else _Final)(str(problem)) from None
         if at + 1 == self._login.stop or (done.meta.get("writes") and at + 1 not in self._login):
             self._refuse_login_page()
 

@@ -46,8 +46,7 @@ class Prover:
 
 def is_refused(writes: Sequence[dict[str, Any]], context: Context) -> bool:
     """Whether the site has plainly taken none of a step's writes: by its status, or by giving the form back."""
-    statuses = [it["status"] for it in writes if it["is_own"]]
-    if not statuses:
+    if not (statuses := [it["status"] for it in writes]):
         return False
     if all(400 <= it < 500 and it != 408 for it in statuses):
         return True

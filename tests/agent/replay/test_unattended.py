@@ -11,6 +11,7 @@ from kitfox.batch.running import Options, Watcher
 from kitfox.conversation.history import Conversation
 from kitfox.replay.running import Replay
 from kitfox.session import Session
+from kitfox.tools.toolbox import open_toolbox
 from kitfox.tools.user import User
 from kitfox_core.errors import UsageError
 from kitfox_core.model import connect
@@ -114,7 +115,24 @@ async def test_a_button_that_no_longer_sends_is_not_done(once, site):
     assert "Nothing was sent" in (await once()).answer.text
 
 
-async def test_it_signs_in_only_when_it_must_and_never_as_another(once, each, site):
+@pytest.fixture
+async def own_browser(session):
+    """A login would outlast the test in the shared one."""
+    async with open_toolbox(session.settings) as session.toolbox:
+        yield
+
+
+async def test_a_value_that_does_not_fit_its_field_is_not_sent(once, site):
+    save(site.add("/", FORM.format("", "' maxlength='4")))
+    assert "only the first 4 characters" in (await once(who="Alexandra")).answer.text and not paid(site)
+
+
+async def test_a_login_box_beside_the_content_is_no_login_page(once, site):
+    save(site.add("/", f"<title>Prices</title><nav>{LOGIN.partition('</title>')[2]}</nav><p>A jug costs 4."), "")
+    assert "A jug costs 4." in (await once()).answer.text
+
+
+async def test_it_signs_in_only_when_it_must_and_never_as_another(once, each, site, own_browser):
     tokens = {"t1"}
     site.add("/in", lambda seen: Page(status=303, headers={"Location": "/", "Set-Cookie": f"pay={max(tokens)}"}))
     site.add("/pay", "<p>Paid.")

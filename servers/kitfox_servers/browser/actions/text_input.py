@@ -92,6 +92,8 @@ async def type_into(actor: Actor, target: str, text: str, submit: bool) -> Reply
     else:
         reply = actor.report(page, actor.done)
     reply.meta["private"] = control.type == "password"
+    if not is_whole and held["value"] and text.strip().startswith(held["value"]):
+        reply.meta["cut_short"] = held["length"]
     return reply
 
 

@@ -41,6 +41,7 @@ class PrivateRequestGrants:
                 self._gate.passes.grant_socket(socket.url)
             else:
                 self._gate.passes.veto(socket, socket.url)
+                socket.on("close", self._gate.passes.revoke)
 
         page.on("websocket", opened)
 
