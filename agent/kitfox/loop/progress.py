@@ -39,6 +39,16 @@ def _is_idle(trace: Trace) -> bool:
     return bool(earlier) and set(map(_state, late)) <= set(map(_state, earlier)) | {hash(("", ""))}
 
 
+def _goes_round(trace: Trace) -> bool:
+    """The same few moves, an edit among them, thrice in a row and stored at most once. A clock may change the page."""
+    for length in range(2, _MOST_IDLE_STEPS):
+        late = trace.steps[-_MOST_REPEATS * length :]
+        marks = [(it.move.key, str(it.move.arguments), str(it.value)) for it in late]
+        if len(late) == _MOST_REPEATS * length and marks[length:] == marks[:-length]:
+            return any(it.effect.edits for it in late) and not any(it.effect.writes for it in late[length:])
+    return False
+
+
 def _refusals(trace: Trace) -> int:
     """Of attempts to end, since the last write."""
     since = max((at for at, step in enumerate(trace.steps) if step.effect.writes), default=0)
@@ -48,7 +58,9 @@ def _refusals(trace: Trace) -> int:
 def warning(trace: Trace) -> str:
     late = [step for step in trace.steps if step.said][-_MOST_REPEATS:]
     is_stuck = sum(bool(step.move.control) and not _did_something(step) for step in late) == _MOST_REPEATS
-    is_looping = (repeats(trace) >= _MOST_REPEATS or is_stuck or _is_idle(trace)) and _refusals(trace) < _MOST_REFUSALS
+    is_looping = (repeats(trace) >= _MOST_REPEATS or is_stuck or _is_idle(trace) or _goes_round(trace)) and _refusals(
+        trace
+    ) < _MOST_REFUSALS
     return "The agent stopped as it kept repeating itself." if is_looping else ""
 
 

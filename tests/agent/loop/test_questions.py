@@ -39,6 +39,13 @@ async def test_a_form_that_is_filled_by_a_call_is_held_to_the_same(agent, turn, 
     assert answer.question == "Which number?" and 'gives "555 123 4567"' in whole(model.chats[-1])
 
 
+async def test_so_is_a_made_up_password(agent, turn, model, site, card):
+    url = site.add("/", "<form method=post action=/save><label>New key <input type=password name=k></label>")
+    model.replies = [call("type_into", ref="e1", text="moss-12", submit=True), call("ask_user", question="Which?")]
+    assert (await turn(await agent("native"), "Renew my key.", url))[-1].question == "Which?"
+    assert "gives that password" in whole(model.chats[-1]) and not site.requests("/save")
+
+
 @pytest.mark.parametrize(
     ("task", "asks"), [("Close the Acme ticket.", True), ("Close the Acme ticket on the badge.", False)]
 )

@@ -10,7 +10,7 @@ from kitfox_core.secret_store import PLACEHOLDER
 
 _IDENTIFIER = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+|\d(?:[ ()/-]{0,2}\d){5,}")
 _DATE = re.compile(r"\d{4}[-/]\d\d?([-/]\d\d?)?( \d\d?)?|\d\d?[-/]\d\d?[-/]\d{2,4}( \d\d?)?")
-_NOT_COPIED = ("password", "code", "search")
+_NOT_COPIED = ("code", "search")
 _MOST_NAMED = 5
 
 
@@ -71,11 +71,15 @@ def _reason(trace: Trace, move: Move, value: object) -> str:
 
 
 def _invented(context: Context, field: Move, value: object) -> str:
-    """An address or a long number that neither the user nor any page has given. A date may be worked out."""
+    """An address, a long number or a password that neither the user nor a page has given. A date may be worked out."""
     trace, control = context.trace, field.control
     if field.kind != "type" or not control or control.type in _NOT_COPIED or PLACEHOLDER.search(str(value)):
         return ""
-    if not (found := [it for it in _IDENTIFIER.findall(str(value)) if not _DATE.fullmatch(it)]):
+    if control.type == "password":  # a stored secret takes the place of a guess
+        found = [str(value)] if value and not context.stepper.state.secrets else []
+    else:
+        found = [it for it in _IDENTIFIER.findall(str(value)) if not _DATE.fullmatch(it)]
+    if not found:
         return ""
     read = [*(it.whole for it in context.library.passages()), *(it.effect.read for it in trace.steps)]
     known = _bare(" ".join([trace.task, trace.lead, *read, *(step.shown for step in trace.steps)]))
@@ -91,7 +95,8 @@ def _question(context: Context, move: Move, value: object) -> Effect | None:
     trace, given = context.trace, value if isinstance(value, dict) else {}
     for field, text in [(it, given.get(it.name, "")) for it in move.parts] if given else [(move, value)]:
         if invented := _invented(context, field, text):
-            reason = f'Neither the task nor a page gives "{invented}". Ask the user.'
+            what = "that password" if field.control and field.control.type == "password" else f'"{invented}"'
+            reason = f"Neither the task nor a page gives {what}. Ask the user."
             return Effect("", objection=reason, question=f'What should "{field.label}" be?')
     things = [step.thing for step in trace.plan if step.kind == "change" and lexical.terms(step.thing)]
     list_words = " ".join([page.title, *(it.text for it in page.lines if it.is_header)]) if (page := move.page) else ""
