@@ -260,8 +260,9 @@ class Player:
         approvals = self._agent.approvals
         if step.do == "read":
             await self._read_out(step)
-        elif at in self._login:  # signing in is no part of what a row sends
-            hook, approvals.before_write = approvals.before_write, None
+        elif at in self._login:  # it is no part of what a row sends, unless it is all that the row does
+            is_all = all(it.do == "read" for it in self._script.steps[self._login.stop :])
+            hook, approvals.before_write = approvals.before_write, approvals.before_write if is_all else None
             try:
                 await self._act(at, step)
             finally:

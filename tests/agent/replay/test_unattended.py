@@ -149,6 +149,14 @@ async def test_it_signs_in_only_when_it_must_and_never_as_another(once, each, si
     assert (await once()).answer.outcome == "done" and len(site.requests("/in")) == 2
 
 
+async def test_a_form_that_only_looks_like_a_login_is_sent_once(each, site, own_browser):
+    site.add("/in", "<p>Welcome.")
+    save(site.add("/", LOGIN.replace("Sign in", "Join")), SIGN_IN.replace("Sign in", "Join"), "")
+    for _ in range(2):
+        assert not (await each("user\nida\n")).undone
+    assert len(site.requests("/in")) == 1
+
+
 async def test_a_login_page_after_the_form_is_no_success(once, site):
     site.add("/pay", Page(status=303, headers={"Location": site.add("/in", LOGIN)}))
     save(site.add("/", FORM.format("", "")))

@@ -50,6 +50,12 @@ class Action:
         return bool(self.pressed and self.pressed.form and (self.pressed.submits or self.pressed.role == "textbox"))
 
     @property
+    def signs_in(self) -> bool:
+        """A name and a password alone may as well make an account."""
+        form = self.form if self.submits else None
+        return bool(form and form.purpose == "login" and acting_words.offers_sign_in(self.label))
+
+    @property
     def is_search(self) -> bool:
         is_box = bool(self.control and self.control.type == "search")
         return (self.form.purpose == "search" if self.form else is_box) and not self.says_it_writes

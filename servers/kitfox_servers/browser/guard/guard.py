@@ -104,8 +104,7 @@ class Guard:
         return await self.consents.decide(action, question, is_held, is_request) or self._stop(action, question)
 
     async def _announce(self, action: Action, question: Question) -> bool:
-        is_login = action.submits and action.form and action.form.purpose == "login"
-        return bool(is_login) or await self.consents.announce(action, question) or self._stop(action, question)
+        return action.signs_in or await self.consents.announce(action, question) or self._stop(action, question)
 
     def _stop(self, action: Action, question: Question) -> bool:
         if action is self.action and self._is_acting:
