@@ -3,7 +3,7 @@
 import errno
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kitfox_core.errors import KitfoxError
@@ -85,3 +85,15 @@ def write_private(path: Path, content: str | bytes, keeps_rights: bool = False) 
             Path(name).replace(target)
         finally:
             Path(name).unlink(missing_ok=True)
+
+
+def uploadable(folder: Path, name: str) -> Path | None:
+    """The file in a folder, with links resolved. Hidden files and kitfox's own stay out even if it holds them."""
+    with suppress(OSError, ValueError, RuntimeError):
+        folder, own = folder.resolve(), data_dir().resolve()
+        path = (folder / Path(name).expanduser()).resolve()
+        is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+        is_own = path.is_relative_to(own) and not folder.is_relative_to(own)
+        if path.is_file() and not (is_hidden or is_own or path.name == "secrets.json"):
+            return path
+    return None

@@ -13,6 +13,7 @@ from kitfox.conversation.history import Conversation
 from kitfox.conversation.report import Listener, Report, report_of
 from kitfox.replay import logins, results, script
 from kitfox.tools.attachments import Attachment
+from kitfox_core import paths
 from kitfox_core.consent import Question
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.paths import WriteError
@@ -27,13 +28,6 @@ _MORE = re.compile(r"\n\(more: offset=(\d+)\)$")
 
 async def _let_go(_: Question) -> bool:
     return True
-
-
-def _file_in(folder: Path, name: str) -> Path | None:
-    """Hidden files stay out, and so does whatever a link or `..` leads to elsewhere."""
-    path, folder = (folder / name).resolve(), folder.resolve()
-    is_inside = path.is_relative_to(folder) and not any(it.startswith(".") for it in path.relative_to(folder).parts)
-    return path if is_inside and path.is_file() else None
 
 
 class Replay:
@@ -53,7 +47,7 @@ class Replay:
             name, used = script.fill(step.value, values), script.PARAMETER.findall(step.value)
             folders = [it for it in (self._rows_folder, script.files_of(self.path)) if it]
             places = [Path(name).expanduser()] if used and set(used) <= self._given.keys() else []
-            places += filter(None, (_file_in(folder, name) for folder in folders if name.isprintable()))
+            places += filter(None, (paths.uploadable(folder, name) for folder in folders if name.isprintable()))
             if path := next((it for it in places if it.is_file()), None):
                 found.append(replace(local_files.upload(path), name=Path(name).name))
             elif not has_upload_folder:
@@ -164,10 +158,10 @@ class Replay:
             identity,
             do,
             start_of,
-            self.needs_model,
-            True,
-            bool(login),
-            doubtful,
-            self._watches,
-            self._close,
+            needs_model=self.needs_model,
+            is_alike=True,
+            leads=bool(login),
+            doubtful=doubtful,
+            watches=self._watches,
+            close=self._close,
         )

@@ -247,9 +247,9 @@ async def test_a_row_uploads_only_from_beside_its_sheet(each, site, tmp_path):
     url = site.add("/", "<form method=post action=/pay enctype=multipart/form-data><label>Bill <input type=file name=f></label><button>Pay</button></form>")  # fmt: skip # noqa: E501
     save(url, step("upload", "Bill", "{{who}}", role="file") + step("click", "Pay"))
     Path("bills").mkdir()
-    for name in ("bills/a.txt", ".hidden", "../outside.txt"):
+    for name in ("bills/a.txt", ".hidden", "../outside.txt", "secrets.json"):
         Path(name).write_text(f"text of {name}")
-    for name in (".hidden", "../outside.txt", tmp_path.parent / "outside.txt"):
+    for name in (".hidden", "../outside.txt", "secrets.json", tmp_path.parent / "outside.txt"):
         with pytest.raises(UsageError, match="There is no file"):
             await each(f"who\nbills/a.txt\n{name}\n")
     assert not (await each("who\nbills/a.txt\n")).undone

@@ -3,7 +3,6 @@
 import asyncio
 import mimetypes
 from base64 import b64decode
-from contextlib import suppress
 from pathlib import Path
 
 from playwright.async_api import FileChooser, FilePayload
@@ -23,16 +22,9 @@ _LISTED = 20
 
 
 def permitted(name: str, settings: FilesSettings) -> Path:
-    """The file, with links resolved. Hidden files and kitfox's own stay out even if the folder holds them."""
     folder = Path(settings.upload_dir).expanduser().resolve()
-    with suppress(OSError, ValueError, RuntimeError):
-        path = (folder / Path(name).expanduser()).resolve()
-        is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-        is_own = path.is_relative_to(paths.data_dir().resolve()) and not folder.is_relative_to(
-            paths.data_dir().resolve()
-        )
-        if path.is_file() and not (is_hidden or is_own or path.name == "secrets.json"):
-            return path
+    if path := paths.uploadable(folder, name):
+        return path
     names = sorted(file.name for file in folder.glob("[!.]*") if file.is_file())
     listed = f"It holds {', '.join(names[:_LISTED])}." if names else "Ask the user to put the file there."
     raise KitfoxError(f'"{shorten(name, 80)}" is no file in the folder that uploads may come from. {listed}')
