@@ -13,7 +13,7 @@ from kitfox import local_files
 from kitfox.api.results import ExtractionError, Result, RowResult
 from kitfox.api.runtime import OnEvent, Runtime, listener
 from kitfox.api.shapes import Shape
-from kitfox.batch.running import Options
+from kitfox.batch.running import Batch, Options
 from kitfox.conversation.records import Answer, Call
 from kitfox.conversation.report import report_of
 from kitfox.loop.page import Page
@@ -205,6 +205,9 @@ class AsyncClient:
         """
         return _reworded(await self._runtime.run(await self._runtime.task(task, url, attach, schema), on_event, resume))
 
+    async def _each(self, batch: Batch, options: Options, on_event: OnEvent | None) -> list[RowResult]:
+        return [replace(it, result=_reworded(it.result)) for it in await self._runtime.each(batch, options, on_event)]
+
     async def run_each(
         self,
         task: str,
@@ -222,8 +225,7 @@ class AsyncClient:
         """Do a task for each row of a file, as `kitfox run --each` does. `{column}` stands for the row's value."""
         shortcuts, one = self._runtime.settings.shortcuts, await self._runtime.task(task, url, attach, schema)
         batch = one.for_each(Path(rows), lambda url: normalize(expand(url, shortcuts)))
-        found = await self._runtime.each(batch, _options(output, jobs, restart, resend), on_event)
-        return [replace(it, result=_reworded(it.result)) for it in found]
+        return await self._each(batch, _options(output, jobs, restart, resend), on_event)
 
     async def replay(
         self, name: str | Path, values: Mapping[str, object] | None = None, *, on_event: OnEvent | None = None
@@ -244,10 +246,9 @@ class AsyncClient:
         on_event: OnEvent | None = None,
     ) -> list[RowResult]:
         """Repeat a saved task for each row of a file, as `kitfox replay --each` does. `values` hold for all rows."""
-        replay, runtime = _replay(name, values), self._runtime
-        batch = replay.for_each(Path(rows), listener(on_event), bool(runtime.settings.files.upload_dir))
-        found = await runtime.each(batch, _options(output, jobs, restart, resend), on_event)
-        return [replace(it, result=_reworded(it.result)) for it in found]
+        has_upload_folder = bool(self._runtime.settings.files.upload_dir)
+        batch = _replay(name, values).for_each(Path(rows), listener(on_event), has_upload_folder)
+        return await self._each(batch, _options(output, jobs, restart, resend), on_event)
 
     async def extract(self, url: str, model: type[T], *, on_event: OnEvent | None = None) -> T:
         """Fill a Pydantic model from a page, or `list[Model]` from all pages of a list.

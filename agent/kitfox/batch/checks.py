@@ -29,17 +29,15 @@ def _amount(cell: str) -> Decimal | None:
     return found.value if found and len(rest.strip()) <= 4 and not any(map(str.isdigit, rest)) else None
 
 
-def _cell_name(line: int, column: int) -> str:
-    return f"{chr(64 + column // 26) if column >= 26 else ''}{chr(65 + column % 26)}{line}"
-
-
 def _errors(header: list[str], body: Body, used: Collection[int]) -> None:
     bad = [(line, at, row[at]) for line, row in body for at in sorted(used) if _ERROR.fullmatch(row[at])]
     if bad:
+        from openpyxl.utils import get_column_letter
+
         line, at, text = bad[0]
         more = f", and so do {len(bad) - 1} more" if bad[1:] else ""
         raise KitfoxError(
-            f'Cell {_cell_name(line, at)} (row {line}, "{header[at]}") holds the error {text}{more}. '
+            f'Cell {get_column_letter(at + 1)}{line} (row {line}, "{header[at]}") holds the error {text}{more}. '
             "Give it a value, or remove the row."
         )
 

@@ -179,10 +179,10 @@ class Pass:
 
     def end(self) -> None:
         """Settle what the next pass does: the rows that are not done, or else all that have only read."""
-        again = self.undone
-        if self.batch.watches or not again:
-            again = [at for at in self._keys if at not in self.uncertain] if self.batch.watches else []
-            again += [at for at, report in self.reports.items() if not report.has_written]
+        if self.batch.watches:
+            again = self._keys.keys() - set(self.uncertain)
+        else:
+            again = set(self.undone) or {at for at, report in self.reports.items() if not report.has_written}
         self._journal.reopen({self._keys[number] for number in again})
         self._journal.rewrite(self._keys.values())
 

@@ -3,12 +3,11 @@
 import asyncio
 import json
 import re
-import sys
 from argparse import ArgumentParser, Namespace
 
 from kitfox.cli.profile import checked_name
 from kitfox.cli.shared import load_settings, say
-from kitfox.tools.user import read_line
+from kitfox.cli.window import until_enter
 from kitfox_core import sites
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.settings import Settings, save
@@ -30,11 +29,7 @@ async def _sign_in(settings: Settings, url: str) -> None:
         if tab.browser.is_temporary:
             raise KitfoxError(f"The profile {settings.browser.profile} is in use. Close the kitfox that has it first.")
         await browser.navigate(tab.id, url)
-        entered = asyncio.create_task(read_line("Sign in, then close the window or press Enter here."))
-        while browser.tabs.open and not (entered.done() and (entered.result() is not None or sys.stdin.isatty())):
-            await tab.browser.save()  # closing the window may end the browser, and its session cookies
-            await asyncio.sleep(0.3)
-        entered.cancel()
+        await until_enter(browser, "Sign in, then close the window or press Enter here.")
     finally:
         await browser.tabs.stop()
 

@@ -1,27 +1,22 @@
 """`kitfox record NAME --url URL`: the user does a task in a window, and it is saved as a replay."""
 
 import asyncio
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from kitfox.cli.demonstration import Demonstration
-from kitfox.cli.shared import load_settings, say
+from kitfox.cli.shared import load_settings, say, start_url
+from kitfox.cli.window import until_enter
 from kitfox.loop.page import Page
 from kitfox.replay import reading, script
 from kitfox.replay.script import Script, Step
-from kitfox.tools.user import read_line
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.settings import Settings
 from kitfox_core.text import shorten
 from kitfox_servers.browser.browsing import Browsing
 from kitfox_servers.browser.launch.engine import has_screen
 from kitfox_servers.browser.recording.recorder import Pointed, Recorder
-from kitfox_servers.network.shortcuts import expand
-from kitfox_servers.network.urls import normalize
-
-_LOOK_SECONDS = 0.2
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -31,20 +26,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 async def _until_enter(browser: Browsing, prompt: str, meanwhile: Callable[[], Awaitable[None]] | None = None) -> None:
-    """Or until the window is closed. Without `meanwhile`, a pipe that has ended is no Enter."""
-    entered = asyncio.create_task(read_line(prompt))
-    try:
-        while browser.tabs.open:
-            if meanwhile:
-                await meanwhile()
-            if entered.done() and (entered.result() is not None or meanwhile or sys.stdin.isatty()):
-                return
-            for tab in list(browser.tabs.open.values())[:1]:
-                await tab.browser.save()  # closing the window may end the browser, and its session cookies
-            await asyncio.sleep(_LOOK_SECONDS)
-        say("")
-    finally:
-        entered.cancel()
+    await until_enter(browser, prompt, meanwhile)
+    if not browser.tabs.open:
+        say("")  # no Enter has ended the prompt's line
 
 
 def _listing(saved: Script) -> str:
@@ -112,10 +96,7 @@ async def record(settings: Settings, path: Path, url: str) -> Demonstration:
 
 def run(args: Namespace) -> int:
     path, settings = script.path_of(args.name), load_settings(args).settings
-    try:
-        url = normalize(expand(args.url, settings.shortcuts))
-    except KitfoxError as error:
-        raise UsageError(f"--url: {error}") from None
+    url = start_url(args, settings)
     if args.name.endswith(".toml") and not path.resolve().parent.is_dir():
         raise UsageError(f"There is no folder {path.parent}. Create it, or choose another place.")
     if not has_screen():

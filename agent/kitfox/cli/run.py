@@ -10,13 +10,13 @@ from kitfox import local_files
 from kitfox.batch import rows
 from kitfox.batch.tasks import Task
 from kitfox.cli import data_files, each, reporting
-from kitfox.cli.shared import load_settings, say
+from kitfox.cli.shared import load_settings, say, start_url
 from kitfox.conversation import history
 from kitfox.conversation.report import Report
 from kitfox.replay import script
 from kitfox.replay.recording import record
 from kitfox.tools.user import Terminal
-from kitfox_core.errors import KitfoxError, UsageError
+from kitfox_core.errors import UsageError
 from kitfox_core.settings import Settings
 from kitfox_servers.network.shortcuts import expand
 from kitfox_servers.network.urls import normalize
@@ -61,11 +61,8 @@ def run(args: Namespace) -> int:
     data_files.check_output(args.output, args.schema, args.each, *map(Path, args.attach))
     files = list(map(local_files.attachment, args.attach))
     settings = load_settings(args).settings
-    try:
-        if args.url and not (args.each and rows.columns_in(args.url)):
-            args.url = normalize(expand(args.url, settings.shortcuts))
-    except KitfoxError as error:
-        raise UsageError(f"--url: {error}") from None
+    if args.url and not (args.each and rows.columns_in(args.url)):
+        args.url = start_url(args, settings)
     task = Task(args.task, args.url, schema, files)
     if args.each:
         return _each(task, settings, args)

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from kitfox_core import logs
+from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.settings import Loaded, Settings, load
 from kitfox_core.text import clean
 
@@ -49,6 +50,16 @@ def load_settings(args: Namespace) -> Loaded:
     for notice in loaded.notices:
         say(notice)
     return loaded
+
+
+def start_url(args: Namespace, settings: Settings) -> str:
+    from kitfox_servers.network.shortcuts import expand
+    from kitfox_servers.network.urls import normalize
+
+    try:
+        return normalize(expand(args.url, settings.shortcuts))
+    except KitfoxError as error:
+        raise UsageError(f"--url: {error}") from None
 
 
 def inside(settings: Settings) -> dict[str, "InProcess"]:

@@ -11,7 +11,7 @@ from bench import apps
 from bench.sites import django_admin, roundup
 
 import kitfox
-from kitfox.cli import record
+from kitfox.cli import record, window
 from kitfox.replay import script
 from kitfox_core.settings import load
 from support.driver import until
@@ -63,7 +63,7 @@ def show(screen, monkeypatch):
                 super().__init__(browser)
                 made.append(Showing(self, browser, lines))
 
-        monkeypatch.setattr(record, "read_line", read_line)
+        monkeypatch.setattr(window, "read_line", read_line)
         monkeypatch.setattr(record, "Recorder", Kept)
         settings = load(flags={"browser.headless": False, "browser.engine": engine}).settings
         work = asyncio.create_task(record.record(settings, script.path_of(name), url))

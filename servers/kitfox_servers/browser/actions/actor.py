@@ -16,7 +16,7 @@ from kitfox_servers.browser.guard import risky_actions
 from kitfox_servers.browser.guard.edits import FIELDS
 from kitfox_servers.browser.guard.guard import Guard
 from kitfox_servers.browser.page.changes import compare
-from kitfox_servers.browser.page.snapshot import Control, Snapshot
+from kitfox_servers.browser.page.snapshot import TOGGLES, Control, Snapshot
 from kitfox_servers.browser.tabs.capturing import capture
 from kitfox_servers.browser.tabs.replies import Replies
 from kitfox_servers.browser.tabs.tab import Tab
@@ -33,7 +33,6 @@ _FORMATS = {
 _CLICK_TRIES, _HOVER_TRIES = 4, 5
 _CLICKED = {"click": "Clicked", "double": "Double-clicked", "right": "Right-clicked"}
 _SCROLL_STEPS = 8
-_TOGGLES = ("checkbox", "radio", "switch")
 
 
 class Refused(Exception):
@@ -90,7 +89,7 @@ class Actor:
             action.deed = f"press {key} in {name}{via}" if control else f"press {key}"
         else:
             pressed, action.deed = None if control and control.role in FIELDS else control, f"click {name}"
-        if control and control.role in _TOGGLES and (not key or key.endswith("Space")):
+        if control and control.role in TOGGLES and (not key or key.endswith("Space")):
             self.guard.edits(control)
         if risky_actions.is_risky_key(control, key):
             await self.ask(action.deed)
@@ -173,7 +172,7 @@ class Actor:
             if "problem" in point:
                 raise await self.refusal(ref, control, point)
             waiter, self.done = EffectWaiter(tab, self.acting), f"{_CLICKED[gesture]} {ref}."
-            if control.role in _TOGGLES:
+            if control.role in TOGGLES:
                 tab.effects.edited(control)
             try:
                 if tab.browser.paces:

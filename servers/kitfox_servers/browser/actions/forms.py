@@ -9,14 +9,14 @@ from kitfox_core.text import shorten
 from kitfox_servers.browser.actions.actor import Actor, Refused
 from kitfox_servers.browser.actions.selecting import select_option
 from kitfox_servers.browser.actions.text_input import type_into
-from kitfox_servers.browser.page.snapshot import Control, Snapshot
+from kitfox_servers.browser.page.snapshot import TOGGLES, Control, Snapshot
 from kitfox_servers.browser.tabs import locating
 from kitfox_servers.browser.tabs.capturing import capture
 from kitfox_servers.toolkit import Reply
 
 Value = str | bool | int | float
 
-_TYPED, _TOGGLED = ("textbox", "slider", "spinbutton"), ("checkbox", "switch", "radio")
+_TYPED = ("textbox", "slider", "spinbutton")
 _STATES = dict.fromkeys(("true", "on", "yes", "checked", "1"), True)
 _STATES |= dict.fromkeys(("false", "off", "no", "unchecked", "0", ""), False)
 _MAX_FIELDS = 100
@@ -25,7 +25,7 @@ _MAX_FIELDS = 100
 def _ref(actor: Actor, page: Snapshot, name: str) -> str:
     if locating.REF.fullmatch(name.strip()):
         return name
-    found = locating.by_label(page, name, (*_TYPED, *_TOGGLED, "select", "combobox"))
+    found = locating.by_label(page, name, (*_TYPED, *TOGGLES, "select", "combobox"))
     return locating.only(found, f'"{shorten(name, 40)}"', actor.tab.refs)
 
 
@@ -36,7 +36,7 @@ async def _fill(actor: Actor, page: Snapshot, ref: str, control: Control, value:
         state = None  # "No" or "1" is one of the choices
     if control.role in _TYPED:
         await type_into(actor, ref, str(value), submit=False)
-    elif control.role not in _TOGGLED or (is_radio and state is None):
+    elif control.role not in TOGGLES or (is_radio and state is None):
         await select_option(actor, ref, str(value))
     elif state is None:
         raise KitfoxError("It takes true or false.")
@@ -47,7 +47,7 @@ async def _fill(actor: Actor, page: Snapshot, ref: str, control: Control, value:
 
 
 def _holds(control: Control) -> str:
-    if control.role in _TOGGLED:
+    if control.role in TOGGLES:
         return "on" if "checked" in control.state else "off"
     if control.type == "password":
         return "filled" if "filled" in control.state else "empty"
@@ -59,7 +59,7 @@ def _announce(actor: Actor, page: Snapshot, fields: Mapping[str, Value]) -> None
     for name, value in fields.items():
         with suppress(KitfoxError):
             if (control := actor.tab.refs.find(_ref(actor, page, name))[1]) and not PLACEHOLDER.search(str(value)):
-                state = _STATES.get(str(value).strip().lower()) if control.role in _TOGGLED else None
+                state = _STATES.get(str(value).strip().lower()) if control.role in TOGGLES else None
                 shown = control.label if control.role == "radio" else "on" if state else "off"
                 actor.guard.edits(control, str(value) if state is None else shown)
 

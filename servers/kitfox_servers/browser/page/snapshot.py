@@ -12,6 +12,7 @@ from kitfox_servers.reading.document import Block, Document, Link
 
 # Stands where a ref will. Refs are numbered only when shown, which keeps them short.
 SLOT = "[e000]"
+TOGGLES = ("checkbox", "switch", "radio")
 _MARK = re.compile("\x01(\\d+)\x02")
 _FAKE_REF = re.compile(r"\[(?=e\d+\])")
 _SILENT_ROLES = {"link", "button", "clickable", "menuitem", "option", "treeitem"}  # one just clicks these

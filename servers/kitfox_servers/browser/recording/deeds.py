@@ -4,11 +4,10 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from kitfox_servers.browser.page.snapshot import Control, Snapshot
+from kitfox_servers.browser.page.snapshot import TOGGLES, Control, Snapshot
 from kitfox_servers.browser.tabs import locating
 
 _EDITS = ("type", "select", "fill", "upload")
-_TOGGLES = ("checkbox", "switch", "radio")
 _EFFECT_SECONDS = 3.0  # after a step, in which a request or a new page is taken for its doing
 
 
@@ -117,9 +116,9 @@ class Deeds:
         last, control = self.last, deed.control
         assert control
         opener = last.control if last and last.do in ("click", "type") and not last.submit else None
-        if is_native and control.role in (*_TOGGLES, "select", "file"):  # its change will be told
+        if is_native and control.role in (*TOGGLES, "select", "file"):  # its change will be told
             return
-        if control.role in _TOGGLES:
+        if control.role in TOGGLES:
             deed.do, deed.value = (
                 "fill",
                 control.label if control.role == "radio" else str("checked" not in control.state).lower(),
@@ -168,7 +167,7 @@ class Deeds:
         kind, last = event["kind"], self.last
         target = locating.describe(page, control) if control else {}
         deed = Deed(kind, tab, event.get("value", ""), target, control, url, event["errors"])
-        if control and control.role in ("textbox", "select", *_TOGGLES):
+        if control and control.role in ("textbox", "select", *TOGGLES):
             self._take_back_refused(page, event)
         if kind == "key":
             self._key(deed, event["isNative"])
