@@ -1,7 +1,5 @@
 import os
-import shutil
 import signal
-import subprocess
 
 import pytest
 
@@ -10,6 +8,7 @@ from kitfox_core.settings.schema import AgentSettings, BrowserSettings
 from kitfox_servers.browser.launch.discover import NoBrowser, find_browser
 from support.model import ScriptedModel
 from support.site import Site
+from support.users_browser import xvfb
 
 # `scripts/test` downloads it. Where it is missing, no test may, and an empty name would mean the default.
 RANKING_MODEL = str(encoder_files.find(AgentSettings().ranking_model) or "absent")
@@ -58,13 +57,9 @@ def chromium():
 
 @pytest.fixture
 def screen(monkeypatch):
-    if not shutil.which("Xvfb"):
-        pytest.skip("needs Xvfb")
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1200x24", "-noreset"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        monkeypatch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
+    with xvfb() as display:
+        monkeypatch.setenv("DISPLAY", display)
         yield
-        server.terminate()
 
 
 # A test that uses one of these starts a browser, or runs programs.

@@ -11,6 +11,7 @@ from kitfox_servers.browser.tools import open_tools
 from support.driver import Driver
 from support.model import ScriptedModel
 from support.site import Site
+from support.users_browser import UsersBrowser, xvfb
 
 
 def installed(engine):
@@ -38,7 +39,10 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture(scope="session", params=ENGINES)
 def world(request):
-    """An engine, or "isolated": stock Firefox made to behave as Camoufox does."""
+    """An engine, or "isolated": stock Firefox made to behave as Camoufox does.
+
+    "running-firefox" and "running-chrome" are the user's own, and are only run when named.
+    """
     with pytest.MonkeyPatch.context() as patch:
         if request.param == "isolated":
             patch.setenv("NODE_OPTIONS", f'--require "{Path(__file__).parents[1] / "support/isolated_world.js"}"')
@@ -47,7 +51,7 @@ def world(request):
 
 @pytest.fixture(scope="session")
 def engine(world):
-    return world.replace("isolated", "firefox")
+    return world.replace("isolated", "firefox").replace("running-", "").replace("chrome", "chromium")
 
 
 @pytest.fixture(scope="session")
@@ -64,8 +68,12 @@ def reader_model(shared_model):
 
 
 @pytest.fixture(scope="session")
-def settings(engine, shared_model):
-    return Settings(browser={"engine": engine}, model=shared_model.settings)
+def settings(world, engine, shared_model, tmp_path_factory):
+    if not world.startswith("running-"):
+        yield Settings(browser={"engine": engine}, model=shared_model.settings)
+        return
+    with xvfb() as display, UsersBrowser(world[8:], tmp_path_factory.mktemp("user"), display) as users:
+        yield Settings(**users.settings, model=shared_model.settings)
 
 
 @pytest.fixture(scope="session")

@@ -30,6 +30,7 @@ COMMANDS = {
     "sites": "list or forget what the agent has learnt of sites",
     "approvals": "show or withdraw what is allowed for always",
 }
+_FROM_A_TAB = ("run", "replay", "record", "tab", "serve")
 
 
 def add_shared_flags(parser: argparse.ArgumentParser) -> None:
@@ -37,6 +38,12 @@ def add_shared_flags(parser: argparse.ArgumentParser) -> None:
     unset = argparse.SUPPRESS
     parser.add_argument("--model", default=unset, metavar="NAME", help="the model to use")
     parser.add_argument("--config", default=unset, type=Path, metavar="FILE", help="use this in place of ./config.toml")
+    parser.add_argument(
+        "--browser",
+        default=unset,
+        metavar="NAME",
+        help="work in your running chrome, firefox or firefox:CONTAINER, or in [browsers.NAME]",
+    )
     parser.add_argument("--headed", default=unset, action="store_true", help="show the browser's window")
     parser.add_argument("--yes", "-y", default=unset, action="store_true", help="agree to downloads and approvals")
 
@@ -44,6 +51,15 @@ def add_shared_flags(parser: argparse.ArgumentParser) -> None:
 def _add_read_only(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--read-only", default=argparse.SUPPRESS, action="store_true", help="refuse every write, even with --yes"
+    )
+
+
+def add_current_tab(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--current-tab",
+        default=argparse.SUPPRESS,
+        action="store_true",
+        help="start from the tab in front in your browser",
     )
 
 
@@ -58,6 +74,7 @@ def _parser(argv: list[str]) -> argparse.ArgumentParser:
     )
     add_shared_flags(parser)
     _add_read_only(parser)
+    add_current_tab(parser)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     chosen = {name: COMMANDS[name] for name in argv[:1] if name in COMMANDS}  # each parser takes time to build
     for name, summary in (chosen or COMMANDS).items():
@@ -67,6 +84,8 @@ def _parser(argv: list[str]) -> argparse.ArgumentParser:
             add_shared_flags(command)
             if name in ("run", "undo", "replay", "serve"):
                 _add_read_only(command)
+            if name in _FROM_A_TAB:
+                add_current_tab(command)
     return parser
 
 
@@ -75,8 +94,11 @@ def main(argv: list[str] | None = None) -> int:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Windows gives a pipe its old code page
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
-    args = _parser(argv).parse_args(argv, argparse.Namespace(model=None, config=None, headed=False, yes=False))
+    unset = argparse.Namespace(model=None, config=None, browser=None, headed=False, yes=False, current_tab=False)
+    args = _parser(argv).parse_args(argv, unset)
     try:
+        if args.current_tab and args.command and args.command not in _FROM_A_TAB:
+            raise UsageError(f"`kitfox {args.command}` takes no --current-tab. Try: kitfox run --current-tab TASK")
         if args.command == "tab" and "read_only" in args:  # its browser outlives the command
             raise UsageError("`kitfox tab` takes no --read-only. Set approvals.read_only, then run `kitfox tab stop`.")
         status: int = importlib.import_module(f"kitfox.cli.{args.command or 'tui'}").run(args)

@@ -14,6 +14,7 @@ from kitfox.setup.terminal import reason
 from kitfox_core.errors import KitfoxError
 from kitfox_core.model import BadReply, Message, Model, Request, ToolSpec, ToolsRefused, connect
 from kitfox_core.settings import Settings
+from kitfox_core.settings.schema import BrowserSettings
 from kitfox_core.text import clean, shorten
 from kitfox_servers.browser.launch.discover import find_browser
 
@@ -70,9 +71,14 @@ def _report_fingerprint(settings: Settings) -> None:
 
 
 def _browser(settings: Settings) -> str:
-    from kitfox.setup.browser_check import problem_with
+    from kitfox.setup.browser_check import problem_under, problem_with
 
     abilities = "typed, selected, clicked and read a frame"
+    if settings.running_browser():
+        own = Settings(browser=BrowserSettings(default=settings.browser.default), browsers=settings.browsers)
+        if problem := problem_under(own):
+            raise KitfoxError(problem)
+        return f"your running {settings.browser.default} {abilities}"
     if settings.browser.endpoint:
         if problem := problem_with(settings.browser, None):
             raise KitfoxError(f"The browser at browser.endpoint does not work: {problem}. Check that setting.")

@@ -34,10 +34,11 @@ def add_arguments(parser: ArgumentParser, what: str) -> None:
     parser.add_argument(
         "--resend", type=int, nargs="+", default=[], metavar="ROW", help="with --each: send these uncertain rows again"
     )
-    parser.add_argument("--browser", metavar="NAME", help="work in [browsers.NAME]; --each spreads over its servers")
 
 
 def check_arguments(args: Namespace) -> None:
+    if args.each and args.current_tab:
+        raise UsageError("--each opens a tab for each row, so it does not go with --current-tab. Give an address.")
     if not args.each and (args.jobs is not None or args.resend):
         raise UsageError("--jobs and --resend are for a batch. Add --each FILE.")
 

@@ -40,6 +40,8 @@ def run(args: Namespace) -> int:
         url = normalize(args.url)
     except KitfoxError as error:
         raise UsageError(str(error)) from None
+    if args.browser:
+        raise UsageError("`kitfox login` keeps a login in kitfox's own browser. Drop --browser, or sign in there.")
     if settings.browser.endpoint:
         raise UsageError("With browser.endpoint set, sign in in that browser itself.")
     if not has_screen():

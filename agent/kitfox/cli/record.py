@@ -1,6 +1,7 @@
 """`kitfox record NAME --url URL`: the user does a task in a window, and it is saved as a replay."""
 
 import asyncio
+import shlex
 from argparse import ArgumentParser, Namespace
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -21,8 +22,7 @@ from kitfox_servers.browser.recording.recorder import Pointed, Recorder
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("name", help="what to save it as, or a .toml file")
-    parser.add_argument("--url", required=True, help="the page at which the task begins")
-    parser.add_argument("--browser", metavar="NAME", help="work in [browsers.NAME]")
+    parser.add_argument("--url", default="", help="the page at which the task begins")
 
 
 async def _until_enter(browser: Browsing, prompt: str, meanwhile: Callable[[], Awaitable[None]] | None = None) -> None:
@@ -85,7 +85,7 @@ async def record(settings: Settings, path: Path, url: str) -> Demonstration:
         for notice in filter(None, tab.notices.values()):
             say(notice)
         await _until_enter(browser, "Do the task in the window. Then press Enter here, or close the window.")
-        shown = Demonstration(path, recorder.deeds.all, recorder.agreed, settings.browser.default)
+        shown = Demonstration(path, recorder.deeds.all, recorder.agreed, tab.host.name)
         say("\n".join([_listing(shown.script), *(f"Warning: {it}" for it in recorder.warnings)]))
         if browser.tabs.open:
             await _point(browser, recorder, shown.script)
@@ -95,11 +95,13 @@ async def record(settings: Settings, path: Path, url: str) -> Demonstration:
 
 
 def run(args: Namespace) -> int:
+    if not (args.url or args.current_tab):
+        raise UsageError("Say where the task begins, with --url URL or --current-tab.")
     path, settings = script.path_of(args.name), load_settings(args).settings
     url = start_url(args, settings)
     if args.name.endswith(".toml") and not path.resolve().parent.is_dir():
         raise UsageError(f"There is no folder {path.parent}. Create it, or choose another place.")
-    if not has_screen():
+    if not (has_screen() or settings.running_browser()):
         raise KitfoxError("There is no screen for a browser window. Record where there is one, and copy the file here.")
     settings.browser.headless = False
     try:
@@ -110,5 +112,7 @@ def run(args: Namespace) -> int:
     for line in shown.save():
         say(line)
     first = next(iter(shown.script.parameters), "")
-    say(f"Saved {path}. Repeat it with: kitfox replay {args.name}{f' --set {first}=VALUE' if first else ''}")
+    flags = ["--browser", args.browser] if args.browser and not shown.script.steps[0].browser else []
+    flags += ["--set", f"{first}=VALUE"] if first else []
+    say(f"Saved {path}. Repeat it with: {shlex.join(['kitfox', 'replay', args.name, *flags])}")
     return 0

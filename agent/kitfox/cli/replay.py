@@ -104,6 +104,9 @@ def run(args: Namespace) -> int:
 
     replay = Replay(args.name, given := dict(pair.split("=", 1) for pair in args.set), args.heal, args.changed)
     settings, teller = load_settings(args).settings, _Teller(args)
+    replay.starts_from_tab = args.current_tab
+    if args.current_tab and replay.saved.steps[0].do != "open":
+        raise UsageError(f"{args.name} begins with a search, so it cannot start from a tab. Drop --current-tab.")
     if args.each:
         batch = replay.for_each(args.each, teller.hear, bool(settings.files.upload_dir))
         status = each.run(batch, lambda: _session(settings, args), settings, args, teller.tell, teller.advise)

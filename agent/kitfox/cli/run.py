@@ -61,7 +61,7 @@ def run(args: Namespace) -> int:
     data_files.check_output(args.output, args.schema, args.each, *map(Path, args.attach))
     files = list(map(local_files.attachment, args.attach))
     settings = load_settings(args).settings
-    if args.url and not (args.each and rows.columns_in(args.url)):
+    if (args.url or args.current_tab) and not (args.each and rows.columns_in(args.url)):
         args.url = start_url(args, settings)
     task = Task(args.task, args.url, schema, files)
     if args.each:

@@ -19,6 +19,10 @@ def run(args: Namespace) -> int:
     is_agent = args.server == "agent"  # its Ollama may have other users, and so outlives it
     module = importlib.import_module("kitfox.mcp_server" if is_agent else f"kitfox_servers.{args.server}.tools")
     open_tools = partial(module.open_tools, agrees=args.yes) if is_agent else module.open_tools
+    if args.current_tab and args.server != "browser":
+        raise UsageError("--current-tab is for `kitfox serve browser`.")
+    if args.current_tab:
+        open_tools = partial(open_tools, offers_current_tab=True)
     if args.http is None:
         serve_stdio(open_tools, settings, owns_children=not is_agent)
     elif 0 <= args.http < 2**16:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from kitfox_core import logs
+from kitfox_core.current_tab import CURRENT_TAB, NO_CURRENT_TAB
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.settings import Loaded, Settings, load
 from kitfox_core.text import clean
@@ -41,11 +42,13 @@ def load_settings(args: Namespace) -> Loaded:
         flags["model.name"] = args.model
     if args.headed:
         flags["browser.headless"] = False
-    if getattr(args, "browser", None):
+    if args.browser:
         flags["browser.default"] = args.browser
     if getattr(args, "read_only", False):
         flags["approvals.read_only"] = True
     loaded = load(args.config, flags, asker(args))
+    if args.current_tab and not loaded.settings.running_browser():
+        raise UsageError(NO_CURRENT_TAB)
     logs.configure(loaded.settings.logging.level)
     for notice in loaded.notices:
         say(notice)
@@ -56,8 +59,10 @@ def start_url(args: Namespace, settings: Settings) -> str:
     from kitfox_servers.network.shortcuts import expand
     from kitfox_servers.network.urls import normalize
 
+    if args.current_tab and args.url:
+        raise UsageError("Give either --url or --current-tab.")
     try:
-        return normalize(expand(args.url, settings.shortcuts))
+        return CURRENT_TAB if args.current_tab else normalize(expand(args.url, settings.shortcuts))
     except KitfoxError as error:
         raise UsageError(f"--url: {error}") from None
 

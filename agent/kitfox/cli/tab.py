@@ -6,7 +6,7 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from kitfox.cli import add_shared_flags, tab_client
+from kitfox.cli import add_current_tab, add_shared_flags, tab_client
 from kitfox_core.errors import UsageError
 
 _TARGET = (
@@ -59,6 +59,13 @@ _COMMANDS: dict[str, tuple[str, list[tuple[str, dict[str, Any]]]]] = {
     ),
     "list": ("list the open tabs", []),
     "close": ("close the tab", []),
+    "skill": (
+        "install the instructions that teach a coding agent these commands",
+        [
+            ("folder", {"nargs": "?", "help": "its folder of skills (default: ~/.claude/skills and ~/.agents/skills)"}),
+            ("--print", {"action": "store_true", "help": "print them instead"}),
+        ],
+    ),
     "stop": ("close all tabs and end the background server", []),
 }
 
@@ -77,6 +84,7 @@ def add_arguments(parser: ArgumentParser) -> None:
             command.add_argument(argument, **options)
         _add_own_flags(command)
         add_shared_flags(command)
+        add_current_tab(command)
 
 
 def _arguments(args: Namespace) -> dict[str, Any]:
@@ -122,7 +130,18 @@ def _save(image: str, name: str | None) -> str:
 def run(args: Namespace) -> int:
     if getattr(args, "tab", None) == "":
         raise UsageError("--tab needs a name. Leave it out to use the tab that was last opened.")
-    request = {"command": args.action, "tab": getattr(args, "tab", ""), "arguments": _arguments(args)}
+    if args.action == "skill":
+        from kitfox.cli import agent_skill
+
+        return agent_skill.run(args.folder, args.print)
+    if args.current_tab and args.action in ("open", "list", "stop"):
+        raise UsageError(f"`kitfox tab {args.action}` takes no --current-tab. Try: kitfox tab read --current-tab")
+    request = {
+        "command": args.action,
+        "from_current": args.current_tab,
+        "tab": getattr(args, "tab", ""),
+        "arguments": _arguments(args),
+    }
     reply = tab_client.send(request, args)
     if image := reply.pop("image", None):
         reply["text"] = reply["file"] = _save(image, args.file)

@@ -57,9 +57,10 @@ def _start(args: Namespace, flags: str) -> tuple[socket.socket, str]:
 
 
 def _exchange(request: dict[str, Any], args: Namespace) -> dict[str, Any]:
-    given = [args.model, args.config and str(args.config.absolute()), args.headed]
+    given = [args.model, args.config and str(args.config.absolute()), args.headed, args.browser]
     flags, command = json.dumps(given) if any(given) else "", request["command"]
-    if not (connected := _connect() or (_start(args, flags) if command == "open" else None)):
+    starts = command == "open" or args.current_tab
+    if not (connected := _connect() or (_start(args, flags) if starts else None)):
         gone = "No tab is open: the background server is not running. Open one with: kitfox tab open URL"
         return dict(_NOT_RUNNING.get(command, {"ok": False, "text": gone}))
     connection, token = connected

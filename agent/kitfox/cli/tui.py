@@ -23,6 +23,7 @@ def run(args: Namespace) -> int:
 
         logs.configure(settings.logging.level, log)
         app = KitfoxApp(settings, conversation, loaded.notices, args.yes, held)
+        app.starts_from_tab = args.current_tab
         app.run()
     if app.conversation.records:
         say(f"Continue with: kitfox --resume {app.conversation.id}")

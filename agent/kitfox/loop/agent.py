@@ -24,6 +24,7 @@ from kitfox.tools.attachments import Attachment
 from kitfox.tools.toolbox import Toolbox
 from kitfox.tools.user import User
 from kitfox_core import tokens
+from kitfox_core.current_tab import CURRENT_TAB
 from kitfox_core.errors import KitfoxError
 from kitfox_core.model import Model
 from kitfox_core.settings import Settings
@@ -123,7 +124,8 @@ class Agent:
         records = self.conversation.records
         task = next(it.text for it in reversed(records) if isinstance(it, Task))
         given = (it for it in reversed(records) if isinstance(it, Call) and it.given and "url" in it.arguments)
-        return task, "" if self.state.tab_id else next((it.arguments["url"] for it in given), "")
+        start = "" if self.state.tab_id else next((it.arguments["url"] for it in given), "")
+        return task, self.state.former_url if start == CURRENT_TAB else start  # another may be in front by now
 
     def _context(self, trace: Trace) -> Context:
         self._trace = trace
@@ -172,6 +174,8 @@ class Agent:
         try:
             answer = await run
             await self.stepper.wait_for_writes()
+            if self.stepper.has_borrowed:  # so that the user can go on there by hand
+                await self.stepper.toolbox.call("pause_guard", {"tab_id": self.state.tab_id})
             return answer
         except Halted as halt:
             return halt.answer
@@ -238,4 +242,4 @@ class Agent:
                 raise KitfoxError(output.text)
             return Answer("It is open.")
 
-        return self.turn(f"Open {place}", lead=lead)
+        return self.turn("Use the current tab" if place == CURRENT_TAB else f"Open {place}", lead=lead)

@@ -18,6 +18,7 @@ from kitfox.replay.recording import VERBS
 from kitfox.replay.script import PARAMETER, READ_ROLES, TARGETED, Script, Step, Target, fill, fill_url
 from kitfox.tools.toolbox import Output
 from kitfox_core import acting_words, sites
+from kitfox_core.current_tab import CURRENT_TAB
 from kitfox_core.errors import KitfoxError
 
 _TOOLS = {verb: (tool, argument) for tool, (verb, argument) in VERBS.items()} | {"dismiss": ("answer_dialog", "")}
@@ -51,7 +52,7 @@ class Player:
         self._read: dict[str, Any] = {}
         self._last: tuple[Step, Output] | None = None
         self.is_password: dict[str, bool] = {}
-        self.stuck = self.was_signed_in = False
+        self.stuck = self.was_signed_in = self.starts_from_tab = False
 
     @property
     def task(self) -> str:
@@ -115,6 +116,8 @@ class Player:
 
     async def _call(self, step: Step) -> Call:
         (tool, name), value = _TOOLS[step.do], self._value(step)
+        if self.starts_from_tab and step is self._script.steps[0]:
+            return Call("open_tab", {"url": CURRENT_TAB}, given=True)
         if step.do in ("open", "go") and self._is_other_search(step):
             if len(results := self._agent.state.results) < step.position:
                 raise _Stuck(f"The search has no result {step.position}.")

@@ -10,6 +10,7 @@ from kitfox.loop import lexical
 from kitfox.loop.browser import step_labels
 from kitfox.replay.script import TARGETED, Script, Step, Target, name_from
 from kitfox_core import consent
+from kitfox_core.current_tab import CURRENT_TAB
 from kitfox_core.errors import KitfoxError
 from kitfox_core.secret_store import PLACEHOLDER
 from kitfox_core.terms import plain
@@ -75,6 +76,8 @@ def _steps(call: Call, result: Result, tabs: list[str]) -> Iterator[Step]:
     if tool not in VERBS:
         raise KitfoxError(f"This task used {tool}, which a replay cannot repeat. Nothing was saved.")
     tab_id = result.tab if tool == "open_tab" else arguments.get("tab_id")
+    if arguments.get("url") == CURRENT_TAB:
+        arguments = arguments | {"url": result.url}
     tabs += [tab_id] if tab_id and tab_id not in tabs else []
     verb, name = VERBS[tool]
     tab = tabs.index(tab_id) + 1 if tab_id else 1

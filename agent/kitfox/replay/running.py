@@ -35,6 +35,7 @@ class Replay:
         self.path = script.path_of(name)
         self.saved, self._given, self._heal, self._watches = script.read(self.path), given, heal, watches
         self.needs_model = heal or any(step.do in ("extract", "summarize") for step in self.saved.steps)
+        self.starts_from_tab = False  # the user's current one, in place of its first address
         self.was_stuck = self.has_skipped_login = False
         self.unsaved = ""  # why a result or a history is not on the disk
         self._carried: Carried | None = None
@@ -95,6 +96,7 @@ class Replay:
         for file in self._files(values, bool(session.settings.files.upload_dir)):
             agent.attach(file)
         player = Player(agent, self.saved, values, self._heal, self._carried)
+        player.starts_from_tab = self.starts_from_tab
         report = await report_of(player.events(), conversation, listen)
         report.has_written, report.is_password = agent.approvals.has_written, player.is_password
         self.has_skipped_login = player.was_signed_in

@@ -21,7 +21,8 @@ def prepared(
     Enter it before starting an event loop.
     """
     with ExitStack() as stack:
-        if browser and not settings.browser.endpoint and "browser" not in settings.mcp_servers:
+        is_elsewhere = settings.browser.endpoint or settings.running_browser()
+        if browser and not is_elsewhere and "browser" not in settings.mcp_servers:
             ensure_browser(settings.browser, ask, say, review)
         if model:
             from kitfox.setup.model import ensure_model, report_speed

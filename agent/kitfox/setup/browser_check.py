@@ -54,6 +54,8 @@ async def _try(settings: Settings, url: str) -> None:
         async def call(ability: str, tool: str, expected: str = "", **arguments: Any) -> str:
             reply = await tools.call(tool, arguments)
             if reply.error or expected not in reply.text:
+                if "tab_id" not in arguments and settings.running_browser():  # it ends with the step to take
+                    raise KitfoxError(reply.text)
                 seen = re.split(r"(?<=\))\. ", reply.text)[0].rstrip(".")
                 raise KitfoxError(f"it could not {ability}: {shorten(seen, 240)}")
             return reply.text
@@ -70,9 +72,13 @@ def problem_with(settings: BrowserSettings, found: Found | None) -> str:
     """Why a browser does not work, or nothing. Without `found` it is the one at `browser.endpoint`."""
     if found:
         settings = BrowserSettings(engine=found.engine, executable=found.executable)
+    return problem_under(Settings(browser=settings))
+
+
+def problem_under(settings: Settings) -> str:
     try:
         with served(Pages) as url:
-            asyncio.run(asyncio.wait_for(_try(Settings(browser=settings), url), _SECONDS))
+            asyncio.run(asyncio.wait_for(_try(settings, url), _SECONDS))
     except TimeoutError:
         return f"it did not answer within {_SECONDS} seconds"
     except KitfoxError as error:

@@ -41,6 +41,8 @@ _UNLISTED = (
     "upload_attachment",
     "picture",
     "click_at",
+    "current_tab",
+    "pause_guard",
 )
 _OTHERS_TOKENS = 2000  # of another server's reply
 

@@ -27,6 +27,7 @@ from kitfox_core.settings import Settings
 
 class KitfoxApp(AppView):
     TITLE = "kitfox"
+    starts_from_tab = False
     AUTO_FOCUS = "Prompt"
     CSS_PATH = "app.tcss"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012 - Textual's own declaration
@@ -65,6 +66,8 @@ class KitfoxApp(AppView):
         for notice in self._notices:
             await self.chat.say(notice)
         self.call_after_refresh(self.runner.start)
+        if self.starts_from_tab:
+            self.call_after_refresh(self._commands.tab, "")
 
     def _keep_theme(self, path: Path, theme: str) -> None:
         try:

@@ -11,6 +11,7 @@ from kitfox.conversation.records import Answer, Task
 from kitfox.tui.dialogs import HelpDialog, ListDialog, show_dialog
 from kitfox.tui.runner import Runner
 from kitfox.tui.view import AppView
+from kitfox_core.current_tab import CURRENT_TAB
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.settings import keys, save
 
@@ -100,6 +101,10 @@ class Commands:
                 await self._runner.turn("", tab_id)
 
         self._runner.queue(job)
+
+    async def tab(self, _: str) -> None:
+        """Go on in the tab that is in front in your own browser"""
+        self._runner.queue(lambda: self._runner.turn("", CURRENT_TAB))
 
     async def open(self, url: str) -> None:
         """Open a URL for the next task: /open URL"""

@@ -11,6 +11,7 @@ from kitfox.conversation.events import StepFinished
 from kitfox.conversation.records import Answer
 from kitfox.tui.dialogs import DialogUser
 from kitfox.tui.view import AppView
+from kitfox_core.current_tab import CURRENT_TAB
 from kitfox_core.errors import KitfoxError
 
 if TYPE_CHECKING:
@@ -153,7 +154,7 @@ class Runner:
         app.status.set_running(running=True)
         app.call_later(app.sources.reset)
         if url:
-            app.call_later(app.chat.say, f"Open {url}", "task")
+            app.call_later(app.chat.say, "Use the current tab" if url == CURRENT_TAB else f"Open {url}", "task")
         has_begun = False
         try:
             if self._warming and task:

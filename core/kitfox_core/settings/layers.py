@@ -48,11 +48,13 @@ def _variables(notices: list[str]) -> list[tuple[str, Flat]]:
 
 
 def _check_default_browser(settings: Settings, origin: str) -> None:
-    if not (name := settings.browser.default):
+    if not (name := settings.browser.default) or settings.running_browser():
         return
     if name not in settings.browsers:
-        known = f"The browsers are {', '.join(settings.browsers)}." if settings.browsers else "Add that section."
-        raise UsageError(f"browser.default in {origin} is {name!r}, but there is no [browsers.{name}]. {known}")
+        known = ", ".join(dict.fromkeys([*settings.browsers, "chrome", "firefox", "firefox:CONTAINER"]))
+        raise UsageError(
+            f"browser.default in {origin} is {name!r}, but there is no [browsers.{name}]. The browsers are {known}."
+        )
     if settings.browser.profile:
         raise UsageError(f"The browser {name} keeps no logins. Clear browser.profile or browser.default.")
 

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
@@ -127,7 +127,18 @@ class BrowserSettings(Section):
     default: str = ""
 
 
+class RunningBrowser(NamedTuple):
+    """The user's own."""
+
+    kind: str
+    container: str = ""
+    folder: str = ""
+
+
 class NamedBrowserSettings(Section):
+    running: Literal["", "chrome", "firefox"] = ""
+    container: str = ""
+    folder: str = ""
     endpoint: Annotated[
         list[Endpoint],
         BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
@@ -139,6 +150,15 @@ class NamedBrowserSettings(Section):
     locale: Locale = ""
     timezone: TimeZone = ""
     location: Annotated[str, _matching(r"[^\x00-\x1f]{1,60}", "it must be one line of up to 60 characters")] = ""
+
+    @model_validator(mode="after")
+    def _fits_running(self) -> Self:
+        given = self.model_dump(exclude_defaults=True).keys()
+        if self.running and (others := given - {"running", "container", "folder", "location"}):
+            raise ValueError(f"a running browser keeps its own {min(others)}")
+        if (self.container and self.running != "firefox") or (self.folder and not self.running):
+            raise ValueError('a container needs running = "firefox", and a folder a running browser')
+        return self
 
 
 class SitesSettings(Section):
@@ -245,6 +265,14 @@ class Settings(Section):
     def is_guest(self) -> bool:
         return self._guest
 
+    def running_browser(self, name: str | None = None) -> RunningBrowser | None:
+        """The user's own browser that a name stands for, or the default one. A section of that name comes first."""
+        if named := self.browsers.get(name := self.browser.default if name is None else name):
+            return RunningBrowser(named.running, named.container, named.folder) if named.running else None
+        kind, _, container = name.partition(":")
+        is_known = kind.lower() == "firefox" or name.lower() == "chrome"
+        return RunningBrowser(kind.lower(), container) if is_known else None
+
     def for_browser(self, name: str) -> list["Settings"]:
         """The settings of a named browser, one copy for each of its servers. It has none of the user's logins."""
         named = self.browsers[name]
@@ -261,4 +289,6 @@ class Settings(Section):
         """For a client that is not the owner: none of the owner's logins, secrets or files."""
         guest = self.model_copy(deep=True, update={"profiles": {}})
         guest.browser.profile, guest.files.upload_dir, guest._guest = "", "", True
+        guest.browsers = {name: it for name, it in guest.browsers.items() if not it.running}
+        guest.browser.default = "" if self.running_browser() else self.browser.default
         return guest

@@ -93,6 +93,12 @@ class Browsing:
             await self.tabs.close(tab)
             raise
 
+    async def current_tab(self) -> Reply:
+        tab = await self.tabs.borrow()
+        reply = await self.read(tab.id, "snippet", "", 0)
+        reply.text, reply.meta["navigated"] = f"tab_id: {tab.id}\n{reply.text}", True
+        return reply
+
     async def navigate(self, tab_id: str, url: str) -> Reply:
         return await self._run(tab_id, lambda: self._navigate(tab_id, url))
 
@@ -332,4 +338,6 @@ class Browsing:
         for tab in tabs:
             await self.guard_of(tab).leave_page()
             await self.tabs.close(tab)
-        return Reply(f"Closed {', '.join(tab.id for tab in tabs)}." if tabs else "No tabs were open.")
+        closed, lent = (", ".join(tab.id for tab in tabs if tab.is_lent == is_lent) for is_lent in (False, True))
+        told = [closed and f"Closed {closed}.", lent and f"Left {lent} open for the user."]
+        return Reply(" ".join(filter(None, told)) or "No tabs were open.")

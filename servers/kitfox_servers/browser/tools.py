@@ -68,11 +68,16 @@ def _readers(tools: Toolset, browser: Browsing, reader: Reader) -> None:
         return await reader.summarize((await browser.whole(tab_id)).document, question)
 
 
-def _opening(tools: Toolset, browsing: Browsing) -> None:
+def _opening(tools: Toolset, browsing: Browsing, offers_current_tab: bool) -> None:
     @tools.tool(read_only=False)
     async def open_tab(url: str, browser: str = "") -> Reply:
         """Open a URL and show it. Controls have refs like [e12]."""
         return await browsing.open_tab(url, browser)
+
+    @tools.tool(read_only=True, listed=offers_current_tab and not browsing.tabs.settings.is_guest)
+    async def current_tab() -> Reply:
+        """Show the tab that the user is looking at, to work in it."""
+        return await browsing.current_tab()
 
     tool, named = tools.tools["open_tab"], browsing.tabs.places.named
     tool.offer("browser", {name: hosts[0].label for name, hosts in named.items()})
@@ -260,6 +265,12 @@ def _unlisted(tools: Toolset, browser: Browsing) -> None:
         return Reply("")
 
     @tools.tool(read_only=True, listed=False)
+    async def pause_guard(tab_id: str) -> Reply:
+        if (tab := browser.tabs.get(tab_id)).is_lent:  # what it sends from now on is the user's doing
+            await browser.guard_of(tab).disarm()
+        return Reply("")
+
+    @tools.tool(read_only=True, listed=False)
     async def start_browser() -> Reply:
         await browser.tabs.prelaunch()
         return Reply("")
@@ -276,9 +287,9 @@ def _unlisted(tools: Toolset, browser: Browsing) -> None:
         return await handover.take_back(tab_id)
 
 
-def build_tools(browser: Browsing) -> Toolset:
+def build_tools(browser: Browsing, offers_current_tab: bool = False) -> Toolset:
     settings, tools = browser.tabs.settings, Toolset("kitfox-browser", lambda: browser.tabs.vault.masker)
-    _opening(tools, browser)
+    _opening(tools, browser, offers_current_tab)
     _tabs(tools, browser)
     (_actions if settings.acting.action_tool_style == "separate" else _interact)(tools, browser)
     _readers(tools, browser, Reader(settings))
@@ -292,8 +303,8 @@ def build_tools(browser: Browsing) -> Toolset:
 
 
 @asynccontextmanager
-async def open_tools(settings: Settings) -> AsyncIterator[Toolset]:
-    tools = build_tools(browser := Browsing(settings))
+async def open_tools(settings: Settings, offers_current_tab: bool = False) -> AsyncIterator[Toolset]:
+    tools = build_tools(browser := Browsing(settings), offers_current_tab)
     gc.set_threshold(20_000, 20, 20)  # a large page is a million small objects, and no cycles among them
     sweeper = asyncio.create_task(browser.tabs.sweep())
     try:

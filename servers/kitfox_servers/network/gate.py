@@ -147,12 +147,31 @@ class Gate:
 
         return check
 
-    async def _open(self, target: Target) -> tuple[Route, Stream]:
+    async def _judge(self, target: Target) -> Route:
         pinned, due = self._pinned.get(target, (None, 0))
         route = pinned if pinned and due > time.monotonic() else await self.rules.route(target)
         _remember(self._reaches, target, route.reach)
         if route.reach == "private":
             await self.passes.admit(target, self._is_guarded(target))
+        return route
+
+    async def admits(self, url: str) -> bool:
+        """For each request of a browser that makes its own connections. `cause` then says why not."""
+        if not (target := sites.target_of(url)):
+            return True
+        try:
+            route = await self._judge(target)
+        except ConnectionDenied as reason:
+            _remember(self._causes, target, str(reason))
+            return False
+        if self._pinned.get(target, (route, 0))[1] < time.monotonic():
+            _remember(self._pinned, target, (route, time.monotonic() + PASS_SECONDS))
+        self._wary = self._wary or route.reach == "public"
+        self._causes.pop(target, None)
+        return True
+
+    async def _open(self, target: Target) -> tuple[Route, Stream]:
+        route = await self._judge(target)
         stream = await _dial(route, target)
         self._wary = self._wary or route.reach == "public"
         self._causes.pop(target, None)

@@ -33,18 +33,18 @@ async def resolve(host: str) -> list[str]:
 
 class Rules:
     def __init__(self, settings: Settings, resolver: Resolver = resolve) -> None:
-        self._sites, self._proxy, self._resolve = settings.sites, settings.browser.proxy, resolver
+        self.sites, self._proxy, self._resolve = settings.sites, settings.browser.proxy, resolver
 
     def check_name(self, target: Target) -> None:
         if sites.reach_of_name(target.host) == "forbidden":
             raise ConnectionDenied(_FORBIDDEN)
-        if denied := sites.best_match(target, self._sites.deny):
+        if denied := sites.best_match(target, self.sites.deny):
             raise ConnectionDenied(f"{denied} is in sites.deny. Use another site, or change that setting")
-        if self._sites.allow and not sites.best_match(target, self._sites.allow):
+        if self.sites.allow and not sites.best_match(target, self.sites.allow):
             raise ConnectionDenied(f"{target.host} is not in sites.allow. Use another site, or add it to that setting")
 
     def trusts(self, target: Target) -> bool:
-        return bool(sites.best_match(target, self._sites.private))
+        return bool(sites.best_match(target, self.sites.private))
 
     async def route(self, target: Target) -> Route:
         """Behind a proxy a name is judged as it stands, since looking it up here would give it away."""

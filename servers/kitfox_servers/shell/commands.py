@@ -69,7 +69,9 @@ class Commands:
         try:
             if request["flags"] not in ("", self._flags):
                 raise KitfoxError("The background server runs with other flags. Run `kitfox tab stop` first.")
+            lead = await self._borrow(request["tab"]) if request.get("from_current") else ""
             reply = await self._run(request["command"], request["tab"], request["arguments"])
+            reply.text = f"{lead}{reply.text}"
         except KitfoxError as error:
             reply = Reply(self._browser.tabs.vault.masker.text(str(error)), error=True)
         told = {
@@ -94,6 +96,14 @@ class Commands:
         if "tab_id" in reply.meta:
             self._names[name] = reply.meta["tab_id"]
         return reply
+
+    async def _borrow(self, name: str) -> str:
+        """The name then stands for the user's tab. Returns a line with its id."""
+        if _ID.fullmatch(name):
+            raise KitfoxError("With --current-tab, --tab takes a name of your choice.")
+        self._names.pop(name, None)
+        self._names[name] = (await self._browser.tabs.borrow()).id
+        return f"tab_id: {self._names[name]}\n"
 
     async def _list(self) -> Reply:
         reply, names = await self._tools.call("list_tabs", {}), {tab: name for name, tab in self._names.items()}

@@ -7,6 +7,7 @@ from typing import Any
 from kitfox.conversation.tables import listed
 from kitfox.loop.page import REF, Control
 from kitfox.tools.toolbox import Output
+from kitfox_core.current_tab import CURRENT_TAB
 from kitfox_core.text import shorten
 
 UNCHANGED = "nothing changed"
@@ -17,6 +18,8 @@ def describe(tool: str, arguments: dict[str, Any], control: Control | None) -> s
     target = f'"{shorten(control.words, 50)}"' if control else str(arguments.get("ref", ""))
     given = {name: shorten(str(value), 90) for name, value in arguments.items()}
     match tool:
+        case "open_tab" if given.get("url") == CURRENT_TAB:
+            return "go to your tab"
         case "open_tab" | "navigate":
             return (
                 f"{'open' if '.' in given.get('url', '') or ':' in given.get('url', '') else 'go'} {given.get('url')}"

@@ -20,6 +20,7 @@ from kitfox.tools.attachments import Attachment
 from kitfox.tools.leaks import LeakGuard
 from kitfox.tools.toolbox import Output, Toolbox
 from kitfox.tools.user import User
+from kitfox_core.current_tab import CURRENT_TAB
 from kitfox_core.secret_store import PLACEHOLDER
 from kitfox_core.text import clean, shorten
 
@@ -43,7 +44,7 @@ class Stepper:
         self.toolbox, self.conversation, self.emit = toolbox, conversation, emit
         self.approvals, self.state = Approvals(toolbox, user), AgentState()
         self.leaks = LeakGuard(toolbox, self.approvals, conversation.records)
-        self.task = ""
+        self.task, self.has_borrowed = "", False
         self.attachments: dict[str, Attachment] = {}
         self._told: set[str] = set()
 
@@ -169,7 +170,10 @@ class Stepper:
     async def _send(self, call: Call) -> Output:
         """An attached file travels in its call, so that no server need take a path."""
         tool, arguments = call.tool, dict(call.arguments)
-        if tool == "upload_file" and (
+        if call.given and arguments.get("url") == CURRENT_TAB:  # only the user can lend it
+            tool, arguments = "current_tab", {}
+            self.has_borrowed = True
+        elif tool == "upload_file" and (
             file := self.attachments.get(PurePath(str(arguments.get("path"))).name.casefold())
         ):
             del arguments["path"]

@@ -294,7 +294,7 @@ class Guard:
         for action in self._actions:
             action.refused = action.refused or Question("", "", "close the tab")
         await tab.hold.drop()
-        if self._is_armed and tab.engine != "chromium" and not (tab.dialog or tab.lost):
+        if self._is_armed and tab.engine != "chromium" and not (tab.dialog or tab.lost or tab.is_lent):
             with suppress(Error, TimeoutError, TabLost, DialogOpen):
                 await tab.guard(tab.page.goto("about:blank", timeout=2000))
 

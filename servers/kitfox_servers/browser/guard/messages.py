@@ -92,7 +92,7 @@ class Messages:
                 self.unholdable = "a WebSocket"
             elif facts["mayShare"] and (facts["sharesInline"] or await self._starts_shared_worker()):
                 self.unholdable = "a shared worker"
-            if facts["isControlled"] and not is_chromium:
+            if facts["isControlled"] and (self._tab.browser.relay or not is_chromium):
                 self.unholdable = "a service worker"
 
     async def hold(self, on_leaving: bool) -> None:

@@ -20,7 +20,7 @@ from playwright.async_api import ElementHandle, Error, Frame, Playwright, Worker
 _FILES = (  # noqa: SIM905
     "base builtins disguise activity effects hooks stylesheets sight notation ratings controls names rows folds "
     "identity regions lines tables walk snapshot actions fields forms queue sending outline pictures reading "
-    "recorder api"
+    "recorder background api"
 ).split()
 _KEY = f"_{secrets.token_hex(6)}"
 _ENTRY = f"''.fontcolor?.('{_KEY}')"  # see DOOR in disguise.js
@@ -41,13 +41,14 @@ def _read(name: str) -> str:
 
 
 @cache
-def source(preloaded: bool) -> str:
+def source(preloaded: bool, in_users_browser: bool = False) -> str:
     """The whole script. `preloaded` says that it will run before the page's own scripts."""
     body = "\n".join(map(_read, _FILES))
     used = " ".join(sorted(set(re.findall(r"\.([a-zA-Z]\w*)", body))))
     return (
-        f"void ((KEY, PRELOADED, USED_NAMES) => {{ 'use strict'; if ({_IS_INSTALLED}) return;\n{body}\n}})"
-        f"('{_KEY}', {json.dumps(preloaded)}, '{used}')"
+        f"void ((KEY, PRELOADED, IN_USERS_BROWSER, USED_NAMES) => {{ 'use strict';"
+        f"if ({_IS_INSTALLED}) return;\n{body}\n}})"
+        f"('{_KEY}', {json.dumps(preloaded)}, {json.dumps(in_users_browser)}, '{used}')"
     )
 
 

@@ -9,12 +9,12 @@ from contextlib import AsyncExitStack, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from playwright.async_api import Browser, BrowserContext, Error, Page, Playwright, async_playwright
 
 from kitfox_core.errors import KitfoxError
-from kitfox_core.settings.schema import BrowserSettings
+from kitfox_core.settings.schema import BrowserSettings, RunningBrowser
 from kitfox_core.text import shorten
 from kitfox_servers.browser.injected import script
 from kitfox_servers.browser.launch import driver, remote, stealth
@@ -24,6 +24,9 @@ from kitfox_servers.browser.launch.logins import Logins
 from kitfox_servers.browser.launch.private_request_grants import PrivateRequestGrants
 from kitfox_servers.browser.launch.profiles import Profile
 from kitfox_servers.network.gate import Gate
+
+if TYPE_CHECKING:
+    from kitfox_servers.browser.launch.running.relay import Relay
 
 _log = logging.getLogger(__name__)
 
@@ -83,12 +86,18 @@ class Engine:
     emulated: dict[str, Any]  # the options of its context
     spool: Path  # where the browser puts downloads
 
-    def __init__(self, settings: BrowserSettings, gate: Gate, found: Found | None, is_guest: bool = False) -> None:
+    def __init__(
+        self, settings: BrowserSettings, gate: Gate, found: Found | RunningBrowser | None, is_guest: bool = False
+    ) -> None:
         """Without `found` it is the browser at the endpoint."""
         self._settings, self.gate = settings, gate
+        self._running = found if isinstance(found, RunningBrowser) else None
+        self.relay: Relay[Any] | None = None  # to the user's running browser
+        if isinstance(found, RunningBrowser):
+            found = Found("firefox" if found.kind == "firefox" else "chromium", found.kind)
         self._stack = AsyncExitStack()
-        self.remote = bool(settings.endpoint)
-        is_cdp = self.remote and remote.is_cdp(settings.endpoint)
+        self.remote = bool(settings.endpoint or self._running)
+        is_cdp = bool(settings.endpoint) and remote.is_cdp(settings.endpoint)
         self.borrowed = is_cdp and not is_guest  # its context is the owner's own, and so are most of its pages
         kind = "chromium" if is_cdp or settings.engine == "auto" else settings.engine
         self.found = found or Found(kind, "at browser.endpoint")
@@ -100,7 +109,7 @@ class Engine:
         self.notice = self.found.notice  # for the first reply
         self._profile: Profile | None = None
         self.is_temporary = False  # its profile was in use
-        self.alive, self.visible = False, self.borrowed or not settings.headless
+        self.alive, self.visible = False, self.borrowed or bool(self._running) or not settings.headless
 
     async def start(self) -> None:
         if not (self._settings.headless or self.remote or has_screen()):
@@ -113,13 +122,13 @@ class Engine:
             playwright = await self._stack.enter_async_context(async_playwright())
             await script.register(playwright)
             self.emulated = context_options(playwright, self._settings, self.found.engine)
-            context = await (self._attach if self.remote else self._launch)(playwright)
+            context = await (self._join if self._running else self._attach if self.remote else self._launch)(playwright)
             context.on("close", lambda _: self.on_lost())
             driver.watch(playwright, lambda: self.on_lost())
             self.grants = PrivateRequestGrants(self.gate, context)
-            self.logins = Logins(context, is_lasting=bool(self._profile) or self.borrowed)
+            self.logins = Logins(context, is_lasting=bool(self._profile) or self.borrowed, is_users=bool(self.relay))
             if self.hooked and not self.borrowed:
-                await context.add_init_script(script.source(preloaded=True))
+                await context.add_init_script(self.script)
             elif self.found.engine == "camoufox":
                 await context.add_init_script(script.NO_SHARED_WORKERS)
             if self._profile:
@@ -146,6 +155,11 @@ class Engine:
     def profile_name(self) -> str:
         return self._profile.name if self._profile else ""
 
+    @property
+    def script(self) -> str:
+        """What runs in each new document."""
+        return script.source(preloaded=True, in_users_browser=True) if self._running else script.source(preloaded=True)
+
     async def new_page(self) -> Page:
         page = await self.context.new_page()
         if self.borrowed:
@@ -155,6 +169,14 @@ class Engine:
                 "Emulation.setFocusEmulationEnabled", {"enabled": True}
             )
         return page
+
+    async def _join(self, playwright: Playwright) -> BrowserContext:
+        from kitfox_servers.browser.launch.running import chrome, firefox
+
+        assert self._running
+        kind = firefox.FirefoxRelay if self._running.kind == "firefox" else chrome.ChromeRelay
+        self.relay = kind(self._running, self.gate, self.spool)
+        return await self.relay.attach(playwright, self._stack)
 
     async def _attach(self, playwright: Playwright) -> BrowserContext:
         options = self.emulated
@@ -206,6 +228,8 @@ class Engine:
         if "sandboxing failed" in str(error).lower() or "No usable sandbox" in str(error):
             mend = 'Its sandbox needs user namespaces: allow them, or set browser.engine = "firefox".'
         reason = shorten(str(error).partition("\n")[0], 120)
+        if self.relay:
+            return KitfoxError(f"Could not work in your {self.relay.name} ({reason}). Restart it, and try again.")
         return LaunchFailed(f"The browser {self.found.executable} did not start ({reason}). {mend}")
 
     async def stop(self) -> None:

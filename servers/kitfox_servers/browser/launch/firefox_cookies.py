@@ -1,25 +1,22 @@
 """Reads the cookies of the user's own Firefox, also while it runs. Never writes to its folder."""
 
 import json
-import shutil
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import parse_qsl
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.sites import canonical, target_of
 from kitfox_servers.browser.launch.cookie_files import Cookie, checked
+from kitfox_servers.browser.launch.firefox_databases import read_database
 
 _SAME_SITE = {0: "None", 2: "Strict"}
 _MILLISECONDS_FROM = 10**12  # older Firefoxes count seconds, and never this many
 _SESSION_FILES = ("sessionstore.jsonlz4", "sessionstore-backups/recovery.jsonlz4")
 _MOZLZ4 = b"mozLz40\0"
-_COPY_TRIES = 20
 
 
 def _is_within(host: str, domain: str) -> bool:
@@ -41,28 +38,8 @@ def _is_first_party(host: str, attributes: dict[str, Any]) -> bool:
     return not partition or (parts[-1] != "f" and _is_within(host.lstrip("."), top))
 
 
-def _copy_database(folder: Path, into: Path) -> None:
-    """SQLite would write beside the original, which Firefox keeps locked. The newest cookies are only in the log."""
-    database, log = folder / "cookies.sqlite", folder / "cookies.sqlite-wal"
-    for _ in range(_COPY_TRIES):
-        before = database.stat().st_mtime_ns
-        shutil.copyfile(database, into / database.name)
-        (into / log.name).unlink(missing_ok=True)
-        with suppress(FileNotFoundError):
-            shutil.copyfile(log, into / log.name)
-        if database.stat().st_mtime_ns == before:  # else Firefox moved the log into it meanwhile
-            return
-    raise KitfoxError(f"Firefox keeps changing {database}. Try again in a moment.")
-
-
 def _lasting(folder: Path) -> Iterator[dict[str, Any]]:
-    with TemporaryDirectory(prefix="kitfox-") as scratch:
-        _copy_database(folder, Path(scratch))
-        with closing(sqlite3.connect(Path(scratch, "cookies.sqlite"))) as database:
-            database.row_factory = sqlite3.Row
-            database.text_factory = lambda data: data.decode(errors="replace")
-            rows = database.execute("SELECT * FROM moz_cookies ORDER BY lastAccessed").fetchall()
-    for row in map(dict, rows):
+    for row in map(dict, read_database(folder / "cookies.sqlite", "SELECT * FROM moz_cookies ORDER BY lastAccessed")):
         expires = row["expiry"] / 1000 if row["expiry"] >= _MILLISECONDS_FROM else row["expiry"]
         if expires > time.time():
             flags = {"secure": row["isSecure"], "httponly": row["isHttpOnly"], "expires": int(expires)}

@@ -3,11 +3,13 @@
 import configparser
 import json
 import os
+import sqlite3
 from pathlib import Path
 from typing import NamedTuple
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.text import decode_file
+from kitfox_servers.browser.launch.firefox_databases import read_database
 
 NO_CONTAINER = "none"
 # Firefox translates the names of these, and stores only a key.
@@ -37,6 +39,15 @@ def _roots() -> list[Path]:
     ]
 
 
+def _grouped(file: Path) -> list[FirefoxProfile]:
+    """Those of the profile manager that came with Firefox 138. Their paths start at the folder of `profiles.ini`."""
+    try:
+        rows = read_database(file, "SELECT name, path FROM Profiles")
+    except (OSError, sqlite3.Error):
+        raise KitfoxError(f"Cannot read {file}. Name a profile's folder with --firefox-profile.") from None
+    return [FirefoxProfile(name, (file.parents[1] / path).resolve()) for name, path in rows]
+
+
 def installed() -> list[FirefoxProfile]:
     """Those that have been used."""
     found: dict[Path, FirefoxProfile] = {}
@@ -49,6 +60,8 @@ def installed() -> list[FirefoxProfile]:
         for section in ini.values():
             if "Path" in section and (folder := (file.parent / section["Path"]).resolve()).is_dir():
                 found[folder] = FirefoxProfile(section.get("Name", folder.name), folder)
+    for file in (file for root in _roots() for file in root.glob("Profile Groups/*.sqlite")):
+        found |= {it.folder: it for it in _grouped(file)}
     return [it for it in found.values() if (it.folder / "cookies.sqlite").is_file()]
 
 

@@ -12,9 +12,12 @@ _REMEMBERED = 5000
 
 
 class Logins:
-    def __init__(self, context: BrowserContext, is_lasting: bool) -> None:
-        """`is_lasting`: the context was there before kitfox, as a profile is, so any cookie may be a login."""
-        self._context, self._is_lasting = context, is_lasting
+    def __init__(self, context: BrowserContext, is_lasting: bool, is_users: bool = False) -> None:
+        """`is_lasting`: the context was there before kitfox, as a profile is, so any cookie may be a login.
+
+        `is_users`: it is the user's running browser, which can be signed in to any site without a cookie.
+        """
+        self._context, self._is_lasting, self._is_users = context, is_lasting, is_users
         self._sites: set[str] = set()  # where a password was typed or a token sent
         self._offering: set[str] = set()  # the origins whose last page offered to sign in
         self._visited: dict[str, bool] = {}  # whether each may be loaded again
@@ -38,7 +41,7 @@ class Logins:
         (self._offering.add if offers else self._offering.discard)(sites.origin_of(page.url))
 
     def has_signed_in(self, url: str) -> bool:
-        return any(sites.is_same_site(url, origin) for origin in self._sites)
+        return self._is_users or any(sites.is_same_site(url, origin) for origin in self._sites)
 
     async def has_cookies(self, url: str) -> bool:
         return self.has_signed_in(url) or bool(await self._context.cookies(url))

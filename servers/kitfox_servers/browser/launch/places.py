@@ -7,6 +7,7 @@ from functools import partial
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.settings import Settings
+from kitfox_core.settings.schema import BrowserSettings, RunningBrowser
 from kitfox_core.text import shorten
 from kitfox_servers.browser.launch.engine import Engine
 from kitfox_servers.browser.launch.pool import Browsers
@@ -17,9 +18,20 @@ REST_SECONDS = 60.0  # for this long, a server that has failed is the last to be
 class Host:
     """Where a name's browser runs: on this machine, or on one of its servers. Each has a gate of its own."""
 
-    def __init__(self, name: str, location: str, settings: Settings, started: Callable[["Host", Engine], None]) -> None:
+    def __init__(
+        self,
+        name: str,
+        location: str,
+        settings: Settings,
+        started: Callable[["Host", Engine], None],
+        users: RunningBrowser | None,
+    ) -> None:
+        """`users`: it is the browser that the user has running."""
+        if users:
+            own = BrowserSettings(**settings.browser.model_dump(include={"engine", "executable", "proxy", "humanize"}))
+            settings = settings.model_copy(update={"browser": own, "profiles": {}})
         self.name, self.location, self.settings = name, location, settings
-        self.browsers = Browsers(settings, partial(started, self))
+        self.browsers = Browsers(settings, partial(started, self), users)
         self.lock, self.opening = asyncio.Lock(), 0  # tabs on their way
         self._rests_until = 0.0
 
@@ -43,10 +55,15 @@ class Host:
 class Places:
     def __init__(self, settings: Settings, started: Callable[[Host, Engine], None]) -> None:
         self.named = {
-            name: [Host(name, browser.location, own, started) for own in settings.for_browser(name)]
+            name: [
+                Host(name, browser.location, own, started, settings.running_browser(name))
+                for own in settings.for_browser(name)
+            ]
             for name, browser in settings.browsers.items()
         }
-        self._default = self.named.get(settings.browser.default) or [Host("", "", settings, started)]
+        self._default = self.named.get(settings.browser.default) or [
+            Host("", "", settings, started, settings.running_browser())
+        ]
         self.all = list(dict.fromkeys(host for hosts in (self._default, *self.named.values()) for host in hosts))
 
     def hosts(self, name: str = "") -> list[Host]:

@@ -7,12 +7,14 @@ from playwright.async_api import Error
 
 from kitfox_core import sites
 from kitfox_core.settings import Settings
+from kitfox_core.settings.schema import RunningBrowser
 from kitfox_servers.browser.launch.discover import find_browser
 from kitfox_servers.browser.launch.engine import Engine, LaunchFailed
 from kitfox_servers.network.gate import Gate
 from kitfox_servers.network.rules import Rules
 
 WINDOW = "(window)"  # in a profile's place: the visible browser that a tab is handed over in
+HIDDEN = "(hidden)"  # likewise: the one that draws the scouts' pages for the user's running browser
 
 
 def profile_for(settings: Settings, url: str) -> str:
@@ -24,8 +26,10 @@ def profile_for(settings: Settings, url: str) -> str:
 
 
 class Browsers:
-    def __init__(self, settings: Settings, started: Callable[[Engine], None]) -> None:
-        self._settings, self._started = settings, started
+    def __init__(
+        self, settings: Settings, started: Callable[[Engine], None], users: RunningBrowser | None = None
+    ) -> None:
+        self._settings, self._started, self.users = settings, started, users
         self.gate = Gate(Rules(settings))
         self._engines: dict[str, Engine] = {}
 
@@ -38,11 +42,13 @@ class Browsers:
             return engine
         if engine:
             await engine.stop()
-        changes = {"profile": "", "headless": False, "endpoint": ""} if profile == WINDOW else {"profile": profile}
+        is_extra = profile in (WINDOW, HIDDEN)
+        changes = {"profile": "", "headless": profile == HIDDEN, "endpoint": ""} if is_extra else {"profile": profile}
         settings = self._settings.browser.model_copy(update=changes)
         passed_over: dict[str, str] = {}
         while True:
-            found = None if settings.endpoint else find_browser(settings, passed_over)
+            users = None if is_extra else self.users
+            found = users or (None if settings.endpoint else find_browser(settings, passed_over))
             engine = self._engines[profile] = Engine(settings, self.gate, found, self._settings.is_guest)
             try:
                 await engine.start()
@@ -56,7 +62,8 @@ class Browsers:
 
     async def has_login(self, url: str) -> bool:
         """Whether a site may show the browser another page than plain HTTP: above all, when it is signed in."""
-        if self._settings.browser.endpoint or self._settings.browser.device or self._settings.browser.locale:
+        browser = self._settings.browser
+        if self.users or browser.endpoint or browser.device or browser.locale:
             return True
         profile = profile_for(self._settings, url)
         if (engine := self._engines.get(profile)) and engine.alive:
@@ -67,7 +74,7 @@ class Browsers:
     async def is_signed_in(self, url: str) -> bool:
         profile = profile_for(self._settings, url)
         if not (profile in self._engines and self._engines[profile].alive) and (
-            profile or self._settings.browser.endpoint
+            profile or self.users or self._settings.browser.endpoint
         ):
             return True  # its cookies cannot be seen
         return any([await engine.logins.is_signed_in(url) for engine in self.running])

@@ -27,8 +27,9 @@ class ScoutContext:
 
     context: BrowserContext
 
-    def __init__(self, engine: Engine, original: Page) -> None:
-        self._engine, self._original = engine, original
+    def __init__(self, engine: Engine, original: Page, drawing: Engine) -> None:
+        """`drawing` is the browser in which the copy is made."""
+        self._engine, self._original, self._drawing = engine, original, drawing
         self._closed_port = socket.socket()
         self._answers: dict[str, dict[str, Any]] = {}  # so that nothing is asked for twice
         self.has_cookies = True
@@ -37,21 +38,24 @@ class ScoutContext:
         self.withheld = 0  # pages and data that it was not given in its last step
 
     async def open(self) -> Page:
-        engine, original = self._engine, self._original
+        engine, original, drawing = self._engine, self._original, self._drawing
         try:
-            if not (browser := original.context.browser):
+            if not (browser := drawing.context.browser):
                 raise Error("it has one context only")
             self._closed_port.bind(("127.0.0.1", 0))
             self.has_cookies = await engine.logins.has_cookies(original.url)
             # Only this page's storage: Playwright's own copy would visit every origin that the browser has been to.
-            origin, items = await original.evaluate("[location.origin, Object.entries(localStorage)]")
+            origin, items, agent = await original.evaluate(
+                "[location.origin, Object.entries(localStorage), navigator.userAgent]"
+            )
             stored = [{"origin": origin, "localStorage": [{"name": name, "value": value} for name, value in items]}]
             state: Any = {"cookies": await original.context.cookies(original.url), "origins": stored if items else []}
-            options: dict[str, Any] = engine.emulated | {"service_workers": "block", "accept_downloads": False}
+            options: dict[str, Any] = drawing.emulated | {"service_workers": "block", "accept_downloads": False}
+            options |= {} if drawing is engine else {"user_agent": agent}  # a site may tie a login to it
             options["proxy"] = {"server": f"http://127.0.0.1:{self._closed_port.getsockname()[1]}"}
             self.context = await browser.new_context(**options, storage_state=state)
             await self.context.route("**/*", self._serve)
-            if engine.hooked:
+            if drawing.hooked:
                 await self.context.add_init_script(script.source(preloaded=True))
             return await self.context.new_page()
         except BaseException as error:
@@ -64,7 +68,7 @@ class ScoutContext:
         """Its pages are left first: Firefox drops a context's proxy before they have sent their last."""
         try:
             if hasattr(self, "context"):
-                for page in self.context.pages if self._engine.found.engine != "chromium" else []:
+                for page in self.context.pages if self._drawing.found.engine != "chromium" else []:
                     with suppress(Error):
                         await page.goto("about:blank", timeout=2000)
                 await self.context.close()
@@ -93,6 +97,8 @@ class ScoutContext:
             if not self._may_get(url, kind):
                 break
             with self._passing(url):
+                if self._engine.relay and not await self._engine.gate.admits(url):  # the request has no proxy
+                    break
                 response = await self._original.context.request.get(
                     url, headers=headers, max_redirects=0, timeout=_FETCH_MS
                 )

@@ -12,6 +12,7 @@ from playwright.async_api import Error, Frame, Page, Request
 
 from kitfox_core import consent, sites
 from kitfox_core.consent import Question
+from kitfox_core.current_tab import CURRENT_TAB
 from kitfox_core.text import shorten
 from kitfox_servers.browser.browsing import Browsing
 from kitfox_servers.browser.guard import risky_actions
@@ -54,7 +55,10 @@ class Recorder:
 
     async def start(self, url: str) -> Tab:
         tabs = self._browsing.tabs
-        tab = await tabs.new(url)
+        tab = await (tabs.borrow() if url == CURRENT_TAB else tabs.new(url))
+        if tab.browser.relay:
+            tab.browser.relay.is_by_hand = True
+            await tab.page.bring_to_front()
         self._interception = Interception(tab.page.context)
         await self._join(tab)
         tabs.on_open.append(lambda other: other.spawn(self._join(other)))
@@ -65,8 +69,9 @@ class Recorder:
         if not tab.browser.borrowed:
             tab.page.context.on("page", opened_by_user)
         self._numbers[tab.id] = 1
-        self.deeds.add(Deed("open", 1, url, changes=True))
-        await self._browsing.navigate(tab.id, url)
+        self.deeds.add(Deed("open", 1, tab.url if tab.is_lent else url, changes=True))
+        if not tab.is_lent:
+            await self._browsing.navigate(tab.id, url)
         await self._install(tab)
         return tab
 
@@ -97,7 +102,7 @@ class Recorder:
         )
         if tab.browser.hooked:
             start = script.expression("record", binding=self._binding, pointing=False)
-            await page.add_init_script(f"{script.source(preloaded=True)}, {start}")
+            await page.add_init_script(f"{tab.browser.script}, {start}")
         await self._interception.add(page, lambda request: self._passes(tab, request))
         tab.spawn(self._keep_installed(tab))
 

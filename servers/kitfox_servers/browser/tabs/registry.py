@@ -10,14 +10,16 @@ from weakref import WeakKeyDictionary
 
 from playwright.async_api import Dialog, Error, Page, Response
 
+from kitfox_core.current_tab import NO_CURRENT_TAB
 from kitfox_core.errors import KitfoxError
 from kitfox_core.secret_store import Vault
 from kitfox_core.settings import Settings
 from kitfox_core.text import shorten
+from kitfox_servers.browser.injected import script
 from kitfox_servers.browser.launch import closing
 from kitfox_servers.browser.launch.engine import Engine
 from kitfox_servers.browser.launch.places import Host, Places
-from kitfox_servers.browser.launch.pool import profile_for
+from kitfox_servers.browser.launch.pool import HIDDEN, profile_for
 from kitfox_servers.browser.launch.scout_context import ScoutContext
 from kitfox_servers.browser.tabs.tab import Tab, TabLost
 
@@ -99,9 +101,9 @@ class Tabs:
         if self.open.pop(tab.id, None):
             del self._by_page[tab.page]
             tab.lose(reason)
-            if tab.engine == "chromium" and tab.browser.alive:
+            if tab.engine == "chromium" and tab.browser.alive and not tab.is_lent:
                 tab.spawn(closing.insist(tab.page))
-            if reason == "the browser quit" and not tab.host.name:
+            if reason == "the browser quit" and not (tab.host.name or tab.browser.relay):
                 self._notices["quit"] = f"The browser had quit, losing {tab.id} at {tab.url}, and was started again."
             self._gone[tab.id] = tab.lost
             if len(self._gone) > _REMEMBERED_LOSSES:
@@ -115,7 +117,9 @@ class Tabs:
         """Start the browser ahead of its first tab, unless that would show a window or take a profile."""
         host = self.places.hosts()[0]
         browser = host.settings.browser
-        if browser.headless and not (browser.endpoint or browser.profile or host.settings.profiles):
+        if browser.headless and not (
+            host.browsers.users or browser.endpoint or browser.profile or host.settings.profiles
+        ):
             async with host.lock:
                 await host.browsers.get("")
 
@@ -163,9 +167,30 @@ class Tabs:
         tab.notes += filter(None, tab.notices.values())
         return tab
 
+    async def borrow(self) -> Tab:
+        """The tab that is in front in the user's running browser."""
+        host = self.places.hosts()[0]
+        if not host.browsers.users:
+            raise KitfoxError(NO_CURRENT_TAB)
+        async with host.lock:
+            engine = await host.browsers.get("")
+        assert engine.relay
+        try:
+            page = await engine.relay.borrow_front_tab()
+        except Error as error:
+            reason = shorten(error.message.partition("\n")[0], 120)
+            raise KitfoxError(f"The tab in front cannot be used ({reason}). Reload it, and try again.") from None
+        (tab := self.adopt(page, engine)).is_lent = True
+        await tab.in_each_frame(script.source(preloaded=False, in_users_browser=True))
+        return tab
+
     async def new_scout(self, original: Tab) -> Tab:
         """A blank tab with another's logins and a copy of its storage, from which no write leaves. It is not listed."""
-        engine, scout = original.browser, ScoutContext(original.browser, original.page)
+        engine = original.browser
+        if engine.relay:  # where a copy would be a new window
+            async with original.host.lock:
+                engine = await original.host.browsers.get(HIDDEN)
+        scout = ScoutContext(original.browser, original.page, engine)
         page = await original.guard(scout.open())
         tab = Tab(f"s{next(self._scouts)}", page, engine, original.host, self.vault, self.settings.files)
         self.open[tab.id] = self._by_page[page] = tab
@@ -220,5 +245,5 @@ class Tabs:
                     await self.close(tab, "it was idle for two hours")
 
     async def stop(self) -> None:
-        await asyncio.gather(*(tab.close() for tab in self.open.values() if tab.browser.borrowed))
+        await asyncio.gather(*(tab.close() for tab in self.open.values() if tab.browser.borrowed or tab.browser.relay))
         await self.places.stop()

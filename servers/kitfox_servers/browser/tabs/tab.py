@@ -33,7 +33,7 @@ STILL_BUSY = "The page is still busy; read_tab will show what comes later."
 CUT_OFF = "The page broke off before its end."
 HUNG_SECONDS = 20.0
 MAX_PAGE_BYTES = 50_000_000
-_MAX_NOTES = 8
+_MAX_NOTES, _FRAME_SECONDS = 8, 2
 ERROR_PAGE = re.compile(r"chrome-error:|about:(\w+error|blocked)")
 _PAGE_TYPES = ("text/html", "text/plain", "application/xhtml", "application/json")
 
@@ -73,6 +73,7 @@ class Tab:
         self.browser, self.gate, self.grants = engine, engine.gate, engine.grants
         self.host, self.vault, self.files = host, vault, files
         self.keeps_files = True
+        self.is_lent = False  # it is the user's own, and closing gives it back
         self.scout: ScoutContext | None = None  # if it is a scout's
         self.lock = asyncio.Lock()
         self.refs = Refs()
@@ -267,7 +268,14 @@ class Tab:
             script.call(frame, method, **arguments), HUNG_SECONDS + arguments.get("limit", 0) / 1000
         )
 
+    async def in_each_frame(self, code: str) -> None:
+        """Those that do not answer at once are left out."""
+        runs = (asyncio.wait_for(frame.evaluate(code), _FRAME_SECONDS) for frame in self.page.frames)
+        await asyncio.gather(*runs, return_exceptions=True)
+
     async def close(self) -> None:
+        if self.is_lent and not self.dialog:
+            await self.in_each_frame(script.expression("leave"))
         for _ in range(2):  # a close that crosses a navigation can get lost
             with suppress(Error, TimeoutError):
                 await asyncio.wait_for((self.scout or self.page).close(), 2.5)

@@ -2,11 +2,19 @@
 
 const extent = () => ({ width: innerWidth, height: innerHeight, pageWidth: document.documentElement.scrollWidth });
 
+/** The page is the user's again. */
+function leave() {
+  keepBack({ on: false });
+  aimed = null;
+  if (recorder) Object.assign(recorder, { pointing: false, send() {} });
+  if (outlined) outlined.cancel();
+}
+
 const methods = {
   snapshot, settle, begin, aim, throughFrame, focusField, holds, edited, breakLine, insertText,
   choices, choose, scrollPane, focused, adoptRoot, typeSecret, ready, extent, paste, focusBox, slider, outline,
   forms, finishDoubleClick, selectRedrawn, senderOf, keepBack, heldMessages, timersOver, restoreStorage,
-  boxes, sourceOf, picturesNamed, reading, record,
+  boxes, sourceOf, picturesNamed, reading, record, leave,
 };
 const finders = { frameElement: args => page.frames.get(args.frame), actedOn: () => actedOn, suspect: args => suspects[args.index] };
 
@@ -26,10 +34,11 @@ function entry(method, args) {
 openDoor(entry); // first: where a page has frozen its built-ins this throws, and nothing is left behind
 if (IN_PAGE_WORLD) rememberBuiltins();
 startObserving();
-if (HOOKED) {
+if (SENDERS_HOOKED) {
   hideTraces();
+  if (IN_USERS_BROWSER && 'mozInnerScreenX' in view) actAsIfInFront();
   installHooks();
   hookSenders();
   begin();
-  watch.loading = true;
+  watch.loading = HOOKED;
 } else askHooks();

@@ -4,6 +4,7 @@
 const view = document.defaultView;
 const IN_PAGE_WORLD = globalThis === view;
 const HOOKED = PRELOADED && IN_PAGE_WORLD; // the page's own calls can be watched
+const SENDERS_HOOKED = HOOKED || (IN_USERS_BROWSER && IN_PAGE_WORLD); // in a tab that the user lends, from now on
 
 // Pages replace built-ins, so keep the real ones.
 const { Object, Array, String, Number, Boolean, Math, RegExp, Symbol, parseFloat, Map, Set, WeakMap, WeakSet, Promise, Proxy } = globalThis;
@@ -12,7 +13,7 @@ const { apply } = Reflect;
 const { stringify } = JSON;
 const { then } = Promise.prototype;
 const styleOf = view.getComputedStyle.bind(view);
-const later = view.setTimeout.bind(view);
+let later = view.setTimeout.bind(view);
 const now = view.performance.now.bind(view.performance);
 const addListener = EventTarget.prototype.addEventListener;
 const listen = (target, types, handler) => {

@@ -29,7 +29,7 @@ function senderOf({ method, url, size }) {
   const fits = it => it.method === method && it.url === url && (!size || !it.isText || new TextEncoder().encode(it.body).length === size);
   const alike = sendings.filter(fits).reverse();
   const sending = alike.find(it => it.by !== 'clock' && it.at >= lastAction && now() - it.at < 2000) || alike[0];
-  return HOOKED ? aged(sending || {}) : {};
+  return SENDERS_HOOKED ? aged(sending || {}) : {};
 }
 
 const messages = messageQueue();
@@ -40,9 +40,9 @@ function keepBack({ on, onLeaving, workers }) {
   if (on) noteAction();
   keeping = on ? { onLeaving, workers } : null;
   if (!on) messages.release();
-  const mayShare = !HOOKED && view.dispatchEvent(new Event(`${KEY}unshared`, { cancelable: true })); // see script.py
+  const mayShare = !SENDERS_HOOKED && view.dispatchEvent(new Event(`${KEY}unshared`, { cancelable: true })); // see script.py
   const isControlled = !!(navigator.serviceWorker && navigator.serviceWorker.controller);
-  return { hooked: HOOKED, own: ownSendings.splice(0), isControlled, mayShare, sharesInline: mayShare && [...document.scripts].some(it => it.text.includes('new SharedWorker')) };
+  return { hooked: SENDERS_HOOKED, own: ownSendings.splice(0), isControlled, mayShare, sharesInline: mayShare && [...document.scripts].some(it => it.text.includes('new SharedWorker')) };
 }
 
 function noteAction() {

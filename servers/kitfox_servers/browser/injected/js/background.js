@@ -1,0 +1,84 @@
+// In the user's own Firefox a tab stays behind theirs, where timers tick once a second and nothing gets the focus.
+
+const isBehind = (({ get }) => () => apply(get, document, []))(Object.getOwnPropertyDescriptor(view.Document.prototype, 'hidden'));
+
+/** Run timers when they are due, for as long as this script waits on one of its own. Messages are not slowed down. */
+function keepTime() {
+  const waiting = new Map(), channel = new view.MessageChannel();
+  const post = channel.port2.postMessage.bind(channel.port2);
+  let awaited = 0;
+  channel.port1.onmessage = () => {
+    const time = now();
+    let next = null;
+    for (const timer of waiting.values()) if (timer.due <= time && !(next && next.due <= timer.due)) next = timer;
+    isPumping = awaited > 0;
+    if (isPumping) post(0);
+    if (next && isBehind()) next.fire();
+  };
+  let isPumping = false;
+
+  for (const [start, stop] of [['setTimeout', 'clearTimeout'], ['setInterval', 'clearInterval'], ['requestAnimationFrame', 'cancelAnimationFrame']]) {
+    const isFrame = start === 'requestAnimationFrame', cancel = view[stop].bind(view);
+    const keyOf = id => (isFrame ? -id : id);
+    hook(view, start, (call, _, args) => {
+      const [callback, given, ...rest] = args, delay = isFrame ? 16 : Math.max(+given || 0, start === 'setInterval' ? 4 : 0);
+      if (typeof callback !== 'function') return call();
+      const timer = { due: now() + delay };
+      timer.fire = () => {
+        timer.due = now() + delay;
+        if (start !== 'setInterval') cancel(id), waiting.delete(keyOf(id));
+        apply(callback, view, isFrame ? [now()] : rest);
+      };
+      args[0] = function (...own) {
+        if (start !== 'setInterval') waiting.delete(keyOf(id));
+        else if (isBehind() && now() < timer.due) return; // it has had this tick
+        timer.due = now() + delay;
+        return apply(callback, this, own);
+      };
+      const id = call();
+      waiting.set(keyOf(id), timer);
+      return id;
+    });
+    hook(view, stop, (call, _, [id]) => (waiting.delete(keyOf(id)), call()));
+  }
+
+  const timeout = view.setTimeout.bind(view), plain = later;
+  later = (callback, delay, ...rest) => {
+    if (!isBehind()) return plain(callback, delay, ...rest);
+    awaited++;
+    if (!isPumping) (isPumping = true), post(0);
+    timeout(() => (awaited--, callback(...rest)), delay);
+  };
+}
+
+/** Send the events that Firefox leaves out when the focus moves in a document that does not have it. */
+function sendFocusEvents() {
+  const hasFocus = view.Document.prototype.hasFocus.bind(document);
+  const focused = () => (activeElement() === document.body ? null : activeElement());
+  let last = focused(), lastValue = last && last.value;
+  const send = (el, types, relatedTarget) =>
+    types.forEach((type, at) => el.dispatchEvent(new view.FocusEvent(type, { bubbles: at > 0, composed: true, relatedTarget })));
+  const check = () => {
+    const from = last, to = focused(), isChanged = from && isTyped(from) && from.value !== lastValue;
+    if (from === to) return;
+    [last, lastValue] = [to, to && to.value];
+    if (hasFocus()) return;
+    if (isChanged) from.dispatchEvent(new Event('change', { bubbles: true }));
+    if (from && from.isConnected) send(from, ['blur', 'focusout'], to);
+    if (to && to === last) send(to, ['focus', 'focusin'], from);
+  };
+  for (const method of ['focus', 'blur']) hook(view.HTMLElement.prototype, method, call => (call(), check()));
+  listen(view, 'pointerup click keydown keyup', check);
+  listen(view, 'change', () => (lastValue = last && last.value));
+}
+
+function actAsIfInFront() {
+  keepTime();
+  sendFocusEvents();
+  if (!PRELOADED) return;
+  hook(view.Document.prototype, 'hasFocus', () => true);
+  for (const [name, value] of [['hidden', false], ['visibilityState', 'visible']]) {
+    const { get } = Object.getOwnPropertyDescriptor(view.Document.prototype, name);
+    Object.defineProperty(view.Document.prototype, name, { get: disguise(get, call => (view.event && view.event.type === 'visibilitychange' ? call() : value)) });
+  }
+}
