@@ -20,7 +20,7 @@ from playwright.async_api import ElementHandle, Error, Frame, Playwright, Worker
 _FILES = (  # noqa: SIM905
     "base builtins disguise activity effects hooks stylesheets sight notation ratings controls names rows folds "
     "identity regions lines tables walk snapshot actions fields forms queue sending outline pictures reading "
-    "recorder background api"
+    "recorder api"
 ).split()
 _KEY = f"_{secrets.token_hex(6)}"
 _ENTRY = f"''.fontcolor?.('{_KEY}')"  # see DOOR in disguise.js
@@ -45,6 +45,7 @@ def source(preloaded: bool, in_users_browser: bool = False) -> str:
     """The whole script. `preloaded` says that it will run before the page's own scripts."""
     body = "\n".join(map(_read, _FILES))
     used = " ".join(sorted(set(re.findall(r"\.([a-zA-Z]\w*)", body))))
+    body = f"{_read('background')}\n{body}" if in_users_browser else body
     return (
         f"void ((KEY, PRELOADED, IN_USERS_BROWSER, USED_NAMES) => {{ 'use strict';"
         f"if ({_IS_INSTALLED}) return;\n{body}\n}})"

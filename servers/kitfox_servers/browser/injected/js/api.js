@@ -32,11 +32,11 @@ function entry(method, args) {
 }
 
 openDoor(entry); // first: where a page has frozen its built-ins this throws, and nothing is left behind
+if (IN_USERS_BROWSER && IN_PAGE_WORLD && 'mozInnerScreenX' in view) actAsIfInFront();
 if (IN_PAGE_WORLD) rememberBuiltins();
 startObserving();
 if (SENDERS_HOOKED) {
   hideTraces();
-  if (IN_USERS_BROWSER && 'mozInnerScreenX' in view) actAsIfInFront();
   installHooks();
   hookSenders();
   begin();

@@ -1,6 +1,8 @@
 // In the user's own Firefox a tab stays behind theirs, where timers tick once a second and nothing gets the focus.
 
-const isBehind = (({ get }) => () => apply(get, document, []))(Object.getOwnPropertyDescriptor(view.Document.prototype, 'hidden'));
+const BOX_PAUSE = 3100;
+const CARET_KEYS = { ArrowLeft: 'left character', ArrowRight: 'right character', ArrowUp: 'backward line', ArrowDown: 'forward line', Home: 'backward lineboundary', End: 'forward lineboundary' };
+let isBehind, hasFocus; // the truth, which the page is not told
 
 /** Run timers when they are due, for as long as this script waits on one of its own. Messages are not slowed down. */
 function keepTime() {
@@ -53,7 +55,6 @@ function keepTime() {
 
 /** Send the events that Firefox leaves out when the focus moves in a document that does not have it. */
 function sendFocusEvents() {
-  const hasFocus = view.Document.prototype.hasFocus.bind(document);
   const focused = () => (activeElement() === document.body ? null : activeElement());
   let last = focused(), lastValue = last && last.value;
   const send = (el, types, relatedTarget) =>
@@ -63,6 +64,8 @@ function sendFocusEvents() {
     if (from === to) return;
     [last, lastValue] = [to, to && to.value];
     if (hasFocus()) return;
+    const selection = view.getSelection();
+    if (to && to.isContentEditable && !within(selection.anchorNode, to)) selection.collapse(to, 0);
     if (isChanged) from.dispatchEvent(new Event('change', { bubbles: true }));
     if (from && from.isConnected) send(from, ['blur', 'focusout'], to);
     if (to && to === last) send(to, ['focus', 'focusin'], from);
@@ -72,7 +75,38 @@ function sendFocusEvents() {
   listen(view, 'change', () => (lastValue = last && last.value));
 }
 
+/** Firefox moves no caret in an editor that lacks the focus. */
+function moveCaret() {
+  let pressed = null;
+  const place = selection => [selection.focusNode, selection.focusOffset];
+  listen(view, 'keydown', event => (pressed = { event, from: place(view.getSelection()) }));
+  listen(view, 'keyup', ({ key, shiftKey, isTrusted }) => {
+    const selection = view.getSelection(), el = activeElement();
+    if (!isTrusted || !CARET_KEYS[key] || hasFocus() || !pressed || pressed.event.defaultPrevented || !(el && el.isContentEditable)) return;
+    if (place(selection).every((part, at) => part === pressed.from[at])) selection.modify(shiftKey ? 'extend' : 'move', ...CARET_KEYS[key].split(' '));
+  });
+}
+
+/** A box that comes within three seconds of the last, also on the page before, is of a kind that BiDi cannot answer. */
+function spaceBoxes() {
+  let closed = 0;
+  for (const box of ['alert', 'confirm', 'prompt']) {
+    hook(view, box, call => {
+      while (now() - closed < BOX_PAUSE && (isBehind() || !hasFocus()));
+      try {
+        return call();
+      } finally {
+        closed = now();
+      }
+    });
+  }
+}
+
 function actAsIfInFront() {
+  isBehind = Object.getOwnPropertyDescriptor(view.Document.prototype, 'hidden').get.bind(document);
+  hasFocus = view.Document.prototype.hasFocus.bind(document);
+  moveCaret();
+  spaceBoxes();
   keepTime();
   sendFocusEvents();
   if (!PRELOADED) return;

@@ -19,6 +19,8 @@ from kitfox_servers.network.gate import Gate
 
 _PAUSE_ALL = command("Fetch.enable", patterns=[{"urlPattern": "*"}])
 _TABS = command("Target.getTargets", filter=[{"type": "tab"}])
+# A tab in the background draws no frames, and so gets no scroll events, unless it is being filmed.
+_DRAW = command("Page.startScreencast", format="jpeg", maxWidth=8, maxHeight=8, everyNthFrame=1 << 30)
 _ANSWERS = ("Fetch.continueRequest", "Fetch.failRequest", "Fetch.fulfillRequest")
 _DRIVING = ("Input.", "Page.navigate", "Page.reload", "DOM.setFileInputFiles")
 
@@ -163,6 +165,7 @@ class ChromeRelay(Relay[Shown]):
                 return False
             self._attached[tab_id] = session
             self.at_exit(tab_id, *([] if tab.is_lent else [command("Target.closeTarget", targetId=tab_id)]))
+            self.browser.post(_DRAW | {"sessionId": session})
         if tab:
             self._sessions[session] = self._frames[tab_id] = tab
         if tab and target["type"] in ("page", "iframe"):
@@ -220,6 +223,8 @@ class ChromeRelay(Relay[Shown]):
                 is_twin = not session and params.get("targetId") in self.tabs  # a second session, which was let go
                 is_passed = params["sessionId"] in self._sessions or not is_twin
                 self._detached(params["sessionId"])
+            case "Page.screencastFrame":
+                is_passed = False
             case "Page.frameAttached" if tab:
                 self._frames[params["frameId"]] = tab
             case "Fetch.requestPaused" if tab:

@@ -40,7 +40,7 @@ class _Keeper:
         self.path, self.is_over = f"/{secrets.token_hex(16)}", asyncio.Event()
 
     async def _call(self, command: Message) -> Message:
-        answer = self._waiting[number := next(self._ids)] = asyncio.get_running_loop().create_future()
+        self._waiting[number := next(self._ids)] = answer = asyncio.Future[Message]()
         with suppress(ConnectionClosed, TimeoutError):
             await self._browser.send(json.dumps({"params": {}, **command, "id": number}))
             return await asyncio.wait_for(answer, _COMMAND_SECONDS)

@@ -24,8 +24,9 @@ async def launch(
     server = await asyncio.start_server(lambda _, leash: leashes.append(leash), "127.0.0.1", 0)
 
     def end() -> None:
-        for each in (server, *leashes):
-            each.close()
+        server.close()
+        for leash in leashes:
+            leash.close()
 
     stack.callback(end)
     browser = await playwright.firefox.launch(

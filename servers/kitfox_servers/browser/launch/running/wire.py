@@ -26,7 +26,7 @@ _DETACH = "import subprocess, sys; subprocess.Popen(sys.argv[1:], start_new_sess
 class Wire:
     """Sending never waits, so messages leave in the order in which they were sent."""
 
-    def __init__(self, socket: Connection, hear: Callable[[Message], None]) -> None:
+    def __init__(self, socket: Connection, hear: Callable[[Message], object]) -> None:
         self._socket, self._hear, self._ids = socket, hear, itertools.count(_OWN_IDS)
         self._outbox = asyncio.Queue[str]()
         self._waiting: dict[int, asyncio.Future[Message]] = {}
@@ -48,7 +48,7 @@ class Wire:
     async def run(self, command: Message) -> Any:
         if "error" in (answer := await self.post(command)):
             error = answer["error"]
-            raise Error(error["message"] if isinstance(error, dict) else answer.get("message", error))
+            raise Error(error["message"] if isinstance(error, dict) else str(answer.get("message", error)))
         return answer.get("result")
 
     async def call(self, method: str, /, **params: Any) -> Any:
