@@ -3,8 +3,10 @@
 import asyncio
 import ctypes
 import ctypes.util
+import os
 
 import pytest
+from PIL import ImageGrab
 
 KEYS = {"\n": 0xFF0D, "\t": 0xFF09, "down": 0xFF54, "shift": 0xFFE1, "ctrl": 0xFFE3, "alt": 0xFFE9, "left": 0xFF51}
 SHIFTED = set('~!@#$%^&*()_+{}|:"<>?')
@@ -61,6 +63,15 @@ class Hands:
         for letter in text:
             await self.press(*["shift"] * (letter.isupper() or letter in SHIFTED), letter)
         await asyncio.sleep(0.1)
+
+    async def answer_box(self, keys):
+        """Wait for the browser to draw a box of its own over the page, which it dims, and press keys in it."""
+        await self._send("Motion", -1, 500, 900)
+        async with asyncio.timeout(60):
+            while not 30 < ImageGrab.grab(xdisplay=os.environ["DISPLAY"]).getpixel((500, 900))[0] < 150:
+                await asyncio.sleep(0.1)
+        await asyncio.sleep(1)  # it ignores keys that come at once
+        await self.type(keys)
 
     async def fill(self, element, text):
         await self.click(element)

@@ -45,7 +45,7 @@ def xvfb():
 
 
 class UsersBrowser:
-    def __init__(self, kind, folder, display, url="about:blank", asks=False):
+    def __init__(self, kind, folder, display, asks=False):
         """`asks`: Chrome's debugging is turned on by its switch, so that it asks about each connection."""
         self.kind, self.folder, self.downloads = kind, folder, folder / "Downloads"
         try:
@@ -70,7 +70,7 @@ class UsersBrowser:
                 f"--proxy-server=127.0.0.1:{nowhere}",
             ]
             flags += [] if asks else ["--remote-debugging-port=0"]
-        self._command, self._display = [program, *flags, url], display
+        self._command, self._display, self._line = [program, *flags, "about:blank"], display, None
 
     def __enter__(self):
         environment = os.environ | {"DISPLAY": self._display}
@@ -94,17 +94,22 @@ class UsersBrowser:
         return {"browser": {"default": "mine"}, "browsers": {"mine": self.section()}}
 
     @asynccontextmanager
-    async def _wire(self):
-        line = wire.Wire(await wire.reach(self.address, self.kind == "firefox"), lambda _: None)
+    async def at_hand(self):
+        """Keeps one connection for all that is done inside."""
+        if self._line:
+            yield self._line
+            return
+        self._line = line = wire.Wire(await wire.reach(self.address, self.kind == "firefox"), lambda _: None)
         try:
             yield line
         finally:
+            self._line = None
             await line.call("keeper.leave")
             await line.close()
 
     async def open(self, url, container=0, window=False):
         """A new tab in front. `container` counts Firefox's, with 1 for Personal and 2 for Work."""
-        async with self._wire() as line:
+        async with self.at_hand() as line:
             if self.kind == "chrome":
                 made = (await line.call("Target.createTarget", url=url, newWindow=window))["targetId"]
                 while await self._run(line, made, "location.href + document.readyState") != f"{url}complete":
@@ -121,15 +126,18 @@ class UsersBrowser:
             return (await line.call("script.evaluate", **wish))["result"].get("value")
         session = await line.call("Target.attachToTarget", targetId=tab, flatten=True)
         wish = wire.command("Runtime.evaluate", expression=code, awaitPromise=True, userGesture=True)
-        return (await line.run(wish | session))["result"].get("value")
+        try:
+            return (await line.run(wish | session))["result"].get("value")
+        finally:
+            await line.call("Target.detachFromTarget", **session)
 
     async def run(self, tab, code):
-        async with self._wire() as line:
+        async with self.at_hand() as line:
             return await self._run(line, tab, code)
 
     async def tabs(self):
         """The address of each, by its id."""
-        async with self._wire() as line:
+        async with self.at_hand() as line:
             if self.kind == "chrome":
                 found = await line.call("Target.getTargets", filter=[{"type": "page"}])
                 return {it["targetId"]: it["url"] for it in found["targetInfos"]}
@@ -137,7 +145,7 @@ class UsersBrowser:
             return {it["context"]: it["url"] for it in found["contexts"]}
 
     async def close(self, *tabs):
-        async with self._wire() as line:
+        async with self.at_hand() as line:
             for tab in tabs:
                 if self.kind == "chrome":
                     await line.call("Target.closeTarget", targetId=tab)

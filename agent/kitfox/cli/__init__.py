@@ -48,7 +48,7 @@ def add_shared_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--yes", "-y", default=unset, action="store_true", help="agree to downloads and approvals")
 
 
-def _add_read_only(parser: argparse.ArgumentParser) -> None:
+def add_read_only(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--read-only", default=argparse.SUPPRESS, action="store_true", help="refuse every write, even with --yes"
     )
@@ -73,7 +73,7 @@ def _parser(argv: list[str]) -> argparse.ArgumentParser:
         "--resume", nargs="?", const="", metavar="ID", help="continue a conversation (default: the last)"
     )
     add_shared_flags(parser)
-    _add_read_only(parser)
+    add_read_only(parser)
     add_current_tab(parser)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     chosen = {name: COMMANDS[name] for name in argv[:1] if name in COMMANDS}  # each parser takes time to build
@@ -82,8 +82,8 @@ def _parser(argv: list[str]) -> argparse.ArgumentParser:
         if name in argv:
             importlib.import_module(f"kitfox.cli.{name}").add_arguments(command)
             add_shared_flags(command)
-            if name in ("run", "undo", "replay", "serve"):
-                _add_read_only(command)
+            if name in ("run", "undo", "replay", "serve", "tab"):
+                add_read_only(command)
             if name in _FROM_A_TAB:
                 add_current_tab(command)
     return parser
@@ -99,8 +99,6 @@ def main(argv: list[str] | None = None) -> int:
     try:
         if args.current_tab and args.command and args.command not in _FROM_A_TAB:
             raise UsageError(f"`kitfox {args.command}` takes no --current-tab. Try: kitfox run --current-tab TASK")
-        if args.command == "tab" and "read_only" in args:  # its browser outlives the command
-            raise UsageError("`kitfox tab` takes no --read-only. Set approvals.read_only, then run `kitfox tab stop`.")
         status: int = importlib.import_module(f"kitfox.cli.{args.command or 'tui'}").run(args)
     except KitfoxError as error:
         print(f"kitfox: {error}", file=sys.stderr)

@@ -6,7 +6,7 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from kitfox.cli import add_current_tab, add_shared_flags, tab_client
+from kitfox.cli import add_current_tab, add_read_only, add_shared_flags, tab_client
 from kitfox_core.errors import UsageError
 
 _TARGET = (
@@ -85,6 +85,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         _add_own_flags(command)
         add_shared_flags(command)
         add_current_tab(command)
+        add_read_only(command)
 
 
 def _arguments(args: Namespace) -> dict[str, Any]:

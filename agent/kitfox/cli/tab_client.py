@@ -57,10 +57,11 @@ def _start(args: Namespace, flags: str) -> tuple[socket.socket, str]:
 
 
 def _exchange(request: dict[str, Any], args: Namespace) -> dict[str, Any]:
-    given = [args.model, args.config and str(args.config.absolute()), args.headed, args.browser]
-    flags, command = json.dumps(given) if any(given) else "", request["command"]
+    given = {"model": args.model, "config": args.config and str(args.config.absolute()), "headed": args.headed}
+    given |= {"browser": args.browser, "read-only": "read_only" in args}
+    flags, command = {name: value for name, value in given.items() if value}, request["command"]
     starts = command == "open" or args.current_tab
-    if not (connected := _connect() or (_start(args, flags) if starts else None)):
+    if not (connected := _connect() or (_start(args, json.dumps(flags)) if starts else None)):
         gone = "No tab is open: the background server is not running. Open one with: kitfox tab open URL"
         return dict(_NOT_RUNNING.get(command, {"ok": False, "text": gone}))
     connection, token = connected

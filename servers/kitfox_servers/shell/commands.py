@@ -1,6 +1,7 @@
 """Turns `kitfox tab` commands into tool calls: names into tabs, and labels into refs."""
 
 import base64
+import json
 import re
 from contextlib import suppress
 from functools import partial
@@ -47,7 +48,7 @@ _ID = re.compile(r"t\d+")
 
 class Commands:
     def __init__(self, browser: Browsing, flags: str, counter: Path) -> None:
-        self._browser, self._flags = browser, flags
+        self._browser, self._flags = browser, json.loads(flags)
         browser.tabs.settings.acting.action_tool_style = "separate"
         self._tools = build_tools(browser)
         pointer.add(self._tools, browser)
@@ -67,8 +68,7 @@ class Commands:
 
     async def run(self, request: dict[str, Any]) -> dict[str, Any]:
         try:
-            if request["flags"] not in ("", self._flags):
-                raise KitfoxError("The background server runs with other flags. Run `kitfox tab stop` first.")
+            self._check_flags(request)
             lead = await self._borrow(request["tab"]) if request.get("from_current") else ""
             reply = await self._run(request["command"], request["tab"], request["arguments"])
             reply.text = f"{lead}{reply.text}"
@@ -82,6 +82,19 @@ class Commands:
         image = {"image": base64.b64encode(reply.image).decode()} if reply.image else {}
         return {"ok": not reply.error, "text": reply.text} | told | image
 
+    def _check_flags(self, request: dict[str, Any]) -> None:
+        """A command may leave them out. But nobody gets a tab in the user's browser without having asked for it."""
+        given = request["flags"] or {}
+        if not given.items() <= self._flags.items():
+            raise KitfoxError("The background server runs with other flags. Run `kitfox tab stop` first.")
+        is_new = request.get("from_current") or (request["command"] == "open" and not self._is_open(request["tab"]))
+        if is_new and "browser" in self._flags and "browser" not in given:
+            flag = f"--browser {self._flags['browser']}"
+            raise KitfoxError(f"The background server runs with {flag}. Add that flag, or run `kitfox tab stop` first.")
+
+    def _is_open(self, name: str) -> bool:
+        return bool(_ID.fullmatch(name) or (name and self._names.get(name) in self._browser.tabs.open))
+
     def _tab(self, name: str) -> str:
         if name not in self._names and not _ID.fullmatch(name):
             flag = f" --tab {name}" if name else ""
@@ -89,7 +102,7 @@ class Commands:
         return self._browser.tabs.get(self._names.get(name, name)).id
 
     async def _open(self, name: str, url: str) -> Reply:
-        if _ID.fullmatch(name) or (name and self._names.get(name) in self._browser.tabs.open):
+        if self._is_open(name):
             return await self._tools.call("navigate", {"tab_id": self._tab(name), "url": url})
         self._names.pop(name, None)  # after a failed open, the next command must not land in the old tab
         reply = await self._tools.call("open_tab", {"url": url})

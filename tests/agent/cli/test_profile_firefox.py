@@ -75,6 +75,23 @@ def saved(name):
     return json.loads(next((profiles_folder() / name).glob("*/cookies.json")).read_text())
 
 
+def test_a_profile_of_the_newer_profile_manager_is_found_under_its_own_name(user, capsys):
+    root = user / ".mozilla/firefox"
+    fill(install(root), ("old", "example.com", "", 2**40))
+    (folder := root / "b2.Profile 2").mkdir()
+    fill(folder, ("new", "example.com", "", 2**43))
+    (root / "Profile Groups").mkdir()
+    with closing(sqlite3.connect(root / "Profile Groups/1a2b.sqlite")) as database:
+        database.execute("PRAGMA journal_mode = WAL")  # as Firefox has it while it runs
+        with database:
+            database.execute("CREATE TABLE Profiles (id, path, name)")
+            rows = [(1, "a1.main", "Home"), (2, folder.name, "Büro"), (3, "gone", "Gone")]
+            database.executemany("INSERT INTO Profiles VALUES (?, ?, ?)", rows)
+        assert [it.name for it in firefox_profiles.installed()] == ["Home", "Büro"]
+        assert imported("--firefox-profile", "Büro", "--site", "example.com") == 0
+    assert [it["name"] for it in saved("firefox")] == ["new"]
+
+
 async def seen_by_site(profile, url):
     browsers = Browsers(Settings(), lambda _: None)
     try:
