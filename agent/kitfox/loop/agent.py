@@ -145,6 +145,7 @@ class Agent:
         self.approvals.heard(url)
         for notice in [*self.stepper.toolbox.notices, *problems]:
             self.stepper.notify(notice)
+        self.stepper.may_borrow = url == CURRENT_TAB
         if url and (opened := await self.stepper.step(Call("open_tab", {"url": url}, given=True))).error:
             raise KitfoxError(opened.text)
         if lead and (answer := await lead()):
@@ -236,6 +237,7 @@ class Agent:
         """A turn without the model, which opens a URL or goes on in a tab."""
 
         async def lead() -> Answer:
+            self.stepper.may_borrow = place == CURRENT_TAB
             is_tab = re.fullmatch(r"t\d+", place)
             call = Call("read_tab", {"tab_id": place}) if is_tab else Call("open_tab", {"url": place}, given=True)
             if (output := await self.stepper.step(call)).error:

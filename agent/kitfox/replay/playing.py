@@ -117,7 +117,8 @@ class Player:
     async def _call(self, step: Step) -> Call:
         (tool, name), value = _TOOLS[step.do], self._value(step)
         if self.starts_from_tab and step is self._script.steps[0]:
-            return Call("open_tab", {"url": CURRENT_TAB}, given=True)
+            self._agent.stepper.may_borrow = True
+            return Call("open_tab", {"url": CURRENT_TAB})
         if step.do in ("open", "go") and self._is_other_search(step):
             if len(results := self._agent.state.results) < step.position:
                 raise _Stuck(f"The search has no result {step.position}.")

@@ -88,6 +88,10 @@ class Commands:
             self._say(f"Using {name}; the tabs were closed. `/settings model.name {name}` keeps it.")
             self._runner.start()
 
+    async def tab(self, _: str) -> None:
+        """Go on in the tab that is in front in your own browser"""
+        self._runner.queue(lambda: self._runner.turn("", CURRENT_TAB))
+
     async def tabs(self, _: str) -> None:
         """List the open tabs, and go on in one"""
 
@@ -101,10 +105,6 @@ class Commands:
                 await self._runner.turn("", tab_id)
 
         self._runner.queue(job)
-
-    async def tab(self, _: str) -> None:
-        """Go on in the tab that is in front in your own browser"""
-        self._runner.queue(lambda: self._runner.turn("", CURRENT_TAB))
 
     async def open(self, url: str) -> None:
         """Open a URL for the next task: /open URL"""

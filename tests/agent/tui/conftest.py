@@ -51,8 +51,9 @@ def opened(model, home):
     model.capabilities.append("tools")
 
     @asynccontextmanager
-    async def open_app(conversation=None, size=(80, 24)):
-        settings = Settings(model=model.settings, agent={"history_dir": str(home / "history"), "ranking_model": ""})
+    async def open_app(conversation=None, size=(80, 24), max_steps=100, **sections):
+        agent = {"history_dir": str(home / "history"), "ranking_model": "", "max_steps": max_steps}
+        settings = Settings(model=model.settings, agent=agent, **sections)
         app = KitfoxApp(settings, conversation or history.Conversation.new(home / "history"))
         async with app.run_test(size=size) as pilot:
             yield Screen(pilot)

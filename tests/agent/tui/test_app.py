@@ -1,4 +1,5 @@
 import csv
+import os
 
 from textual import events
 
@@ -9,6 +10,7 @@ from kitfox.tui.widgets import Expander
 from support.guided import change, move, refuse, whole
 from support.helpdesk import Helpdesk
 from support.model import Say, call
+from support.users_browser import UsersBrowser
 
 SHOP = """<title>[bold]Shop[/]</title><h1>Kettles</h1><p>In stock: 3</p>
 <button onclick="this.after(Object.assign(document.createElement('p'), {innerText: 'Ordered'}))">Buy now</button>
@@ -144,3 +146,19 @@ async def test_a_question_is_answered_in_place_and_the_change_is_undone(opened, 
             await screen.pilot.click("#once")
             await screen.until(result)
         assert (desk.saved, desk.with_status("Open")) == ([1, 1], [1]) and "on Fridays" in whole(model.chats[-1])
+
+
+async def test_tab_lends_the_page_in_front_and_the_user_can_send_it_afterwards(opened, model, site, screen, tmp_path):
+    form = "<title>Profile</title><form method=post action=/save><label>Town <input name=town></label><button>Save"
+    model.goal, model.replies = change("town", "set", "Oslo"), [call("type_into", ref="e1", text="Oslo")]
+    model.fallback = refuse
+    with UsersBrowser("firefox", tmp_path / "user", os.environ["DISPLAY"]) as user:
+        front = await user.open(site.add("/", form))
+        async with opened(max_steps=1, **user.settings) as ui:
+            await ui.send("/tab")
+            await ui.until("It is open.")
+            await ui.send("Fill in Oslo")
+            await ui.until(lambda: "agent.max_steps" in ui.text and "ready" in ui.text)
+            await user.run(front, "document.querySelector('button').click()")
+            await ui.until(lambda: site.requests("/save"))
+        assert site.requests("/save")[0].form == {"town": "Oslo"} and front in await user.tabs()

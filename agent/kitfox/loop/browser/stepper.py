@@ -44,7 +44,8 @@ class Stepper:
         self.toolbox, self.conversation, self.emit = toolbox, conversation, emit
         self.approvals, self.state = Approvals(toolbox, user), AgentState()
         self.leaks = LeakGuard(toolbox, self.approvals, conversation.records)
-        self.task, self.has_borrowed = "", False
+        self.task = ""
+        self.may_borrow = self.has_borrowed = False  # the user's current tab, which they lend to the next step only
         self.attachments: dict[str, Attachment] = {}
         self._told: set[str] = set()
 
@@ -170,9 +171,9 @@ class Stepper:
     async def _send(self, call: Call) -> Output:
         """An attached file travels in its call, so that no server need take a path."""
         tool, arguments = call.tool, dict(call.arguments)
-        if call.given and arguments.get("url") == CURRENT_TAB:  # only the user can lend it
-            tool, arguments = "current_tab", {}
-            self.has_borrowed = True
+        may_borrow, self.may_borrow = self.may_borrow, False
+        if may_borrow and arguments.get("url") == CURRENT_TAB:
+            tool, arguments, self.has_borrowed = "current_tab", {}, True
         elif tool == "upload_file" and (
             file := self.attachments.get(PurePath(str(arguments.get("path"))).name.casefold())
         ):

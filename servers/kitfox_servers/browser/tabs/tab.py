@@ -77,7 +77,7 @@ class Tab:
         self.scout: ScoutContext | None = None  # if it is a scout's
         self.lock = asyncio.Lock()
         self.refs = Refs()
-        self.traffic, self.effects, self.hold = Traffic(page), Effects(), Hold()
+        self.traffic, self.effects, self.hold = Traffic(page, engine.gate.cause), Effects(), Hold()
         self.last_snapshot: Snapshot | None = None  # of the main document, which the page script can send patches to
         self.shown: Snapshot | None = None  # the snapshot behind the last reply
         self.file: Snapshot | None = None  # a PDF that stands in for the page

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -37,8 +38,9 @@ class Write:
 
 
 class Traffic:
-    def __init__(self, page: Page) -> None:
-        self._page = page
+    def __init__(self, page: Page, denial: Callable[[str], str]) -> None:
+        """`denial` says why the site rules have stopped the requests for a URL, if they have."""
+        self._page, self._denial = page, denial
         self._pending: dict[Request, float] = {}  # to the time at which its headers came
         self._moved = asyncio.Event()
         self.navigation: Request | None = None  # of the main frame, not yet answered
@@ -154,6 +156,9 @@ class Traffic:
 
     def _failed(self, request: Request) -> None:
         cancelled = any(word in (request.failure or "") for word in ("ABORTED", "BLOCKED_BY_CLIENT", "ERROR_ABORT"))
+        if cancelled and self._denial(request.url):  # in the user's own browser, that is how they stop one
+            cancelled = False
+            self.excuse(request)
         if request in self._writes and not self._writes[request].status:
             self._writes[request].failed = True
         if self.response and request is self.response.request and not cancelled:

@@ -1,6 +1,7 @@
 // The page's side of acting: find the element, check that it can be reached, and see that the input lands on it.
 
 let aimed = null; // the control that the next real click must hit
+let isLeft = false; // the page has been given back to the user
 
 function elementAt(x, y) {
   let el = document.elementFromPoint(x, y);
@@ -102,6 +103,7 @@ function finishDoubleClick() {
 /** Start watching for the effect of an action. The pointer, left to go `anywhere`, may restyle any part of the page. */
 function begin({ anywhere } = {}) {
   dirty ||= !!anywhere;
+  isLeft = false;
   startObserving();
   listen(view, 'pointerdown mousedown pointerup mouseup click', guardClick);
   listen(view, 'click dblclick', noteClick);

@@ -5,7 +5,7 @@ const extent = () => ({ width: innerWidth, height: innerHeight, pageWidth: docum
 /** The page is the user's again. */
 function leave() {
   keepBack({ on: false });
-  aimed = null;
+  [aimed, isLeft] = [null, true];
   if (recorder) Object.assign(recorder, { pointing: false, send() {} });
   if (outlined) outlined.cancel();
 }
@@ -14,7 +14,7 @@ const methods = {
   snapshot, settle, begin, aim, throughFrame, focusField, holds, edited, breakLine, insertText,
   choices, choose, scrollPane, focused, adoptRoot, typeSecret, ready, extent, paste, focusBox, slider, outline,
   forms, finishDoubleClick, selectRedrawn, senderOf, keepBack, heldMessages, timersOver, restoreStorage,
-  boxes, sourceOf, picturesNamed, reading, record, leave,
+  boxes, sourceOf, picturesNamed, reading, record, leave, catchPicker: args => (IN_USERS_BROWSER ? catchPicker(args) : {}),
 };
 const finders = { frameElement: args => page.frames.get(args.frame), actedOn: () => actedOn, suspect: args => suspects[args.index] };
 

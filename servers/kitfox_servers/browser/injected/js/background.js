@@ -56,23 +56,22 @@ function keepTime() {
 /** Send the events that Firefox leaves out when the focus moves in a document that does not have it. */
 function sendFocusEvents() {
   const focused = () => (activeElement() === document.body ? null : activeElement());
-  let last = focused(), lastValue = last && last.value;
+  let last = focused();
   const send = (el, types, relatedTarget) =>
     types.forEach((type, at) => el.dispatchEvent(new view.FocusEvent(type, { bubbles: at > 0, composed: true, relatedTarget })));
   const check = () => {
-    const from = last, to = focused(), isChanged = from && isTyped(from) && from.value !== lastValue;
+    const from = last, to = focused();
     if (from === to) return;
-    [last, lastValue] = [to, to && to.value];
-    if (hasFocus()) return;
+    last = to;
+    if (hasFocus() || isLeft) return;
     const selection = view.getSelection();
     if (to && to.isContentEditable && !within(selection.anchorNode, to)) selection.collapse(to, 0);
-    if (isChanged) from.dispatchEvent(new Event('change', { bubbles: true }));
-    if (from && from.isConnected) send(from, ['blur', 'focusout'], to);
+    if (from && from.isConnected) send(from, ['blur', 'focusout'], to); // a field then sends its own `change`
     if (to && to === last) send(to, ['focus', 'focusin'], from);
   };
   for (const method of ['focus', 'blur']) hook(view.HTMLElement.prototype, method, call => (call(), check()));
   listen(view, 'pointerup click keydown keyup', check);
-  listen(view, 'change', () => (lastValue = last && last.value));
+  listen(view, 'focusin', () => (last = focused())); // it came after all
 }
 
 /** Firefox moves no caret in an editor that lacks the focus. */
@@ -92,7 +91,7 @@ function spaceBoxes() {
   let closed = 0;
   for (const box of ['alert', 'confirm', 'prompt']) {
     hook(view, box, call => {
-      while (now() - closed < BOX_PAUSE && (isBehind() || !hasFocus()));
+      while (!isLeft && now() - closed < BOX_PAUSE && (isBehind() || !hasFocus()));
       try {
         return call();
       } finally {
@@ -102,17 +101,37 @@ function spaceBoxes() {
   }
 }
 
+let picker = null; // while an upload is under way: { input }
+
+/** In a tab that is in front, the system's file picker would open and stay. */
+function holdPickers() {
+  const takes = el => !!picker && el.localName === 'input' && el.type === 'file' && !!(picker.input = el);
+  listen(view, 'click', event => takes(event.composedPath()[0]) && event.preventDefault());
+  const taking = (call, el) => (takes(el) ? undefined : call());
+  hook(view.HTMLElement.prototype, 'click', taking);
+  hook(HTMLInputElement.prototype, 'showPicker', taking);
+}
+
+/** Start or stop catching the field that asks for a file. It then counts as acted on. */
+function catchPicker({ on }) {
+  const input = picker && picker.input;
+  picker = on ? {} : null;
+  if (input) actedOn = input;
+  return { caught: !!input };
+}
+
 function actAsIfInFront() {
   isBehind = Object.getOwnPropertyDescriptor(view.Document.prototype, 'hidden').get.bind(document);
   hasFocus = view.Document.prototype.hasFocus.bind(document);
   moveCaret();
   spaceBoxes();
+  holdPickers();
   keepTime();
   sendFocusEvents();
   if (!PRELOADED) return;
-  hook(view.Document.prototype, 'hasFocus', () => true);
+  hook(view.Document.prototype, 'hasFocus', call => !isLeft || call());
   for (const [name, value] of [['hidden', false], ['visibilityState', 'visible']]) {
     const { get } = Object.getOwnPropertyDescriptor(view.Document.prototype, name);
-    Object.defineProperty(view.Document.prototype, name, { get: disguise(get, call => (view.event && view.event.type === 'visibilitychange' ? call() : value)) });
+    Object.defineProperty(view.Document.prototype, name, { get: disguise(get, call => (isLeft || (view.event && view.event.type === 'visibilitychange') ? call() : value)) });
   }
 }

@@ -95,6 +95,7 @@ class FirefoxRelay(Relay[_Tab]):
         [info] = (await self.browser.call("browsingContext.getTree", root=tab_id))["contexts"]
         self.tabs[tab_id] = _Tab(tab_id, is_lent=True, number=self._front["id"])
         await self._show(info)
+        self._tell("browsingContext.load", {"context": tab_id})
         self._addon.keep_warm(self._front["id"])
 
     def _announce(self, info: Message, tab: _Tab) -> None:

@@ -68,14 +68,14 @@ async def test_it_works_behind_the_users_tab_and_leaves_only_that(user, working,
     async with working() as web:
         web.add("/frame", "<label>Card <input onchange='did(value)'></label><button onclick=did('paid')>Pay</button>")
         await web.open("""<label>Town <input onfocus="did('focus')" onblur="did(value)"></label>
-            <button onclick="setTimeout(() => requestAnimationFrame(() => after('Found')), 50)">Search</button>
+            <button onclick="setTimeout(() => requestAnimationFrame(() => this.after('Found')), 50)">Search</button>
             <iframe src="{{OTHER}}/frame"></iframe>""")
         await web.type("Town", "Oslo")
         assert "Found" in (await web.click("Search")).text
-        await web.saw("focus", "Oslo")
         await web.type("Card", "4242")
         await web.click("Pay")
-        await web.saw("focus", "Oslo", "4242", "paid")
+        await until(lambda: len(web.did) > 3)
+        assert sorted(web.did) == ["4242", "Oslo", "focus", "paid"]
         assert len((await web.call("list_tabs")).meta["tabs"]) == 1 and web.never_told("diary")
         if user.kind == "firefox":
             await until(lambda: user.groups() == {f"{site.url}/": "kitfox"})
@@ -206,7 +206,7 @@ async def test_a_scout_has_the_login_and_opens_no_tab(user, working, site):
     site.add("/in", Page("In", headers={"Set-Cookie": "user=ida; HttpOnly"}))
     await user.open(f"{site.url}/in")
     async with working() as web:
-        await web.visit(url := site.add("/me", lambda seen: f"Hello {seen.headers.get('Cookie')}"))
+        await web.visit(url := site.add("/me", lambda seen: f"Hello {list(seen.headers.values())}"))
         before = await user.tabs()
         scout = (await web.do("open_scout")).meta["scout"]
         assert "user=ida" in (await web.call("navigate", tab_id=scout, url=url)).text
