@@ -54,7 +54,7 @@ def source(preloaded: bool, in_users_browser: bool = False) -> str:
 
 
 async def register(playwright: Playwright) -> None:
-    """Open the way into the isolated world. Call it before the first page is made."""
+    """Open the way into the isolated world. Call it once the context is there, and before its first tab."""
     engine = f"((entry, install) => {{ {_read('isolated')} }})(() => {_ENTRY}, () => {source(preloaded=False)})"
     await playwright.selectors.register(_ENGINE, engine, content_script=True)
 

@@ -23,6 +23,8 @@ _SWAP_SECONDS = 5.0
 _CAUSES = {
     "PROXY_AUTH": "the proxy did not let it through. Check browser.proxy",
     "CERT|SSL|SEC_ERROR": "its certificate or TLS setup is not valid. Try http:// if the site has no https",
+    "CONNECTION_REFUSED": "nothing answers there. Check the address, or start that server",
+    "NAME_NOT_RESOLVED|UNKNOWN_HOST": "no such host. Check the address",
     "INTERNET_DISCONNECTED|OFFLINE": "this machine is offline. Check its connection",
     "REDIRECT": "it redirects without end. Try another address",
 }

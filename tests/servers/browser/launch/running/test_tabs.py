@@ -16,7 +16,7 @@ from kitfox_servers.browser.tabs import registry
 from kitfox_servers.browser.tools import open_tools
 from support.driver import Driver, html, pdf, until
 from support.hands import Hands
-from support.site import Page, Site
+from support.site import Page, Site, closed_port_url
 from support.users_browser import UsersBrowser, xvfb
 
 pytestmark = pytest.mark.slow
@@ -180,6 +180,12 @@ async def test_cors_stays_on_while_writes_are_held(working, site):
         await web.click("Look")
         await web.saw("refused")
         assert not web.other.requests("/data")
+
+
+async def test_a_page_without_eval_is_read_and_a_dead_link_is_named(working):
+    async with working() as web:
+        await web.open(f"<a href={closed_port_url()}>Gone</a><script>delete window.eval</script>")
+        assert "nothing answers there" in (await web.click("Gone", error=True)).text
 
 
 async def test_files_come_and_go(user, working, site, tmp_path):
