@@ -17,8 +17,7 @@ from kitfox_core.settings import keys, save
 
 _KEYS = """Enter      send; while kitfox works, this corrects it
 Ctrl+J     new line (also Shift+Enter, or \\ then Enter)
-Up, Down   earlier prompts
-Esc        stop the model and the tool
+Esc, Up    stop the model and the tool; bring back earlier prompts
 PgUp, PgDn scroll; Shift+Tab reaches the steps, and Enter opens one
 Ctrl+Y, B  copy the last answer; show or hide the side panel
 Ctrl+P     the palette, with these commands and the themes"""

@@ -15,7 +15,8 @@ from kitfox_core import sites
 from kitfox_core.text import shorten
 
 READING_METHODS = ("GET", "HEAD", "OPTIONS")
-_AWAITED = {"document", "script", "fetch", "xhr"}
+_PARTS = ("script", "stylesheet")  # a page that is read without its style sheets shows what they hide
+_AWAITED = {"document", *_PARTS, "fetch", "xhr"}
 _MAX_WRITES = 50
 _NEVER_CONNECTED = re.compile(r"REFUSED|SOCKS|PROXY|NOT_RESOLVED|UNKNOWN_HOST|CERT|SEC_ERROR|CACHE_MISS|NOT_CACHED")
 MAY_HAVE_GONE = "It may have gone through, so it was not sent again. Check on the site before you repeat it."
@@ -150,7 +151,7 @@ class Traffic:
         else:
             if response.status >= 400 and (request in self._pending or self._is_own_write(request)):
                 self._note(request, f"HTTP {response.status}")
-            if request in self._pending and request.resource_type not in ("document", "script"):
+            if request in self._pending and request.resource_type not in ("document", *_PARTS):
                 self._pending[request] = time.monotonic()
         self._moved.set()
 
@@ -182,7 +183,7 @@ class Traffic:
 
     def _note(self, request: Request, reason: str) -> None:
         """Failures that may concern the user: any write, and reads of data from the page's own site."""
-        matters = request.method != "GET" or (self._is_same_host(request) and request.resource_type != "script")
+        matters = request.method != "GET" or (self._is_same_host(request) and request.resource_type not in _PARTS)
         if matters and len(self.failures) < 3:
             self.failures.append(f"{request.method} {shorten(self._path(request), 60)} ({reason})")
 

@@ -64,9 +64,11 @@ async def test_a_simple_document_reads_the_same_without_a_browser(web, plain, to
     assert "HIDDEN" not in fetched
 
 
-async def test_what_styles_hide_is_not_read(web):
-    web.add("/site.css", Page(STYLES, type="text/css"))
-    web.add("/more.css", Page(".sr { position: absolute; width: 1px; height: 1px; overflow: hidden }", type="text/css"))
+@pytest.mark.every_engine
+async def test_what_slow_style_sheets_hide_is_not_read(web):
+    web.add("/site.css", Page(STYLES, type="text/css", delay=0.3))
+    clipped = ".sr { position: absolute; width: 1px; height: 1px; overflow: hidden }"
+    web.add("/more.css", Page(clipped, type="text/css", delay=0.2))
     fetched = (await web.call("fetch_snippet", url=web.add("/", Page(STATIC)))).text
     assert "Back in stock" in fetched and "HIDDEN" not in fetched
 

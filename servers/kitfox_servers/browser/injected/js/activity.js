@@ -91,6 +91,9 @@ function hasContent() {
   return length >= 30;
 }
 
+/** Between a style sheet and one that it imports, no request is under way, and Firefox applies neither. */
+const isUnstyled = () => document.readyState === 'interactive' && [...document.querySelectorAll('link[rel=stylesheet i][href]:not([disabled])')].some(link => !link.sheet);
+
 function animating() {
   return document.getAnimations().some(animation => {
     const timing = animation.effect && animation.effect.getComputedTiming();
@@ -133,7 +136,7 @@ function settle({ limit, network, patient }) {
       const time = now(), parsing = document.readyState === 'loading';
       const ready = !parsing && (mine.loading ? hasContent() : mine.shown) && !looksBusy();
       const patience = !ready ? LONGEST_TIMER : mine.loading ? 50 : patient ? 1500 : 400;
-      let working = parsing || (network && mine.requests > 0);
+      let working = parsing || (mine.loading && isUnstyled()) || (network && mine.requests > 0);
       for (const delay of mine.timers.values()) working = working || delay <= patience;
       if (working) mine.worked = time;
       if (time - called >= (mine.loading && ready ? Math.min(limit, 1500) : limit)) return finish(working);
