@@ -15,9 +15,9 @@ from kitfox_core.current_tab import CURRENT_TAB
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.settings import keys, save
 
-_KEYS = """Enter      send; while kitfox works, this corrects it
+_KEYS = """Enter, Esc send (while kitfox works, this corrects it); stop the work
 Ctrl+J     new line (also Shift+Enter, or \\ then Enter)
-Esc, Up    stop the model and the tool; bring back earlier prompts
+Up, Down   earlier prompts
 PgUp, PgDn scroll; Shift+Tab reaches the steps, and Enter opens one
 Ctrl+Y, B  copy the last answer; show or hide the side panel
 Ctrl+P     the palette, with these commands and the themes"""

@@ -23,6 +23,7 @@ from kitfox_servers.network.upstream import Stream
 
 T = TypeVar("T")
 
+NOTHING_ANSWERS = "nothing answers there. Check the address, or start that server"
 _PROXY_FAILED = "the proxy did not let it through. Check browser.proxy"
 _BROKEN = (OSError, EOFError, ValueError, asyncio.LimitOverrunError)
 _CONNECT_SECONDS = 5.0  # for an address that is not the last to try
@@ -58,7 +59,7 @@ async def _dial(route: Route, target: Target) -> Stream:
         with suppress(OSError):
             async with asyncio.timeout(None if address == route.addresses[-1] else _CONNECT_SECONDS):
                 return await asyncio.open_connection(address, target.port)
-    raise ConnectionDenied("nothing answers there. Check the address, or start that server")
+    raise ConnectionDenied(NOTHING_ANSWERS)
 
 
 class Gate:

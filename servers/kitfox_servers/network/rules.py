@@ -12,6 +12,7 @@ from kitfox_servers.network import upstream
 
 Resolver = Callable[[str], Awaitable[list[str]]]
 
+NO_SUCH_HOST = "no such host. Check the address"
 _FORBIDDEN = "it is a link-local or cloud metadata address, which kitfox never opens"
 
 
@@ -57,7 +58,7 @@ class Rules:
         try:
             found = [target.host] if address else await self._resolve(target.host)
         except (OSError, UnicodeError):
-            raise ConnectionDenied("no such host. Check the address") from None
+            raise ConnectionDenied(NO_SUCH_HOST) from None
         reaches = {text: sites.reach_of_name(text) for text in found}
         if not (usable := [text for text in found if reaches[text] != "forbidden"]):
             raise ConnectionDenied(_FORBIDDEN)

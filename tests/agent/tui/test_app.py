@@ -153,13 +153,13 @@ async def test_tab_lends_the_page_in_front_and_the_user_can_send_it_afterwards(o
     model.goal, model.replies = change("town", "set", "Oslo"), [call("type_into", ref="e1", text="Oslo")]
     model.fallback = refuse
     with UsersBrowser("firefox", tmp_path / "user", os.environ["DISPLAY"]) as user:
-        async with user.at_hand(), opened(max_steps=1, **user.settings) as ui:
+        async with user.at_hand():  # Firefox names its tabs anew for each connection
             front = await user.open(site.add("/", form))
-            await ui.send("/tab")
-            await ui.until("It is open.")
-            await ui.send("Fill in Oslo")
-            await ui.until(lambda: "agent.max_steps" in ui.text and "ready" in ui.text)
-            await user.run(front, "document.querySelector('button').click()")
-            await ui.until(lambda: site.requests("/save"))
-        assert site.requests("/save")[0].form == {"town": "Oslo"}
-        assert any(url.endswith("/save") for url in (await user.tabs()).values())
+            async with opened(max_steps=1, **user.settings) as ui:
+                await ui.send("/tab")
+                await ui.until("It is open.")
+                await ui.send("Fill in Oslo")
+                await ui.until(lambda: "agent.max_steps" in ui.text and "ready" in ui.text)
+                await user.run(front, "document.querySelector('button').click()")
+                await ui.until(lambda: site.requests("/save"))
+            assert site.requests("/save")[0].form == {"town": "Oslo"} and front in await user.tabs()

@@ -12,6 +12,8 @@ from kitfox_core.errors import KitfoxError
 from kitfox_core.text import shorten
 from kitfox_servers.browser.tabs.tab import Tab
 from kitfox_servers.browser.tabs.traffic import MAY_HAVE_GONE
+from kitfox_servers.network.gate import NOTHING_ANSWERS
+from kitfox_servers.network.rules import NO_SUCH_HOST
 from kitfox_servers.toolkit import ToolError
 
 NAVIGATION_SECONDS = 30.0
@@ -23,8 +25,8 @@ _SWAP_SECONDS = 5.0
 _CAUSES = {
     "PROXY_AUTH": "the proxy did not let it through. Check browser.proxy",
     "CERT|SSL|SEC_ERROR": "its certificate or TLS setup is not valid. Try http:// if the site has no https",
-    "CONNECTION_REFUSED": "nothing answers there. Check the address, or start that server",
-    "NAME_NOT_RESOLVED|UNKNOWN_HOST": "no such host. Check the address",
+    "CONNECTION_REFUSED": NOTHING_ANSWERS,
+    "NAME_NOT_RESOLVED|UNKNOWN_HOST": NO_SUCH_HOST,
     "INTERNET_DISCONNECTED|OFFLINE": "this machine is offline. Check its connection",
     "REDIRECT": "it redirects without end. Try another address",
 }
