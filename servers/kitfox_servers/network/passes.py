@@ -62,6 +62,12 @@ class Passes:
         self.requests.remove(holder)
         self._vetoes.remove(holder)
 
+    async def unvetoed(self, url: str) -> None:
+        """Wait until what public pages have asked of a URL's host has failed."""
+        target, deadline = sites.target_of(url), time.monotonic() + _SHORT_SECONDS
+        while target and target in self._vetoes and time.monotonic() < deadline:
+            await asyncio.sleep(0.02)
+
     async def wait(self, target: Target, *kinds: _Notes) -> _Notes | None:
         """The kind of pass that has come in time."""
         with suppress(TimeoutError):

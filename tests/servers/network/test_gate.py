@@ -104,6 +104,16 @@ async def test_nor_can_it_embed_fetch_or_link_to_one(outside, site):
         assert "Framed" in (await web.do("navigate", url=url)).text
 
 
+@pytest.mark.every_engine
+async def test_a_page_that_keeps_asking_for_one_does_not_bar_the_way_there(outside, site):
+    tools, proxy, _ = outside
+    web, inner = Driver(tools, site, site), site.add("/admin", "Inside")
+    proxy.add("http://shop.test/", html(f"Shop<script>setInterval(() => fetch('{inner}?stolen'), 4)</script>"))
+    await web.visit("http://shop.test/")
+    assert "Inside" in (await web.do("navigate", url=inner)).text
+    assert not any("stolen" in seen.query for seen in site.seen)
+
+
 SOCKET = "<button>On</button><script>s = new WebSocket('{}'.replace('http', 'ws')); s.onopen = () => s.send(1)</script>"
 
 

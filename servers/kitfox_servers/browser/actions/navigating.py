@@ -75,7 +75,7 @@ async def arrive(tab: Tab, waiter: EffectWaiter, effect: Effect, steered: bool =
     return page
 
 
-async def go(tab: Tab, target: str, settings: ActingSettings) -> Snapshot:
+async def go(tab: Tab, target: str, settings: ActingSettings, may_retry: bool = True) -> Snapshot:
     """Load a checked URL, or make a move through the history."""
     tab.gate.check(target)
     file, tab.file = tab.file, None
@@ -101,7 +101,13 @@ async def go(tab: Tab, target: str, settings: ActingSettings) -> Snapshot:
                 await tab.traffic.changed(0.1)
             if tab.failed is failed:
                 raise navigation.failure(tab, target, error.message) from None
-            raise await navigation.dead_end(tab, target, error.message, target not in navigation.MOVES) from None
+            # The page that was left may have been asking for the same private address. The error page has ended that.
+            retries = may_retry and tab.gate.cause(target) == LED_INSIDE
+            end = await navigation.dead_end(tab, target, error.message, not retries and target not in navigation.MOVES)
+            if not retries:
+                raise end from None
+            await tab.gate.passes.unvetoed(target)
+            return await go(tab, target, settings, may_retry=False)
     else:
         if tab.failed is failed and tab.commits != commits:  # a page from the browser's cache comes with no response
             tab.failed = None
