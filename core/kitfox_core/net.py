@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-import httpx
+import httpx2
 
 from kitfox_core.sites import is_loopback
 
@@ -13,39 +13,39 @@ from kitfox_core.sites import is_loopback
 @cache
 def tls_context() -> ssl.SSLContext:
     """Loading the certificates is slow, so all clients share them."""
-    return httpx.create_ssl_context()
+    return httpx2.create_ssl_context()
 
 
-def _over_ipv4(request: httpx.Request) -> httpx.Request | None:
+def _over_ipv4(request: httpx2.Request) -> httpx2.Request | None:
     """Windows tries ::1 first for localhost, and takes two seconds to find that nothing listens there."""
     if (request.url.scheme, request.url.host) != ("http", "localhost"):
         return None
     url = request.url.copy_with(host="127.0.0.1")
-    return httpx.Request(
+    return httpx2.Request(
         request.method, url, headers=request.headers, stream=request.stream, extensions=request.extensions
     )
 
 
-class _LoopbackTransport(httpx.HTTPTransport):
-    def handle_request(self, request: httpx.Request) -> httpx.Response:
+class _LoopbackTransport(httpx2.HTTPTransport):
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         if direct := _over_ipv4(request):
-            with suppress(httpx.ConnectError):
+            with suppress(httpx2.ConnectError):
                 return super().handle_request(direct)
         return super().handle_request(request)
 
 
-class _AsyncLoopbackTransport(httpx.AsyncHTTPTransport):
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+class _AsyncLoopbackTransport(httpx2.AsyncHTTPTransport):
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         if direct := _over_ipv4(request):
-            with suppress(httpx.ConnectError):
+            with suppress(httpx2.ConnectError):
                 return await super().handle_async_request(direct)
         return await super().handle_async_request(request)
 
 
-def client_for(url: str, **options: Any) -> httpx.AsyncClient:
+def client_for(url: str, **options: Any) -> httpx2.AsyncClient:
     """A client for one service. The environment's proxy is used, except for a service on this machine."""
     transport = _AsyncLoopbackTransport(verify=tls_context()) if is_loopback(url) else None
-    return httpx.AsyncClient(trust_env=not transport, transport=transport, verify=tls_context(), **options)
+    return httpx2.AsyncClient(trust_env=not transport, transport=transport, verify=tls_context(), **options)
 
 
 def sync_options(url: str) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 
-import httpx
+import httpx2
 import pytest
 
 from kitfox.setup.server import serving
@@ -38,7 +38,7 @@ def schemaless():
 
     def forward(seen):
         body = {key: it for key, it in json.loads(seen.body).items() if key != "format"} if seen.body else None
-        reply = httpx.request(seen.method, os.environ["KITFOX_MODEL__HOST"] + seen.path, json=body, timeout=1200)
+        reply = httpx2.request(seen.method, os.environ["KITFOX_MODEL__HOST"] + seen.path, json=body, timeout=1200)
         return Page(reply.content, reply.status_code, reply.headers["Content-Type"])
 
     with Site() as proxy:

@@ -7,7 +7,7 @@ import sys
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 
 from kitfox.tools.approvals import Approvals
@@ -37,7 +37,7 @@ async def client(url, token):
 
 def test_the_door():
     ping = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
-    with served("search") as (url, said), httpx.Client(trust_env=False) as http:
+    with served("search") as (url, said), httpx2.Client(trust_env=False) as http:
         own = {
             "Authorization": f"Bearer {said.readline().split()[-1]}",
             "Accept": "application/json, text/event-stream",

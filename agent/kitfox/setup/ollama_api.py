@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import httpx
+import httpx2
 
 from kitfox.setup.server import http_client
 from kitfox.setup.terminal import Report
@@ -22,11 +22,11 @@ def _lost(settings: ModelSettings) -> KitfoxError:
 
 
 @contextmanager
-def client(settings: ModelSettings, timeout: float | None = None) -> Iterator[httpx.Client]:
+def client(settings: ModelSettings, timeout: float | None = None) -> Iterator[httpx2.Client]:
     try:
         with http_client(settings, timeout) as http:
             yield http
-    except httpx.HTTPError as error:
+    except httpx2.HTTPError as error:
         raise _lost(settings) from error
 
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import httpx
+import httpx2
 import platformdirs
 
 from kitfox.setup import conda, ollama_supervisor
@@ -24,20 +24,20 @@ from kitfox_core.sites import is_loopback
 _START_SECONDS = 60
 
 
-def http_client(settings: ModelSettings, timeout: httpx.Timeout | float | None) -> httpx.Client:
+def http_client(settings: ModelSettings, timeout: httpx2.Timeout | float | None) -> httpx2.Client:
     headers = {"Authorization": f"Bearer {settings.api_key}"} if settings.api_key else {}
-    return httpx.Client(headers=headers, timeout=timeout, **sync_options(settings.host))
+    return httpx2.Client(headers=headers, timeout=timeout, **sync_options(settings.host))
 
 
 def _answers(settings: ModelSettings) -> bool:
     ollama = settings.provider == "ollama"
     url = f"{settings.host}/api/version" if ollama else f"{settings.host.removesuffix('/v1')}/v1/models"
     try:
-        with http_client(settings, httpx.Timeout(30, connect=5)) as http:
+        with http_client(settings, httpx2.Timeout(30, connect=5)) as http:
             status = http.get(url).status_code
-    except httpx.ReadTimeout:
+    except httpx2.ReadTimeout:
         raise KitfoxError(f"{settings.host} accepts connections but does not answer. Restart that server.") from None
-    except httpx.HTTPError:
+    except httpx2.HTTPError:
         return False
     if status in (401, 403):
         raise KitfoxError(f"{settings.host} refused the request ({status}). Set model.api_key.")

@@ -8,7 +8,7 @@ from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
-import httpx
+import httpx2
 
 from kitfox_core.model import sampling
 from kitfox_core.model.thinking import ThinkSplitter
@@ -28,7 +28,7 @@ from kitfox_core.settings.schema import ModelSettings
 from kitfox_core.text import clean
 
 # A long prompt on a CPU is silent for many minutes before its first token.
-_TIMEOUT = httpx.Timeout(1800, connect=5)
+_TIMEOUT = httpx2.Timeout(1800, connect=5)
 _TOO_LONG = re.compile(r"context (length|size|window)|input length|prompt (is )?too long", re.I)
 _NO_TOOLS = re.compile(r"tool.choice|tool.call.parser|(not support|unsupported).{0,20}(tool|function)|--jinja", re.I)
 _REASON_LENGTH = 200
@@ -154,7 +154,7 @@ class Model(ABC):
     def _missing(self) -> str: ...
 
     @asynccontextmanager
-    async def _send(self, url: str, body: dict[str, Any] | None = None) -> AsyncIterator[httpx.Response]:
+    async def _send(self, url: str, body: dict[str, Any] | None = None) -> AsyncIterator[httpx2.Response]:
         headers = {"Authorization": f"Bearer {self.settings.api_key}"} if self.settings.api_key else {}
         answered = False
         try:
@@ -166,7 +166,7 @@ class Model(ABC):
                 if not response.is_success:
                     raise self._failure((await response.aread()).decode(errors="replace"), response.status_code)
                 yield response
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             if answered:
                 raise BadReply(f"The connection to {self.settings.host} broke during the reply.") from error
             raise ModelError(self._unreachable()) from error

@@ -1,4 +1,4 @@
-"""Ollama's chat API. Sent with httpx, because the `ollama` client drops `truncate` and flattens tool schemas."""
+"""Ollama's chat API. Sent with httpx2, because the `ollama` client drops `truncate` and flattens tool schemas."""
 
 from base64 import b64encode
 from collections.abc import AsyncGenerator

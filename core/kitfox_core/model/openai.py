@@ -7,6 +7,8 @@ from collections.abc import AsyncGenerator
 from dataclasses import asdict
 from typing import Any
 
+from httpx2 import EventSource
+
 from kitfox_core.model.base import Model
 from kitfox_core.model.sampling import Sampling
 from kitfox_core.model.types import Completion, Delta, Message, ModelError, ModelInfo, Request, ToolCall, Usage
@@ -96,11 +98,10 @@ class OpenAIModel(Model):
         counts: dict[str, int] = {}
         reason, started, first = None, time.monotonic(), 0.0
         async with self._send(f"{self._root}/v1/chat/completions", body) as response:
-            async for line in response.aiter_lines():
-                data = line.removeprefix("data:").strip()
-                if not line.startswith("data:") or data == "[DONE]":
+            async for event in EventSource(response):
+                if event.data in ("", "[DONE]"):
                     continue
-                chunk, first = self._parse(data), first or time.monotonic()
+                chunk, first = self._parse(event.data), first or time.monotonic()
                 counts = chunk.get("usage") or counts
                 for choice in chunk.get("choices") or []:
                     delta, reason = choice.get("delta") or {}, choice.get("finish_reason") or reason

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import asdict
 
-import httpx
+import httpx2
 from playwright.async_api import BrowserContext, Error, Page, async_playwright
 
 from bench.runner.players import Goal
@@ -53,7 +53,7 @@ class Baseline:
         target = page.locator(f"aria-ref={arguments.get('ref')}")
         match call.name:
             case "search":
-                async with httpx.AsyncClient(trust_env=False) as client:
+                async with httpx2.AsyncClient(trust_env=False) as client:
                     found = await client.get(
                         f"{self._settings.searxng.url}/search", params={"q": arguments["query"], "format": "json"}
                     )
@@ -96,7 +96,7 @@ class Baseline:
                     episode.steps.append(step)
                     try:
                         seen = await self._do(page, calls[0])
-                    except (Error, httpx.HTTPError, KeyError, ValueError, TypeError) as error:
+                    except (Error, httpx2.HTTPError, KeyError, ValueError, TypeError) as error:
                         seen = f"Error: {str(error)[:200]}"
                     call = calls[0] if native else None
                     messages += [

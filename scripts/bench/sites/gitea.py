@@ -16,7 +16,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-import httpx
+import httpx2
 
 from bench.apps import free_port, wait_for_port
 from kitfox_core.errors import KitfoxError
@@ -71,7 +71,7 @@ class Site(ThreadingHTTPServer):
 
     def fill(self) -> None:
         self.reset()
-        with httpx.Client(base_url=f"http://127.0.0.1:{self.port}/api/v1", trust_env=False, timeout=60) as client:
+        with httpx2.Client(base_url=f"http://127.0.0.1:{self.port}/api/v1", trust_env=False, timeout=60) as client:
             _fill(client)
         self.stop()
         shutil.copytree(self._live, self._fresh, dirs_exist_ok=True)
@@ -131,7 +131,7 @@ class _Proxy(BaseHTTPRequestHandler):
     do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
 
 
-def _fill(client: httpx.Client) -> None:
+def _fill(client: httpx2.Client) -> None:
     def send(user: str, path: str, method: str = "POST", **body: Any) -> None:
         headers = {"X-WEBAUTH-USER": user, "X-WEBAUTH-FULLNAME": _USERS[user]}
         client.request(method, path, json=body, headers=headers).raise_for_status()

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import httpx
+import httpx2
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.net import client_for
@@ -81,7 +81,7 @@ class Keyed:
         try:
             async with client_for(service.url, timeout=_SECONDS) as client:
                 response = await client.request(url=service.url, **service.request(self._key, query, limit))
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             raise KitfoxError(f"{name} did not answer ({type(error).__name__}). Check the network.") from None
         status = response.status_code
         if status in (401, 403) or (status == 422 and "TOKEN" in response.text):
@@ -90,5 +90,5 @@ class Keyed:
             raise KitfoxError(f"{name} says that the key's quota or rate is used up. Wait, or check your plan.")
         try:
             return Found([self._result(hit) for hit in service.hits(response.raise_for_status().json())])
-        except (httpx.HTTPError, ValueError, LookupError, TypeError, AttributeError):
+        except (httpx2.HTTPError, ValueError, LookupError, TypeError, AttributeError):
             raise KitfoxError(f"{name} sent no results that can be read (HTTP {status}). Try again later.") from None

@@ -4,7 +4,7 @@ import re
 from typing import Any
 from urllib.parse import urlsplit
 
-import httpx
+import httpx2
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.net import client_for
@@ -12,7 +12,7 @@ from kitfox_core.settings import Settings
 from kitfox_core.text import shorten
 from kitfox_servers.search.provider import Found, Result, Unreachable
 
-TIMEOUT = httpx.Timeout(20, connect=3)
+TIMEOUT = httpx2.Timeout(20, connect=3)
 
 
 def _text(item: Any, *names: str) -> str:
@@ -72,15 +72,15 @@ class Searxng:
             )
         return found
 
-    async def _get(self, query: str) -> httpx.Response:
+    async def _get(self, query: str) -> httpx2.Response:
         try:
             async with client_for(self._url, timeout=TIMEOUT, follow_redirects=False) as client:
                 return await client.get(f"{self._url}/search", params={"q": query, "format": "json"})
-        except httpx.ReadTimeout:
+        except httpx2.ReadTimeout:
             raise Unreachable(f"SearXNG at {self._shown} took too long to answer. Try again, or restart it.") from None
-        except httpx.DecodingError:
+        except httpx2.DecodingError:
             raise self._unknown_shape() from None
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 raise KitfoxError(
                     f"The certificate of {self._shown} is not trusted. Check searxng.url, or set SSL_CERT_FILE."
@@ -90,7 +90,7 @@ class Searxng:
                 "set searxng.url, or set search.fallback = true to ask public engines."
             ) from None
 
-    def _refusal(self, response: httpx.Response, query: str) -> str:
+    def _refusal(self, response: httpx2.Response, query: str) -> str:
         status, who = response.status_code, f"SearXNG at {self._shown}"
         if response.is_redirect and "!!" in query:
             return "SearXNG reads !! as a jump to another site, which is not followed. Search again without it."
@@ -109,7 +109,7 @@ class Searxng:
             return f"{who} failed with HTTP {status}. Try again, or look at its log."
         return f"{self._shown} has no SearXNG search (HTTP {status}). Check searxng.url."
 
-    def _read(self, response: httpx.Response) -> Found:
+    def _read(self, response: httpx2.Response) -> Found:
         try:
             data = response.json()
         except ValueError:

@@ -3,7 +3,7 @@ import sys
 import time
 from contextlib import ExitStack
 
-import httpx
+import httpx2
 import psutil
 import pytest
 
@@ -50,7 +50,7 @@ def kitfox(settings):
 
 
 def pid_at(settings):
-    return int(httpx.get(settings.host, trust_env=False).text)
+    return int(httpx2.get(settings.host, trust_env=False).text)
 
 
 def ends(pid, within):
@@ -75,7 +75,7 @@ def test_an_installed_ollama_runs_for_the_block(settings, user):
 def test_a_running_ollama_is_left_alone(program, model, user):
     with serving(model.settings, user.ask, user.say):
         assert user.told == user.asked == []
-    assert httpx.get(model.url, trust_env=False).is_success
+    assert httpx2.get(model.url, trust_env=False).is_success
 
 
 def test_ollama_does_not_outlive_a_killed_kitfox(settings, kitfox):

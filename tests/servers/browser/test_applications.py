@@ -5,7 +5,7 @@ import json
 import re
 from contextlib import ExitStack
 
-import httpx
+import httpx2
 import pytest
 from bench import apps
 
@@ -66,7 +66,7 @@ async def test_wiki_page_is_edited_and_the_edit_found(web, serve):
 
 def test_wiki_starts_indexed_and_closed_to_anonymous_edits(serve):
     wiki = serve(apps.dokuwiki({"team:kitchen": KITCHEN}))
-    with httpx.Client(base_url=wiki.url, trust_env=False, timeout=30) as client:
+    with httpx2.Client(base_url=wiki.url, trust_env=False, timeout=30) as client:
         assert "id=team:kitchen" in client.get("/doku.php?do=search&id=start&q=kettle").text
         assert "This page is read only" in client.get("/doku.php?do=edit&id=team:kitchen").text
     assert wiki.source("absent") == ""
@@ -84,7 +84,7 @@ def test_search_engine_ranks_and_quotes():
         ("Foxes", "/foxes", "Words before. " * 40 + "Foxes eat voles. " + "Words after. " * 40),
         ("Moss", "/moss", "It grows."),
     ]
-    with apps.search_engine(documents) as url, httpx.Client(base_url=url, trust_env=False) as client:
+    with apps.search_engine(documents) as url, httpx2.Client(base_url=url, trust_env=False) as client:
         results = client.get("/search?q=foxes+eat+voles&format=json").json()["results"]
         assert client.get("/search?q=&format=json").status_code == 400
     assert [result["url"] for result in results] == ["/foxes", "/owls"]

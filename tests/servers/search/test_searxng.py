@@ -1,6 +1,6 @@
 import base64
 
-import httpx
+import httpx2
 import pytest
 
 from kitfox_core import tokens
@@ -157,7 +157,7 @@ async def test_no_server_and_a_slow_one(site, search, monkeypatch):
     url = closed_port_url()
     reply = await search(url=url, fallback=False)
     assert reply.error and f"No SearXNG answers at {url}" in reply.text
-    monkeypatch.setattr(provider, "TIMEOUT", httpx.Timeout(5, read=0.05))
+    monkeypatch.setattr(provider, "TIMEOUT", httpx2.Timeout(5, read=0.05))
     site.add("/search", Page("{}", delay=1))
     reply = await search(fallback=False)
     assert reply.error and "too long" in reply.text

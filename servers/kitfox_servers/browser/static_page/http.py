@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
-import httpx
+import httpx2
 
 from kitfox_core import __version__, sites
 from kitfox_core.errors import KitfoxError
@@ -24,7 +24,7 @@ _HEADERS = {"User-Agent": f"Mozilla/5.0 (compatible; kitfox/{__version__})", "Ac
 class Body:
     url: str
     status: int
-    headers: httpx.Headers
+    headers: httpx2.Headers
     data: bytes
 
     @property
@@ -44,9 +44,9 @@ class Visit:
     ) -> None:
         """`check` may refuse a body by its URL, type, first bytes and size. `headers` gives more of them for a URL."""
         self._gate, self._check, self._headers = gate, check, headers
-        self._transport = httpx.AsyncHTTPTransport(proxy=proxy, verify=tls_context())
-        self._cookies: dict[str, httpx.Cookies] = {}
-        self._logins: dict[str, httpx.BasicAuth] = {}
+        self._transport = httpx2.AsyncHTTPTransport(proxy=proxy, verify=tls_context())
+        self._cookies: dict[str, httpx2.Cookies] = {}
+        self._logins: dict[str, httpx2.BasicAuth] = {}
 
     async def aclose(self) -> None:
         await self._transport.aclose()
@@ -59,25 +59,25 @@ class Visit:
                     body = await self._hop(url, behind)
                     if not (300 <= body.status < 400 and "location" in body.headers):
                         return body
-                    behind, url = body.url, str(httpx.URL(body.url).join(body.headers["location"]))
+                    behind, url = body.url, str(httpx2.URL(body.url).join(body.headers["location"]))
                     if not sites.origin_of(url).startswith("http"):
                         raise KitfoxError(f"{shorten(behind, 100)} redirects to something that is no web page.")
-        except (TimeoutError, httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+        except (TimeoutError, httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
             if cause := self._gate.cause(url):
                 raise KitfoxError(f"Could not open {shorten(url, 100)}: {cause}.") from None
             raise NeedsBrowser(f"plain HTTP failed: {error!r}") from None
         raise NeedsBrowser("it redirects without end")
 
-    def _request(self, url: str) -> httpx.Request:
+    def _request(self, url: str) -> httpx2.Request:
         origin, parts = sites.origin_of(url), urlsplit(url)
         if parts.username:
-            self._logins[origin] = httpx.BasicAuth(unquote(parts.username), unquote(parts.password or ""))
-        request = httpx.Request(
+            self._logins[origin] = httpx2.BasicAuth(unquote(parts.username), unquote(parts.password or ""))
+        request = httpx2.Request(
             "GET",
-            httpx.URL(url).copy_with(userinfo=b"", raw_path=httpx.URL(url).raw_path),
+            httpx2.URL(url).copy_with(userinfo=b"", raw_path=httpx2.URL(url).raw_path),
             headers=_HEADERS | {"Accept-Encoding": "gzip"},
-            cookies=self._cookies.setdefault(origin, httpx.Cookies()),
-            extensions={"timeout": httpx.Timeout(_QUIET_SECONDS).as_dict()},
+            cookies=self._cookies.setdefault(origin, httpx2.Cookies()),
+            extensions={"timeout": httpx2.Timeout(_QUIET_SECONDS).as_dict()},
         )
         return next(self._logins[origin].auth_flow(request)) if origin in self._logins else request
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from contextlib import asynccontextmanager, contextmanager
 
-import httpx
+import httpx2
 import psutil
 
 from kitfox_core.settings import Settings
@@ -44,7 +44,7 @@ async def test_the_owners_chrome_lends_its_login_and_keeps_its_tabs(chromium, si
             assert "/own" not in (await web.call("list_tabs")).text
             await web.call("close_all_tabs")
             await web.open("Left open")
-        targets = httpx.get(f"{endpoint}/json", trust_env=False).json()
+        targets = httpx2.get(f"{endpoint}/json", trust_env=False).json()
         assert [target["url"] for target in targets if target["type"] == "page"] == [own]
         assert len(site.requests("/own")) == 1
 
