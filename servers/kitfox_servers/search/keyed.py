@@ -31,7 +31,7 @@ SERVICES = {
         lambda key, query, count: {
             "method": "GET",
             "headers": {"X-Subscription-Token": key, "Accept": "application/json"},
-            "params": {"q": query[:400], "count": count},
+            "params": {"q": " ".join(query.split()[:50])[:400], "count": count},  # Brave refuses a longer one
         },
         lambda reply: reply.get("web", {}).get("results", []),
         "description",

@@ -30,3 +30,15 @@ async def test_a_keyed_service(site, monkeypatch, name, header):
         for status, mend in {401: "search.api_key", 429: "quota", 200: "no results that can be read"}.items():
             site.add("/", Page("<html>", status))
             assert mend in (reply := await tools.call("search", {"query": "fox"})).text and reply.error
+
+
+@pytest.mark.parametrize(
+    ("word", "sent"),
+    [("fox", " ".join(["fox"] * 50)), ("kitfoxes", ("kitfoxes " * 50)[:400])],
+    ids=["words", "characters"],
+)
+async def test_brave_gets_at_most_50_words_and_400_characters(site, monkeypatch, word, sent):
+    monkeypatch.setattr(SERVICES["brave"], "url", site.add("/", as_json(REPLIES["brave"])))
+    async with open_tools(Settings(search={"provider": "brave", "api_key": "k-1"})) as tools:
+        assert not (await tools.call("search", {"query": f"{word} " * 55})).error
+    assert site.seen[0].query["q"] == sent
