@@ -16,7 +16,8 @@ _LEAST_PREFIX, _LEAST_PART, _MOST_PART = 3, 10, 100
 
 def _spellings(letter: str) -> str:
     code = ord(letter)
-    entities = [f"#0*{code}", f"#x0*{code:x}", *filter(None, [codepoint2name.get(code), "apos" * (letter == "'")])]
+    name = "apos" if letter == "'" else codepoint2name.get(code)
+    entities = filter(None, [f"#0*{code}", f"#x0*{code:x}", name])
     units = letter.encode("utf-16-be", "replace").hex()
     forms = [
         r"[\s+]" if letter.isspace() else rf"\\{{0,3}}{re.escape(letter)}" if letter in "\"'/\\" else re.escape(letter),
@@ -24,7 +25,8 @@ def _spellings(letter: str) -> str:
         f"&(?:amp;)?(?:{'|'.join(entities)});",
         "".join(rf"\\u{units[at : at + 4]}" for at in range(0, len(units), 4)),
     ]
-    return f"(?:{'|'.join(forms)})" + "{0,9}" * letter.isspace()  # pages collapse and trim white space
+    times = "{0,9}" if letter.isspace() else ""  # pages collapse and trim white space
+    return f"(?:{'|'.join(forms)}){times}"
 
 
 def _base64(data: bytes, offset: int, gap: str) -> str:
@@ -34,7 +36,7 @@ def _base64(data: bytes, offset: int, gap: str) -> str:
     signs = {"+": f"(?:{_spellings('+')}|[- ])", "/": f"(?:{_spellings('/')}|_)"}
     own = gap.join(signs.get(letter, letter) for letter in encoded[(0, 2, 3)[offset] : end])
     # The last letter holds bits of both the value and what follows it.
-    return own + f"(?:[A-Za-z0-9+/_-]{_spellings('=')}{{0,2}})?" * bool(spare_bits)
+    return f"{own}(?:[A-Za-z0-9+/_-]{_spellings('=')}{{0,2}})?" if spare_bits else own
 
 
 def _encodings(value: str, gap: str) -> list[str]:

@@ -117,13 +117,13 @@ class Vault:
 
     def placeholders(self, origin: str) -> list[str]:
         """What may be typed on an origin."""
-        own = {
-            name: secret for name, secret in self.all().items() if self._lends and origin and secret.origin == origin
-        }
-        kinds = [
-            (kind, name) for name, it in own.items() for kind in ("secret" * bool(it.value), "totp" * bool(it.totp))
+        return [
+            f"{{{{{kind}:{name}}}}}"
+            for name, secret in self.all().items()
+            if self._lends and origin and secret.origin == origin
+            for kind, value in (("secret", secret.value), ("totp", secret.totp))
+            if value
         ]
-        return [f"{{{{{kind}:{name}}}}}" for kind, name in kinds if kind]
 
     def fill(self, text: str, origin: str) -> str:
         """A text with its placeholders replaced, for a field on this origin."""

@@ -46,7 +46,8 @@ def header_of(rows: Rows) -> int:
     """The index of the first row that is more than a title or a note. One row may have a stray separator."""
     counts = [filled(row) for row in rows[:TOP]]
     most = max(counts, default=0)
-    most -= most > 2 and counts.count(most) == 1 and counts[counts.index(most) + 1 :].count(most - 1) > 0
+    if most > 2 and counts.count(most) == 1 and most - 1 in counts[counts.index(most) + 1 :]:
+        most -= 1
     return next((at for at, count in enumerate(counts) if count >= most * 0.7), 0)
 
 
@@ -69,7 +70,7 @@ def separator_of(text: str) -> str:
 
     def fit(separator: str) -> tuple[int, int]:
         widths = Counter(len(row) for row in islice(split(text, separator, False), TOP) if len(row) > 1)
-        return max(((count, width) for width, count in widths.items()), default=(0, 1 * (separator == ",")))
+        return max(((count, width) for width, count in widths.items()), default=(0, 1 if separator == "," else 0))
 
     return max("\t;,|", key=fit)
 

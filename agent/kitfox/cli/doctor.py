@@ -71,7 +71,7 @@ def _report_fingerprint(settings: Settings) -> None:
 
 
 def _browser(settings: Settings) -> str:
-    from kitfox.setup.browser_check import problem_under, problem_with
+    from kitfox.setup.browser_check import problem_under
 
     abilities = "typed, selected, clicked and read a frame"
     if settings.running_browser():
@@ -80,7 +80,7 @@ def _browser(settings: Settings) -> str:
             raise KitfoxError(problem)
         return f"your running {settings.browser.default} {abilities}"
     if settings.browser.endpoint:
-        if problem := problem_with(settings.browser, None):
+        if problem := problem_under(Settings(browser=settings.browser)):
             raise KitfoxError(f"The browser at browser.endpoint does not work: {problem}. Check that setting.")
         return f"the browser at browser.endpoint {abilities}"
     find_browser(settings.browser)  # with none installed, its error has the mend

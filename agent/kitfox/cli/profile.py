@@ -67,7 +67,8 @@ def _list(settings: Settings) -> None:
             origin = [f"(from {profile_firefox.describe(source)})"] if source else []
         except KitfoxError as error:
             origin = [f"({error})"]
-        print("  ".join([name, *sites, *["(default)"] * (name == settings.browser.profile), *origin]))
+        default = ["(default)"] if name == settings.browser.profile else []
+        print("  ".join([name, *sites, *default, *origin]))
     if not names:
         print("No profiles. `kitfox login URL` makes one.")
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from kitfox_core import sites
 from kitfox_core.errors import KitfoxError, UsageError
+from kitfox_core.text import counted
 from kitfox_servers.browser.launch import firefox_cookies, firefox_profiles, profile_source
 from kitfox_servers.browser.launch.cookie_files import Cookie
 from kitfox_servers.browser.launch.firefox_profiles import FirefoxProfile
@@ -75,7 +76,7 @@ def _sources(args: Namespace, named: list[str]) -> list[Source]:
         raise UsageError(f"Firefox has no container {args.container}. It has: {', '.join(known)}.")
     if not found:
         raise KitfoxError(
-            f"Firefox has no cookies for {', '.join(named)}{' in that container' * bool(args.container)}. "
+            f"Firefox has no cookies for {', '.join(named)}{' in that container' if args.container else ''}. "
             "Sign in there, outside a private window, give it 15 seconds to save them, and try again."
         )
     if len(folders := dict.fromkeys(str(it.folder) for it in found)) > 1:
@@ -116,15 +117,15 @@ def plan(args: Namespace) -> list[Import]:
 
 
 def describe(source: Source) -> str:
-    container = f", container {source.container_name}" * bool(source.container)
-    return f"Firefox's {source.folder.name}{container}{', refreshed at each start' * source.refresh}"
+    container = f", container {source.container_name}" if source.container else ""
+    return f"Firefox's {source.folder.name}{container}{', refreshed at each start' if source.refresh else ''}"
 
 
 def report(imports: list[Import], named: list[str]) -> None:
     for name, source, cookies in imports:
         print(f"{name}: from {describe(source)}")
         for host, count in sorted(Counter(it["domain"].lstrip(".") for it in cookies).items()):
-            print(f"  {host}: {count} cookie{'s' * (count != 1)}")
+            print(f"  {host}: {counted(count, 'cookie')}")
     for site in _sites(named):
         if not any(firefox_cookies.belongs(cookie["domain"], [site]) for it in imports for cookie in it.cookies):
             print(f"Firefox has no cookies for {site}.")

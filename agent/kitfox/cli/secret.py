@@ -48,7 +48,7 @@ def run(args: Namespace) -> int:
         print(f"Deleted {args.name}.")
     else:
         lines = [
-            f"{name}  {secret.origin or '(no origin)'}  {vault.where(name)}{'  totp' * bool(secret.totp)}"
+            f"{name}  {secret.origin or '(no origin)'}  {vault.where(name)}{'  totp' if secret.totp else ''}"
             for name, secret in vault.all().items()
         ]
         print("\n".join(lines) or "No secrets. Store one with: kitfox secret set NAME ORIGIN")

@@ -6,6 +6,7 @@ from kitfox.cli.shared import say
 from kitfox.loop.observe import site_map
 from kitfox_core import sites
 from kitfox_core.errors import UsageError
+from kitfox_core.text import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,7 +27,7 @@ def run(args: Namespace) -> int:
             print(f"Forgot {origin}")
         else:
             whose = f"  (profile {profile})" if profile else ""
-            print(f"{origin}  {count} place{'' if count == 1 else 's'}{whose}")
+            print(f"{origin}  {counted(count, 'place')}{whose}")
             for place in site_map.SiteMap.load(origin, profile).places if args.site else []:
                 print(f"  {' > '.join(hop.label for hop in place.way) or place.start}")
     if not known:

@@ -42,7 +42,8 @@ async def _read(question: str, session: "Session", agent: "Agent", source: Sourc
 
 def run(args: Namespace) -> int:
     def finish(results: sources.Results) -> None:
-        parts = [f"## {it.name}\n\n" * (len(args.sources) > 1) + report.answer.text for it, report in results]
+        has_titles = len(args.sources) > 1
+        parts = [(f"## {it.name}\n\n" if has_titles else "") + report.answer.text for it, report in results]
         text = clean("\n\n".join(parts))
         with data_files.else_printing("" if args.json else text + "\n"):
             if args.output and args.output.suffix.lower() == ".md":

@@ -66,7 +66,7 @@ def working_browser(
             from kitfox.setup.browser_check import problem_with
 
             say(f"Trying {found.executable}.")
-            tested_builds.remember(found.executable, problem := problem_with(settings, found))
+            tested_builds.remember(found.executable, problem := problem_with(found))
         if not problem:
             return find_browser(settings, problems), problems
         problems[found.executable] = problem
@@ -75,7 +75,7 @@ def working_browser(
 
 def none_works(problems: dict[str, str]) -> KitfoxError:
     listed = " ".join(f"{path} does not work: {problem}." for path, problem in problems.items())
-    snap = " If Firefox is a snap, it cannot be driven." * any("firefox" in path for path in problems)
+    snap = " If Firefox is a snap, it cannot be driven." if any("firefox" in path for path in problems) else ""
     return KitfoxError(
         f"{listed}{snap}\nRun `kitfox setup` to try again or get another browser, or set browser.executable."
     )

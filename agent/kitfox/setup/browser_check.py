@@ -68,11 +68,9 @@ async def _try(settings: Settings, url: str) -> None:
         await call("read a frame", "read_tab", "Inside the frame", tab_id="t1")
 
 
-def problem_with(settings: BrowserSettings, found: Found | None) -> str:
-    """Why a browser does not work, or nothing. Without `found` it is the one at `browser.endpoint`."""
-    if found:
-        settings = BrowserSettings(engine=found.engine, executable=found.executable)
-    return problem_under(Settings(browser=settings))
+def problem_with(found: Found) -> str:
+    """Why a browser does not work, or nothing."""
+    return problem_under(Settings(browser=BrowserSettings(engine=found.engine, executable=found.executable)))
 
 
 def problem_under(settings: Settings) -> str:

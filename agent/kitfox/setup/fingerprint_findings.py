@@ -1,11 +1,10 @@
 """Judges what a page learnt about the browser: what a site could use against it, and the setting that mends it."""
 
 import re
-import zoneinfo
 from collections.abc import Iterator
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
+
+from babel.core import get_global
 
 from kitfox_core.settings.schema import BrowserSettings
 
@@ -14,13 +13,8 @@ _WINDOW = "Set browser.headless = false."
 
 
 def _country_of(zone: str) -> str:
-    package = find_spec("tzdata")
-    folders = [Path(folder) for folder in zoneinfo.TZPATH]
-    if package and package.origin:
-        folders.append(Path(package.origin).with_name("zoneinfo"))
-    tables = "".join(table.read_text("utf-8") for folder in folders for table in folder.glob("zone.tab"))
-    row = re.search(rf"^(\w\w)\t\S+\t{re.escape(zone)}\s", tables, re.MULTILINE)
-    return row[1] if row else ""
+    country: str = get_global("zone_territories").get(get_global("zone_aliases").get(zone, zone), "")
+    return country if country.isalpha() else ""  # 001 is the whole world
 
 
 def _place(page: dict[str, str]) -> str:
@@ -60,19 +54,19 @@ def findings(seen: dict[str, Any], settings: BrowserSettings) -> Iterator[tuple[
     }
     is_headless = "headless" in f"{page['user agent']} {page['brands']} {sent}".lower()
     lacks_hints = "hints" in seen and not seen["hints"]["fullVersionList"]
-    traces = seen["traces"] + ["a frame in the stack of a timer's callback"] * seen["timerTrace"]
+    traces = seen["traces"] + (["a frame in the stack of a timer's callback"] if seen["timerTrace"] else [])
     emulated = [f"browser.{name}" for name in ("device", "locale", "timezone") if getattr(settings, name)]
     emulation = f"Clear {' or '.join(emulated)}." if emulated else _CAMOUFOX
     checks = [
-        ("webdriver", "navigator.webdriver is true." * seen["webdriver"], _CAMOUFOX),
-        ("user agent", "It says that the browser is headless." * is_headless, _WINDOW),
+        ("webdriver", "navigator.webdriver is true." if seen["webdriver"] else "", _CAMOUFOX),
+        ("user agent", "It says that the browser is headless." if is_headless else "", _WINDOW),
         ("headers", _differences(page, sent, "the headers"), emulation),
-        ("client hints", "The browser's full version is missing." * lacks_hints, _WINDOW),
+        ("client hints", "The browser's full version is missing." if lacks_hints else "", _WINDOW),
         ("viewport", _sizes(seen), "Clear browser.device." if settings.device else _WINDOW),
         ("locale", _place(page), "Set browser.locale and browser.timezone to one country's."),
         ("worker", _differences(page, seen["worker"], "a worker"), emulation),
         ("WebRTC", "It goes round the site rules and any proxy." if seen["udp"] else "", _CAMOUFOX),
-        ("page script", f"A page can see {', '.join(traces)}." * bool(traces), _CAMOUFOX),
+        ("page script", f"A page can see {', '.join(traces)}." if traces else "", _CAMOUFOX),
     ]
     for name, problem, mend in checks:
         if settings.endpoint and name != "locale":

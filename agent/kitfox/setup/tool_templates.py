@@ -34,11 +34,11 @@ def _chatml_turns(result: str, earlier_reply: str, next_reply: str) -> str:
 
 def _hermes(thinks: bool) -> str:
     tools = _tagged_tools('{"type": "function", "function": {{ json .Function }}}', "\n\n")
-    skip = (_NO_THINKING + "<think>\n\n</think>\n\n{{ end }}") * thinks
+    skip = _NO_THINKING + "<think>\n\n</think>\n\n{{ end }}" if thinks else ""
     return (
         "{{ if or .System .Tools }}<|im_start|>system\n{{ .System }}{{ if .Tools }}\n\n# Tools\n\n" + tools
         + "{{ end }}<|im_end|>\n{{ end }}"
-        + _chatml_turns("<tool_response>\n{{ .Content }}\n</tool_response>", _THOUGHT * thinks, skip)
+        + _chatml_turns("<tool_response>\n{{ .Content }}\n</tool_response>", _THOUGHT if thinks else "", skip)
     )  # fmt: skip
 
 

@@ -45,7 +45,7 @@ class Approvals:
         if not target:
             return False
         host = re.escape(str(target).rpartition(":")[0])
-        port = f"(:{target.port})" + "?" * (target.port in (80, 443))
+        port = f"(:{target.port})?" if target.port in (80, 443) else f":{target.port}"
         return bool(re.search(rf"(?<![\w.-]){host}{port}(?![\w-]|[.:]\w)", self.said))
 
     def _standing(self, is_guess: bool = False) -> Standing:

@@ -12,7 +12,8 @@ def _programs() -> list[list[str]]:
     if own := {"darwin": ["pbcopy"], "win32": ["clip"]}.get(sys.platform):
         return [own]
     x11 = [["xclip", "-selection", "clipboard"], ["xsel", "--clipboard", "--input"]]
-    return [["wl-copy"]] * bool(os.environ.get("WAYLAND_DISPLAY")) + x11 * bool(os.environ.get("DISPLAY"))
+    wayland = [["wl-copy"]] if os.environ.get("WAYLAND_DISPLAY") else []
+    return wayland + x11 if os.environ.get("DISPLAY") else wayland
 
 
 def copy(text: str) -> bool:

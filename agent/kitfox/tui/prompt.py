@@ -52,7 +52,8 @@ class Prompt(TextArea):
             self.put(self.text[:-1] + "\n")
         elif key == "enter":
             if text := f"/{offered.id}" if offered else self.text.strip():
-                self.past_prompts += [text] * (self.past_prompts[-1:] != [text])
+                if self.past_prompts[-1:] != [text]:
+                    self.past_prompts.append(text)
                 self._back, self.typed_at = 0, 0
                 self.clear()
                 self.post_message(self.Sent(text))

@@ -27,7 +27,7 @@ def proof_lines(answer: Answer) -> list[str]:
     """A heading, then its details. What the answer and its sources already show is not repeated."""
     proof = dict(answer.proof or {})
     if not proof:
-        return [f"“{answer.quote}”"] * bool(answer.quote)
+        return [f"“{answer.quote}”"] if answer.quote else []
     numbers = {source["url"]: f" [{number}]" for number, source in enumerate(answer.sources, 1)}
     kind, details = proof.pop("kind", ""), []
     details += [f"“{it['quote']}”{numbers.get(it['url'], '')}" for it in proof.pop("quotes", [])]
@@ -36,5 +36,6 @@ def proof_lines(answer: Answer) -> list[str]:
         is_shown = (key == "url" and value in numbers) or (key == "observed" and " ".join(value) == answer.text)
         if value and not is_shown and key != "expected":
             details.append(f"{_NAMES.get(key) or key.replace('_', ' ').capitalize()}: {_listed(value)}")
-    details += ["It was still so when the page was loaded again."] * is_reloaded
+    if is_reloaded:
+        details.append("It was still so when the page was loaded again.")
     return [f"Proof: {_HEADS.get(kind, kind)}", *(f"  {' '.join(line.split())}" for line in details)]

@@ -41,8 +41,10 @@ class Status(Horizontal):
         self._seconds = time.monotonic() - self._started if self._started else self._seconds
         spinner = f"{_SPINNER[int(self._seconds * 4) % len(_SPINNER)]} " if self._started else ""
         figures = [shorten(self.model.rpartition("/")[2], 22), f"{self.context_used:.0%} full"]
-        figures += [f"{self._speed:.0f} tok/s"] * bool(self._speed)
-        figures += [f"{int(self._seconds) // 60}:{int(self._seconds) % 60:02}"] * bool(self._seconds)
+        if self._speed:
+            figures.append(f"{self._speed:.0f} tok/s")
+        if self._seconds:
+            figures.append(f"{int(self._seconds) // 60}:{int(self._seconds) % 60:02}")
         self._left.update(spinner + self.activity, layout=False)
         self._right.update(" · ".join(figures), layout=len(" · ".join(figures)) != len(str(self._right.content)))
 

@@ -15,7 +15,7 @@ from kitfox.conversation import tables
 from kitfox.conversation.events import StepFinished
 from kitfox.conversation.records import Answer
 from kitfox.tui.proof_text import proof_lines
-from kitfox_core.text import clean, shorten
+from kitfox_core.text import clean, counted, shorten
 
 _TABLE_ROWS = 12
 
@@ -72,7 +72,7 @@ class Sources(VerticalScroll, can_focus=False):
         titles[url] = step.meta.get("title") or titles.get(url, "")
         latest = " · ".join(shorten(title or url, 40) for url, title in [*titles.items()][:-6:-1])
         listed = "\n".join(f"{shorten(title, 70)} {url}".strip() for url, title in titles.items())
-        self._line.show(f"Read {len(titles)} page{'s' * (len(titles) > 1)}: {latest}", listed)
+        self._line.show(f"Read {counted(len(titles), 'page')}: {latest}", listed)
 
 
 def _parser() -> MarkdownIt:
@@ -102,7 +102,7 @@ class Evidence(Static):
         for at, source in enumerate(answer.sources):
             link = Style(link=clean(source["url"])) + Style.from_meta({"@click": f"open({at})"})
             title = Content(clean(shorten(source["title"], 70) or source["url"])).stylize(link)
-            lines.append(Content.assemble(f"{at + 1}. ", title, f" {clean(source['url'])}" * bool(source["title"])))
+            lines.append(Content.assemble(f"{at + 1}. ", title, f" {clean(source['url'])}" if source["title"] else ""))
         super().__init__(Content("\n").join(lines))
 
     def action_open(self, at: int) -> None:
@@ -115,7 +115,7 @@ class ResultTable(DataTable[Text]):
         super().__init__(zebra_stripes=True, cursor_type="row")
         self._table = [[Text(shorten(clean(tables.text_of(cell)), 60)) for cell in row] for row in tables.table(data)]
         self.styles.max_height = _TABLE_ROWS + 3
-        self.border_subtitle = f"{len(self._table) - 1} row{'s' * (len(self._table) != 2)} · /export FILE.csv"
+        self.border_subtitle = f"{counted(len(self._table) - 1, 'row')} · /export FILE.csv"
 
     def on_mount(self) -> None:
         self.add_columns(*self._table[0])

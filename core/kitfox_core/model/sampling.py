@@ -54,7 +54,7 @@ def choose(settings: ModelSettings, family: Family | None, request: Request, thi
     else:
         chosen = dict((thinks and family.thinking) or family.usual)
         if wanted is not None:
-            chosen["temperature"] = max(wanted, chosen["temperature"] * family.avoids_greedy)
+            chosen["temperature"] = max(wanted, chosen["temperature"]) if family.avoids_greedy else wanted
     if family and "presence_penalty" in family.usual and (wanted is not None or request.schema or request.tools):
         chosen["presence_penalty"] = 0  # it punishes copying a label, a value or a quote. Left out, the server sets it.
     return chosen | ({"seed": settings.seed} if settings.seed else {})

@@ -60,7 +60,8 @@ class Element:
         order = "".join(it.tag for it in self.walk() if it.tag != TEXT)
 
         def visit(part: Element, before: str, position: str) -> None:
-            keys = [("label", before)] * (0 < len(before) < 40) + [("class", name) for name in part.classes]
+            keys = [("label", before)] if 0 < len(before) < 40 else []
+            keys += [("class", name) for name in part.classes]
             for key in [*keys, ("path", part.path[len(self.path) :]), ("position", f"{hash(order)}{position}")]:
                 places.setdefault(key, []).append(part)
             before = ""

@@ -14,7 +14,7 @@ from kitfox_servers.reading.document import Block, Link
 from kitfox_servers.reading.schema import Schema
 from kitfox_servers.reading.values import Scalar, two_ways
 
-_TOKEN = re.compile(rf"\d+(?:[.,]\d+)*|[{UNSPACED}]|[^\W\d_{UNSPACED}]+")
+_TOKEN = rf"\d+(?:[.,]\d+)*|[{UNSPACED}]|[^\W\d_{UNSPACED}]+"
 _SPACED_LETTER = rf"[^\W_{UNSPACED}]"
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|[。！？]")
 _DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
@@ -42,7 +42,7 @@ class Occurrence:
 def _tokens(text: str) -> list[tuple[str, range]]:
     """Words and numbers in a form that makes "Five" equal to "5"."""
     tokens = []
-    for match in _TOKEN.finditer(text):
+    for match in re.finditer(_TOKEN, text):
         number = numbers.in_cell(match[0]) if match[0][0].isdigit() or match[0].lower() in numbers.SPELT else None
         tokens.append((str(float(number.value)) if number else fold(match[0]), range(*match.span())))
     return tokens

@@ -15,51 +15,9 @@ if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 CELL = "\x03"  # parts the cells of a line
-BLOCKS = frozenset(
-    [
-        "html",
-        "body",
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "center",
-        "dd",
-        "div",
-        "dl",
-        "dt",
-        "figcaption",
-        "figure",
-        "footer",
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-        "h5",
-        "h6",
-        "header",
-        "hr",
-        "br",
-        "li",
-        "main",
-        "nav",
-        "p",
-        "pre",
-        "section",
-        "table",
-        "caption",
-        "thead",
-        "tbody",
-        "tfoot",
-        "tr",
-        "ul",
-        "ol",
-        "form",
-        "details",
-        "summary",
-        "option",
-    ]
-)
+_BLOCK_TAGS = """html body address article aside blockquote center dd div dl dt figcaption figure footer h1 h2 h3 h4 h5
+h6 header hr br li main nav p pre section table caption thead tbody tfoot tr ul ol form details summary option"""
+BLOCKS = frozenset(_BLOCK_TAGS.split())
 UNSEEN = frozenset({"head", "title", "meta", "link", "style", "script", "template", "svg"})
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _NESTING = re.compile(  # without the elements that close by themselves

@@ -16,7 +16,7 @@ _PDFIUM = threading.Lock()  # PDFium is not thread-safe
 _LONG_SIDE = 1280  # pixels
 _ITEM = re.compile(r"(?:[•◦▪‣*–-]|\(?\d{1,3}[.)]|\(?[a-z]\))\s")
 _SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’)]?$")
-_NO_SPACE = re.compile(f"[{UNSPACED}、。，]")
+_NO_SPACE = f"[{UNSPACED}、。，]"  # slow to compile, so that is left to its first use
 _BROKEN_WORD = re.compile("[\x02\ufffe\u00ad](?:\r?\n)?")  # PDFium's marks for a hyphen at a line's end
 
 
@@ -71,7 +71,7 @@ def paragraphs(text: str) -> list[str]:
     above = ""
     for line in lines:
         share = 0.9 if _SENTENCE_END.search(above) else 0.6 if line[:1].islower() else 0.8
-        unspaced = bool(_NO_SPACE.match(above[-1:]) and _NO_SPACE.match(line))
+        unspaced = bool(re.match(_NO_SPACE, above[-1:]) and re.match(_NO_SPACE, line))
         row = above[-1:].isdigit() and not line[:1].islower()
         if line and len(above) >= max(full * share, 12 if unspaced else 30) and not row and not _ITEM.match(line):
             found[-1] += line if unspaced or re.search(r"\w-$", above) else f" {line}"

@@ -68,6 +68,6 @@ def reply_format(node: Schema, nullable: bool = True) -> dict[str, Any]:
         properties = {name: reply_format(part) for name, part in node.fields.items()}
         return {"type": "object", "properties": properties, "required": list(properties)}
     if node.choices:
-        return {"enum": [*node.choices, *[None] * nullable]}
-    types = [*node.types, *["null"] * nullable]
+        return {"enum": [*node.choices, None] if nullable else [*node.choices]}
+    types = [*node.types, "null"] if nullable else [*node.types]
     return {"type": types if types[1:] else types[0]}

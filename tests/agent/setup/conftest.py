@@ -96,7 +96,7 @@ def memory(monkeypatch):
 def broken_browsers(monkeypatch):
     """Stands in for trying a browser, since the made-up ones cannot start. Those in the result fail."""
     broken = {}
-    monkeypatch.setattr(browser_check, "problem_with", lambda _, found: broken.get(found.executable, ""))
+    monkeypatch.setattr(browser_check, "problem_with", lambda found: broken.get(found.executable, ""))
     return broken
 
 
