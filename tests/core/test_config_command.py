@@ -1,11 +1,29 @@
+import io
 import re
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
+from unittest.mock import patch
 
 import pytest
 
+from kitfox.cli import main
+
 
 def kitfox(*arguments):
+    with (
+        patch("sys.stdin", io.StringIO()),
+        redirect_stdout(io.StringIO()) as out,
+        redirect_stderr(io.StringIO()) as err,
+    ):
+        try:
+            status = main(list(arguments))
+        except SystemExit as ending:
+            status = ending.code
+    return subprocess.CompletedProcess(arguments, status, out.getvalue(), err.getvalue())
+
+
+def in_new_process(*arguments):
     command = [sys.executable, "-m", "kitfox", *arguments]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", stdin=subprocess.DEVNULL, timeout=60)
     assert "Traceback" not in done.stderr
@@ -13,7 +31,7 @@ def kitfox(*arguments):
 
 
 def test_set_then_show_with_origins(home):
-    assert kitfox("config", "set", "agent.max_steps", "7").returncode == 0
+    assert in_new_process("config", "set", "agent.max_steps", "7").returncode == 0
     lines = [re.sub(" +", " ", line) for line in kitfox("--model", "tiny", "config", "--headed").stdout.splitlines()]
     assert f"agent.max_steps = 7 # {home / 'config.toml'}" in lines
     assert 'model.name = "tiny" # the command line' in lines
@@ -74,5 +92,5 @@ def test_wrong_usage_exits_with_2(arguments):
 
 def test_a_home_that_cannot_be_written_exits_with_1(write, home):
     write(home, "a file, not a folder")
-    done = kitfox("config", "set", "model.name", "tiny")
+    done = in_new_process("config", "set", "model.name", "tiny")
     assert done.returncode == 1 and str(home) in done.stderr

@@ -17,16 +17,11 @@ from kitfox_core.model import (
     connect,
 )
 from kitfox_core.settings.schema import ModelSettings
+from support.driver import until
 from support.model import Say, as_json, call
 from support.site import Page, closed_port_url
 
 HELLO = Request([Message("user", "Hello")], max_tokens=50)
-
-
-async def until(condition):
-    async with asyncio.timeout(10):
-        while not condition():
-            await asyncio.sleep(0.02)
 
 
 async def test_a_reply_streams_and_then_comes_whole(model):

@@ -99,12 +99,21 @@ class Site:
     def requests(self, path):
         return [seen for seen in self.seen if seen.path == path]
 
+    def _serve(self):
+        while self._is_open:
+            self.server.handle_request()
+
     def __enter__(self):
-        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
+        self._is_open, self._thread = True, threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
         return self
 
     def __exit__(self, *exc):
-        self.server.shutdown()
+        """A connection wakes the thread at once, where `serve_forever` would have to poll."""
+        self._is_open = False
+        with socket.socket() as waker:
+            waker.connect_ex(self.server.server_address)
+        self._thread.join()
         self.server.server_close()
 
 

@@ -73,7 +73,8 @@ def test_the_sample_tasks_score_a_model_by_what_the_site_has_stored(model, monke
         pick("for_each"),
         move("ask_user", "To what?"),
     ]
-    for name, value in model.environment.items():
+    quick = {"KITFOX_AGENT__RANKING_MODEL": "absent", "KITFOX_AGENT__SCOUT_SECONDS": "0"}  # the script needs neither
+    for name, value in (model.environment | quick).items():
         monkeypatch.setenv(name, value)
     assert main(["doctor", "--tasks"]) == 1
     *tasks, total = capsys.readouterr().out.splitlines()

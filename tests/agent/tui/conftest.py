@@ -1,7 +1,7 @@
 import asyncio
 import os
 import re
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 
 import pytest
@@ -47,15 +47,19 @@ class Screen:
 
 
 @pytest.fixture
-def opened(model, home):
+async def opened(model, home, toolbox, monkeypatch):
+    """The app works on the servers that all tests share, unless it is to start its own."""
     model.capabilities.append("tools")
 
     @asynccontextmanager
-    async def open_app(conversation=None, size=(80, 24), max_steps=100, **sections):
+    async def open_app(conversation=None, size=(80, 24), max_steps=100, starts_servers=False, **sections):
+        if not starts_servers:
+            monkeypatch.setattr("kitfox.session.open_toolbox", lambda *_: nullcontext(toolbox))
         agent = {"history_dir": str(home / "history"), "ranking_model": "", "max_steps": max_steps}
         settings = Settings(model=model.settings, agent=agent, **sections)
         app = KitfoxApp(settings, conversation or history.Conversation.new(home / "history"))
         async with app.run_test(size=size) as pilot:
             yield Screen(pilot)
 
-    return open_app
+    yield open_app
+    await toolbox.call("close_all_tabs", {})

@@ -29,7 +29,7 @@ async def test_a_task_with_an_approval_a_marked_change_and_a_source(opened, mode
     url = site.add("/", SHOP)
     model.goal = change("kettle", "buy")
     model.replies = [call("click", ref="e1"), Say("It is **ordered**.", "Hm, yes.")]
-    async with opened(size=(120, 30)) as screen:
+    async with opened(size=(120, 30), starts_servers=True) as screen:
         await screen.send(f"Buy a kettle at {url}")
         await screen.until("Allow once")
         assert 'click "Buy now"' in screen.text
@@ -83,10 +83,11 @@ async def test_lines_paste_recall_and_completion(opened, model):
         await screen.until("earlier prompts")
 
 
-async def test_a_list_is_a_table_that_exports_and_the_task_is_saved(opened, model, site, tmp_path, home):
-    model.fallback = {"items": []}
-    model.replies = [call("extract_tab", schema=[{"name": "string", "price": "number"}])]
-    model.replies += [lambda body: {"items": []} if "format" in body else "Two."] * 2
+async def test_a_list_is_a_table_that_exports_and_the_task_is_saved(
+    opened, model, reader_model, site, tmp_path, home, monkeypatch
+):
+    monkeypatch.setattr(reader_model, "fallback", {"items": []})
+    model.replies = [call("extract_tab", schema=[{"name": "string", "price": "number"}]), "Two.", "Two."]
     async with opened() as screen:
         await screen.send(f"/open {site.add('/', SHOP)}")
         await screen.until("It is open.")
@@ -155,7 +156,7 @@ async def test_tab_lends_the_page_in_front_and_the_user_can_send_it_afterwards(o
     with UsersBrowser("firefox", tmp_path / "user", os.environ["DISPLAY"]) as user:
         async with user.at_hand():  # Firefox names its tabs anew for each connection
             front = await user.open(site.add("/", form))
-            async with opened(max_steps=1, **user.settings) as ui:
+            async with opened(max_steps=1, starts_servers=True, **user.settings) as ui:
                 await ui.send("/tab")
                 await ui.until("It is open.")
                 await ui.send("Fill in Oslo")

@@ -39,15 +39,15 @@ def test_chunking_ends_fits_and_loses_nothing(seed):
     rng = random.Random(seed)
     blocks, budget = random_blocks(rng), rng.choice([50, 51, 80, 300, 1500])
     chunker = Chunker(blocks, budget, rng.choice([0, 10, 40, 5000]))
-    rebuilt = [""] * len(blocks)
-    for chunk in chunker.in_order():
+    rebuilt, in_order = [""] * len(blocks), chunker.in_order()
+    for chunk in in_order:
         for line in chunk.own:
             rebuilt[line.index] += line.text
         assert all(line.text in blocks[line.index].text for line in chunk.lines)
     assert rebuilt == [block.text for block in blocks]
     ranked = chunker.best_first(["river", "図書"], 100)
     assert all(count(chunk.text) <= budget for chunk in ranked)
-    assert all(chunk in ranked for chunk in chunker.in_order())
+    assert all(chunk in ranked for chunk in in_order)
     assert [at for passage in split_passages(blocks) for at in passage.span] == list(range(len(blocks)))
 
 

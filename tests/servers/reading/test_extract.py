@@ -189,10 +189,10 @@ async def test_a_table_about_something_else_is_left_to_the_model(model, make_rea
     assert (result["data"], len(model.chats)) == ({"goods": []}, 1)
 
 
-async def test_the_deadline_gives_a_partial_list_and_a_second_call_goes_on(model, make_reader):
-    reader = make_reader(deadline=3, chunk_tokens=100)
+async def test_the_deadline_gives_a_partial_list_and_a_second_call_goes_on(model, make_reader, too_slow):
+    reader = make_reader(chunk_tokens=100)
     document = page(*(f"Lamp L{n} costs 3." for n in range(24)))
-    model.replies, model.fallback = [list_goods, Say(end="never")], list_goods
+    model.replies, model.fallback = [list_goods, too_slow], list_goods
     partial = await extract(reader, document, GOODS)
     assert partial["note"].startswith("Partial result")
     assert partial["coverage"]["read"] == 1

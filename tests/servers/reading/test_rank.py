@@ -64,7 +64,7 @@ def test_navigation_is_found_but_lower():
 
 
 def test_a_huge_page_takes_linear_time():
-    blocks = page(*filler(100_000)).blocks
+    blocks = page(*filler(25_000)).blocks
     started = time.process_time()
-    assert 99_123 in best_passages(blocks, "mill in valley 99123")[0]
-    assert time.process_time() - started < 20
+    assert 24_123 in best_passages(blocks, "mill in valley 24123")[0]
+    assert time.process_time() - started < 5

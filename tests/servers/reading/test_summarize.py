@@ -6,14 +6,9 @@ import pytest
 from kitfox_core.tokens import count
 from kitfox_servers.reading import model_calls
 from kitfox_servers.reading.document import Block
+from support.driver import until
 from support.model import Say
 from support.pages import asked, filler, page
-
-
-async def until(condition):
-    async with asyncio.timeout(15):
-        while not condition():
-            await asyncio.sleep(0.02)
 
 
 async def test_a_short_page_takes_one_request_without_navigation_or_thinking(model, make_reader):
@@ -84,9 +79,9 @@ async def test_cancelling_stops_the_model(model, make_reader):
     assert len(model.chats) == 1
 
 
-async def test_the_deadline_stops_the_model_and_labels_the_result(model, make_reader):
-    model.replies, model.fallback = ["A mill."], Say(end="never")
-    reply = await make_reader(deadline=2, chunk_tokens=100).summarize(page(*filler(30)))
+async def test_the_deadline_stops_the_model_and_labels_the_result(model, make_reader, too_slow):
+    model.replies, model.fallback = ["A mill."], too_slow
+    reply = await make_reader(chunk_tokens=100).summarize(page(*filler(30)))
     await until(lambda: model.hung_up)
     assert re.match(r"Partial result: time ran out .* 1 of \d+ parts read.*\nA mill\.$", reply.text)
     assert len(model.chats) == 2
