@@ -18,7 +18,7 @@ PATH = Path(__file__).parents[1] / "docs/tools.md"
 _HEAD = """# Tool reference
 
 Made from the live tool lists by `python scripts/make_tool_reference.py`. An argument in brackets is optional.
-"Effect" is the tool's MCP annotation. [The browser server](browser.md) explains the replies.
+"Effect" is the tool's MCP annotation. [The browser](browser.md) explains the replies.
 """
 _OPTIONAL: dict[str, dict[str, Any]] = {
     'With `acting.action_tool_style = "interact"`, in place of the acting tools': {

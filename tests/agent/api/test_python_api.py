@@ -17,7 +17,7 @@ from support.guided import change, claim, pick, question, refuse, until_done
 from support.model import Say
 from support.site import Page
 
-MANUAL = (Path(__file__).parents[3] / "docs/python.md").read_text("utf-8")
+MANUAL = (Path(__file__).parents[3] / "docs/clients.md").read_text("utf-8")
 ORDER = "<title>Kettle</title><h1>Kettle</h1><form method=post action=/order><button>Buy now</button></form>"
 
 
