@@ -1,5 +1,6 @@
 """Files that the first release wrote open whole."""
 
+import json
 import shutil
 import sys
 import tomllib
@@ -8,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from kitfox.batch import journal
-from kitfox.conversation import history
-from kitfox.conversation.records import Answer, Call, Correction, Result, Task
+from kitfox.conversation import exports, history
+from kitfox.conversation.records import Answer, Call, Result, Task
 from kitfox.conversation.report import Report
 from kitfox.loop.observe import site_map
 from kitfox.replay import results, script
@@ -47,28 +48,15 @@ def test_history(home):
     conversation = history.find(home / "history", "20250102-030405-ab12")
     assert conversation.damaged == 0
     assert conversation.records == [
-        Task(
-            "List the kettles", at="2025-01-02T03:04:05+01:00", earlier="Opened the shop.", notes="Prices include tax."
-        ),
+        Task("List the kettles", at="2025-01-02T03:04:05+01:00", notes="Prices include tax."),
         Call(
             "click",
             {"ref": "e3"},
             label='click "Kettles"',
-            said="Open the kettles.",
             given=True,
             target={"role": "link", "label": "Kettles", "near": ["Kitchen"]},
         ),
-        Result(
-            "e3 is covered by a dialog.",
-            "covered",
-            error=True,
-            url=f"{SHOP}/",
-            title="Shop",
-            facts="A dialog is open.",
-            advice="Close it first.",
-            tab="t1",
-        ),
-        Correction("click(e99)", "There is no e99."),
+        Result("e3 is covered by a dialog.", "covered", error=True, url=f"{SHOP}/", title="Shop", tab="t1"),
         Call("extract_tab", {"schema": [{"name": "string", "price": "number"}]}, label="extract"),
         Result("1 row", "1 row", data=[{"name": "Café jug", "price": 4.5}]),
         Answer(
@@ -76,7 +64,6 @@ def test_history(home):
             "done",
             sources=[{"title": "Shop", "url": f"{SHOP}/"}],
             warnings=["Only the first page was read."],
-            said="Finished.",
             quote="Café jug 4.50",
         ),
         Task("Buy it\nCorrection: the blue one", correction="the blue one"),
@@ -88,6 +75,18 @@ def test_history(home):
         Task("Last try"),
         Answer("Stopped.", "stopped"),
     ]
+
+
+def test_a_history_that_goes_on_keeps_what_only_the_first_release_used(home):
+    conversation = history.find(home / "history", "20250102-030405-ab12")
+    old = conversation.path.read_text("utf-8")
+    conversation.add(task := Task("And now?"))
+    conversation.hide(["dialog", "e99"])
+    masked = old.replace("dialog", "(hidden)").replace("e99", "(hidden)")
+    wanted = [*map(json.loads, masked.splitlines()), history.as_data(task)]
+    assert list(map(json.loads, conversation.path.read_text("utf-8").splitlines())) == wanted
+    assert list(map(json.loads, exports.transcript(conversation, ".jsonl").splitlines())) == wanted
+    assert json.loads(exports.transcript(conversation, ".json"))["records"] == wanted[1:]
 
 
 def test_every_setting_keeps_its_key_and_value(home):
@@ -171,8 +170,8 @@ def test_site_map_of_version_2(monkeypatch, home):
 def test_batch():
     with journal.opened(["kettles.csv", ["run", "Price of {item}", "", None]]) as kept:
         assert (list(kept.results), kept.sent) == (["a-1"], {"c-1"})
-        assert Report(**kept.results["a-1"]).conversation == "20250102-030405-ab12"
-        assert Answer(**kept.results["a-1"]["answer"]) == Answer("4.50", data=[{"price": 4.5}])
+        report = Report.from_stored(kept.results["a-1"])
+        assert (report.conversation, report.answer) == ("20250102-030405-ab12", Answer("4.50", data=[{"price": 4.5}]))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the result is that of a POSIX path")

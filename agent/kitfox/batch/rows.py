@@ -70,8 +70,9 @@ def _table(path: Path, data: bytes, wanted: Collection[str]) -> sheets.Rows:
     is_table = width > 1 if matches else sheets.is_table(text) and not set(wanted) <= {"item", ""}
     if len(wanted) == 1 and path.suffix.lower() not in (".csv", ".tsv") and not is_table:
         (name,), lines = wanted, [line.strip() for line in text.split("\n") if line.strip()]
-        has_header = bool(lines) and key_of(lines[0]) == key_of(name)
-        return [[name or "item"], *([line] for line in lines[has_header:])]
+        if lines and key_of(lines[0]) == key_of(name):
+            del lines[0]
+        return [[name or "item"], *([line] for line in lines)]
     if matches and width == 1 and not re.search(r"(?m)[,;]$", text):
         separator = "\t"  # one column, so a comma is part of its value
     rows, filled = [], 0

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from copy import copy
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from kitfox.batch import journal
 from kitfox.batch.output import Output
@@ -67,10 +67,6 @@ class Watcher:
         return nullcontext()
 
 
-def _report(kept: dict[str, Any]) -> Report:
-    return replace(Report(**kept), answer=Answer(**kept["answer"]))
-
-
 class Pass:
     def __init__(self, batch: Batch, kept: journal.Journal, options: Options) -> None:
         self.batch, self._journal, self._options = batch, kept, options
@@ -82,7 +78,9 @@ class Pass:
             raise UsageError(f"Row {wrong[0]} is not uncertain, so it cannot be sent again. Uncertain rows: {known}.")
         kept.reopen([*kept.sent, *kept.results] if options.restart else [self._keys[it] for it in options.resend])
         self.reports = self._finished()
-        self._last_good = {at: _report(kept.last_good[key]) for at, key in self._keys.items() if key in kept.last_good}
+        self._last_good = {
+            at: Report.from_stored(kept.last_good[key]) for at, key in self._keys.items() if key in kept.last_good
+        }
         for report in [*self._last_good.values(), *self.reports.values()]:
             self.output.learn(report)
 
@@ -90,7 +88,7 @@ class Pass:
         results, sent = self._journal.results, self._journal.sent
         cut_off = Report(Answer(_CUT_OFF, "unfinished"), has_written=True)
         found = {
-            number: _report(results[key]) if key in results else cut_off
+            number: Report.from_stored(results[key]) if key in results else cut_off
             for number, key in self._keys.items()
             if key in results or key in sent
         }
@@ -164,7 +162,8 @@ class Pass:
                     return
                 await self._one(session, shared, row, watcher)
 
-        alone = int(self.batch.leads or (session.user.present and not session.user.agrees and self.batch.is_alike))
+        is_shown = session.user.present and not session.user.agrees and self.batch.is_alike
+        alone = 1 if self.batch.leads or is_shown else 0
         await work(iter(rows[:alone]))
         others = iter(rows[alone:])
         workers = [asyncio.create_task(work(others)) for _ in range(jobs)]
@@ -191,6 +190,6 @@ class Pass:
 def opened(batch: Batch, settings: Settings, options: Options) -> Iterator[Pass]:
     if options.jobs is not None and not 1 <= options.jobs <= MAX_JOBS:
         raise UsageError(f"The number of jobs must be from 1 to {MAX_JOBS}.")
-    place = [settings.browser.default] * bool(settings.browser.default)  # rows seen from another are not these
+    place = [settings.browser.default] if settings.browser.default else []  # rows seen from another are not these
     with journal.opened([str(batch.path.resolve()), batch.identity, *place], batch.rows) as kept:
         yield Pass(batch, kept, options)

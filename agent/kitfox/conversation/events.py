@@ -71,8 +71,6 @@ class StepFinished:
     seen: str  # exactly what the model was shown
     error: bool = False
     meta: dict[str, Any] = field(default_factory=dict)
-    tool: str = ""
-    text: str = ""  # the tool's own reply
 
 
 @dataclass(frozen=True)

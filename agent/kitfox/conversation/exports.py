@@ -47,15 +47,14 @@ def write_data(path: Path, data: Any) -> str:
     check(path)
     with paths.writing(path):  # a workbook is built in temporary files
         put(path, tables.FORMATS[path.suffix.lower()](data))
-    count = len(tables.flat_rows(data))
-    return f"{count} row{'s' * (count != 1)}"
+    return tables.counted(len(tables.flat_rows(data)), "row")
 
 
 def transcript(conversation: Conversation, suffix: str) -> str:
     """The whole conversation as .md, .json or .jsonl."""
     if suffix == ".md":
         return conversation.markdown() + "\n"
-    records = list(map(history.as_data, conversation.records))
+    records = conversation.as_stored()
     if suffix == ".jsonl":
         return tables.as_json_lines([{"type": "conversation", "version": history.FORMAT_VERSION}, *records])
     return json.dumps({"version": history.FORMAT_VERSION, "id": conversation.id, "records": records}, indent=2) + "\n"

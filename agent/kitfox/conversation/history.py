@@ -4,14 +4,14 @@ import json
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any, get_args
 
 from kitfox.conversation import changes
 from kitfox.conversation.markup import inert_answer
-from kitfox.conversation.records import HIDDEN, Answer, Call, Record, Result, Task
+from kitfox.conversation.records import HIDDEN, Answer, Call, Record, Result, Task, from_stored
 from kitfox.conversation.tables import escaped
 from kitfox_core import paths, stored
 from kitfox_core.errors import KitfoxError, UsageError
@@ -24,6 +24,7 @@ CUT_OFF = Result("This call was cut off. It may or may not have taken effect.", 
 STOPPED = Answer("Stopped before the end.", "stopped")
 _HEADER = json.dumps({"type": "conversation", "version": FORMAT_VERSION})
 _KINDS = {kind.__name__.lower(): kind for kind in get_args(Record)}
+_RETIRED = ("correction",)  # kinds of line that only the prompts of an earlier release used
 
 
 def now() -> str:
@@ -70,7 +71,7 @@ class Conversation:
         record = _masked(record, Masker(self._passwords)) if self._passwords else record
         self.records.append(record)
         self._pending.append(record)
-        lines = list(map(_line, self._pending))
+        lines = [json.dumps(as_data(it), ensure_ascii=False) for it in self._pending]
         try:
             self.size = stored.append(self.path, lines, _HEADER)
             self._pending, self.unsaved = [], ""
@@ -88,10 +89,10 @@ class Conversation:
 
         def masked(line: str) -> str:
             try:
-                record = _record(json.loads(line))
-            except (ValueError, KeyError, TypeError):  # the header, or a damaged line
-                return line if line == _HEADER else masker.text(line)
-            return line if (after := _masked(record, masker)) == record else _line(after)
+                data = json.loads(line)
+                return line if (after := _masked_data(data, masker)) == data else json.dumps(after, ensure_ascii=False)
+            except (ValueError, KeyError, TypeError, AttributeError):  # a damaged line
+                return masker.text(line)
 
         try:
             lines = self.path.read_text("utf-8-sig", "replace").split("\n") if self.size else []
@@ -107,6 +108,13 @@ class Conversation:
             self.add(CUT_OFF)
         if self.records and not isinstance(self.records[-1], Answer):
             self.add(answer)
+
+    def as_stored(self) -> list[dict[str, Any]]:
+        """The records as the file has them, and so with all that an earlier release has written."""
+        if not (self.size and self.path.is_file()):
+            return list(map(as_data, self.records))
+        saved = (it for it in _entries(self.path.read_bytes()) if it and it["type"] != "conversation")
+        return [*saved, *map(as_data, self._pending)]
 
     def markdown(self) -> str:
         lines = []
@@ -134,16 +142,16 @@ def listing(changed: list[str]) -> str:
 def answer_text(answer: Answer, changed: list[str] | None = None) -> str:
     """An answer with its changes, warnings and sources, as plain text. `changed` stands in for their list."""
     parts = [
-        answer.text,
-        *[f"> {answer.quote}"] * bool(answer.quote),
-        *filter(None, [listing(changes_untold(answer) if changed is None else changed)]),
+        answer.quote and f"> {answer.quote}",
+        listing(changes_untold(answer) if changed is None else changed),
         *(f"Warning: {warning}" for warning in answer.warnings),
     ]
     if answer.sources:
-        is_cited = "[1]" in answer.text
-        listed = (f"{f'[{n}] ' * is_cited}{s['title']} <{s['url']}>".strip() for n, s in enumerate(answer.sources, 1))
-        parts.append("Sources:\n" + "\n".join(f"- {source}" for source in listed))
-    return "\n\n".join(parts)
+        listed = [f"{it['title']} <{it['url']}>" for it in answer.sources]
+        if "[1]" in answer.text:
+            listed = [f"[{number}] {source}" for number, source in enumerate(listed, 1)]
+        parts.append("Sources:\n" + "\n".join(f"- {source.strip()}" for source in listed))
+    return "\n\n".join([answer.text, *filter(None, parts)])
 
 
 def answer_markdown(answer: Answer) -> str:
@@ -154,40 +162,42 @@ def as_data(record: Record) -> dict[str, Any]:
     return {"type": type(record).__name__.lower(), **asdict(record)}
 
 
-def _line(record: Record) -> str:
-    return json.dumps(as_data(record), ensure_ascii=False)
+def _masked_data(data: dict[str, Any], masker: Masker) -> dict[str, Any]:
+    """A password may be a common word, so what names a tool, a control or an address stays as it is."""
+    kept = ("type", "version", "at", "tool", "target", "outcome" if data["type"] == "answer" else "", "tab", "agreed")
+    masked = {name: it if name in kept else masker.data(it) for name, it in data.items()}
+    if data["type"] == "call":
+        masked["arguments"] |= {name: it for name, it in data["arguments"].items() if name in ("url", "ref", "tab_id")}
+    return masked
 
 
 def _masked(record: Record, masker: Masker) -> Record:
-    """A password may be a common word, so what names a tool, a control or an address stays as it is."""
-    kept = ("at", "tool", "target", "outcome" if isinstance(record, Answer) else "", "tab", "agreed")
-    texts = {name: masker.data(it) for name, it in asdict(record).items() if name not in kept}
-    if isinstance(record, Call):
-        texts["arguments"] |= {name: it for name, it in record.arguments.items() if name in ("url", "ref", "tab_id")}
-    return replace(record, **texts)
+    return from_stored(type(record), _masked_data(as_data(record), masker))
 
 
-def _record(data: dict[str, Any]) -> Record:
-    kind = _KINDS[data["type"]]
-    record: Record = kind(**{part.name: data[part.name] for part in fields(kind) if part.name in data})
-    return record
+def _entries(content: bytes) -> Iterator[dict[str, Any]]:
+    """The lines of a file. A damaged one is empty."""
+    for line in filter(bytes.strip, content.splitlines()):
+        try:
+            data = json.loads(line.decode("utf-8-sig"))
+        except ValueError:
+            data = None
+        yield data if isinstance(data, dict) and "type" in data else {}
 
 
 def read(path: Path) -> Conversation:
     content = path.read_bytes()
     conversation = Conversation(path, size=len(content))
     records = conversation.records
-    for line in content.splitlines():
+    for data in _entries(content):
         try:
-            data = json.loads(line.decode("utf-8-sig"))
-            if data["type"] != "conversation":
-                record = _record(data)
-            elif data["version"] > FORMAT_VERSION:
+            if data["type"] == "conversation" and data["version"] > FORMAT_VERSION:
                 raise KitfoxError(f"{path} was written by a newer kitfox. Update kitfox to open it.")
-            else:
+            if data["type"] in ("conversation", *_RETIRED):
                 continue
-        except (ValueError, KeyError, TypeError):
-            conversation.damaged += bool(line.strip())
+            record = from_stored(_KINDS[data["type"]], data)
+        except (KeyError, TypeError):
+            conversation.damaged += 1
             continue
         awaited = bool(records) and isinstance(records[-1], Call)
         if awaited and not isinstance(record, Result):

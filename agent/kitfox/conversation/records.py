@@ -1,7 +1,7 @@
 """The things that a conversation is made of. History stores them."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, TypeVar
 
 from kitfox.conversation.changes import Change
 
@@ -13,7 +13,6 @@ HIDDEN = "(hidden)"  # in a password's place
 class Task:
     text: str
     at: str = ""
-    earlier: str = ""  # stands in for steps that no longer fit the prompt
     notes: str = ""  # of the skills that it calls for
     correction: str = ""  # what the user added to the task before it, or answered; `text` holds both
 
@@ -23,7 +22,6 @@ class Call:
     tool: str
     arguments: dict[str, Any]
     label: str = ""  # for people: click "Search"
-    said: str = ""  # the model's own words for it, in a guided step
     given: bool = False  # the user asked for it, not the model
     target: dict[str, Any] = field(default_factory=dict)  # how to find its control or search result again
 
@@ -35,19 +33,9 @@ class Result:
     error: bool = False
     url: str = ""
     title: str = ""
-    facts: str = ""  # what is kept of `seen` when the prompt must shrink
-    advice: str = ""  # kitfox's own words to the model, after what was seen
     tab: str = ""
     data: Any = None  # of an extraction
     has_sent: bool = False  # the site took a write
-
-
-@dataclass(frozen=True)
-class Correction:
-    """A reply that kitfox sent back to the model, and why."""
-
-    said: str
-    text: str
 
 
 @dataclass(frozen=True)
@@ -56,7 +44,6 @@ class Answer:
     outcome: Outcome = "done"
     sources: list[dict[str, str]] = field(default_factory=list)  # each a title and a url
     warnings: list[str] = field(default_factory=list)
-    said: str = ""
     quote: str = ""  # the words of a page that it rests on
     proof: dict[str, Any] | None = None  # what shows that the task is done
     data: Any = None  # what was collected
@@ -68,4 +55,10 @@ class Answer:
     undo: dict[str, Any] | None = None  # the way to each changed field, with a version of its own
 
 
-Record = Task | Call | Result | Correction | Answer
+Record = Task | Call | Result | Answer
+_R = TypeVar("_R", bound=Record)
+
+
+def from_stored(kind: type[_R], data: dict[str, Any]) -> _R:
+    """An earlier release has stored fewer fields, and some that only its prompts used."""
+    return kind(**{part.name: data[part.name] for part in fields(kind) if part.name in data})

@@ -3,12 +3,12 @@
 import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kitfox.conversation import history
 from kitfox.conversation.events import Event, StepFinished, Used
-from kitfox.conversation.records import Answer
+from kitfox.conversation.records import Answer, from_stored
 from kitfox_core.text import clean
 
 Listener = Callable[[Event], object]
@@ -26,6 +26,10 @@ class Report:
     changes: list[str] | None = None  # with --changed: the lines that went (-) and came (+)
     has_written: bool = False  # in a batch: a write has left, and the site has not plainly refused it
     is_password: dict[str, bool] = field(default_factory=dict)  # for each parameter that a replay has typed
+
+    @classmethod
+    def from_stored(cls, data: dict[str, Any]) -> "Report":
+        return replace(cls(**data), answer=from_stored(Answer, data["answer"]))
 
     @property
     def status(self) -> int:

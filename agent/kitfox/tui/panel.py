@@ -64,10 +64,10 @@ class Panel(VerticalScroll, can_focus=False):
 
     def show(self, step: StepFinished) -> None:
         if step.meta.get("kind") == "view" and "tab_id" in step.meta:
-            shown = re.split(r"(?m)^tab_id: t\d+$|^Now:$", step.text, maxsplit=1)[-1].strip()
+            shown = re.split(r"(?m)^tab_id: t\d+$|^Now:$", step.seen, maxsplit=1)[-1].strip()
             self._lines, new = _page_lines(shown, step.meta.get("news", ())), set[str]()
         elif step.meta.get("kind") == "changes":
-            self._lines, new = apply_changes(self._lines, step.text)
+            self._lines, new = apply_changes(self._lines, step.seen)
         else:
             return
         self._current = step.meta["tab_id"]

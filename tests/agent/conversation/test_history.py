@@ -3,14 +3,13 @@ import stat
 import pytest
 
 from kitfox.conversation import history
-from kitfox.conversation.records import Answer, Call, Correction, Result, Task
+from kitfox.conversation.records import Answer, Call, Result, Task
 from kitfox_core.errors import KitfoxError
 
 RECORDS = [
     Task("Where is 東京 🦊?"),
     Call("search", {"query": "a\u2028b"}, 'search "a"'),
     Result("1. Tokyo\nin Japan", "1 result"),
-    Correction("{", "Try again."),
     Answer("In Japan.", sources=[{"title": "Tokyo", "url": "https://example.com/"}]),
 ]
 

@@ -114,7 +114,7 @@ class Stepper:
             outcome = step_labels.outcome(output) if output.error else shorten(title or url, 70)
             self.conversation.add(Call("fetch_snippet", {"url": url}, label))
             self.conversation.add(Result(output.text, outcome, output.error, url, title))
-            self.emit(StepFinished(label, outcome, output.text, output.error, {"url": url, "title": title}, "outline"))
+            self.emit(StepFinished(label, outcome, output.text, output.error, {"url": url, "title": title}))
         return [None if output.error else Page.from_meta(output.meta) for output in outputs]
 
     async def step(self, call: Call) -> Output:
@@ -174,19 +174,15 @@ class Stepper:
         may_borrow, self.may_borrow = self.may_borrow, False
         if may_borrow and arguments.get("url") == CURRENT_TAB:
             tool, arguments, self.has_borrowed = "current_tab", {}, True
-        elif tool == "upload_file" and (
-            file := self.attachments.get(PurePath(str(arguments.get("path"))).name.casefold())
-        ):
-            del arguments["path"]
-            tool, arguments = (
-                "upload_attachment",
-                arguments | {"name": file.name, "content": b64encode(file.data).decode()},
-            )
-        elif tool == "upload_file" and tool not in self.toolbox.tools:
-            names = (
-                ", ".join(it.name for it in self.attachments.values()) or "none; the user can give one with --attach"
-            )
-            return Output(f"Only an attached file can be uploaded. Attached: {names}.", True)
+        elif tool == "upload_file":
+            if file := self.attachments.get(PurePath(str(arguments.get("path"))).name.casefold()):
+                tool = "upload_attachment"
+                del arguments["path"]
+                arguments |= {"name": file.name, "content": b64encode(file.data).decode()}
+            elif tool not in self.toolbox.tools:
+                names = ", ".join(it.name for it in self.attachments.values())
+                attached = names or "none; the user can give one with --attach"
+                return Output(f"Only an attached file can be uploaded. Attached: {attached}.", True)
         return await self.approvals.call(tool, arguments, self.report_progress)
 
     async def _perform(self, call: Call) -> Output:
@@ -201,14 +197,12 @@ class Stepper:
         state.observe(call, output)
         meta, outcome = output.meta, step_labels.outcome(output)
         url, title = (state.url, state.title) if "tab_id" in meta else (meta.get("url", ""), meta.get("title", ""))
-        result = Result(
-            output.text, outcome, output.error, url, title, tab=meta.get("tab_id", ""), data=meta.get("data")
-        )
         has_sent = any(it["is_own"] and 0 < it["status"] < 400 for it in meta.get("writes", []))
-        self.conversation.add(replace(result, has_sent=has_sent))
+        tab, data = meta.get("tab_id", ""), meta.get("data")
+        self.conversation.add(Result(output.text, outcome, output.error, url, title, tab, data, has_sent))
         await self.leaks.note(call, output, signs_in=bool(hidden))
         self.notify(meta.get("notice", ""))
-        self.emit(StepFinished(label, outcome, output.text, output.error, meta, call.tool, output.text))
+        self.emit(StepFinished(label, outcome, output.text, output.error, meta))
         if meta.get("declined"):  # left to go on, a model looks for another way to the same end
             raise Halted(Answer(output.text, "gave_up"))
         return output

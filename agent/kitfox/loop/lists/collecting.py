@@ -71,20 +71,16 @@ async def collect_all(stepper: Stepper, ranker: Ranker, settings: Settings, sche
     output = Output(text, not found.first, {"url": state.url, "title": state.title, "data": data})
     state.last_error, outcome = text if output.error else "", step_labels.outcome(output)
     stepper.conversation.add(Result(text, outcome, output.error, state.url, state.title, data=data))
-    stepper.emit(StepFinished(label, outcome, text, output.error, output.meta, "extract_tab", text))
+    stepper.emit(StepFinished(label, outcome, text, output.error, output.meta))
     if not _has_values(data):
         return None
     rows = len(found.rows) or len(tables.table(data)) - 1
     proof = {"kind": "collect", "url": found.first["url"], "rows": rows, "pages": found.pages or 1}
-    warnings = [f"The list is not whole, or not sure: it has {rows} rows so far. {' '.join(gaps[:5])}"] if gaps else []
-    return Answer(
-        tables.as_markdown(data),
-        "unfinished" if gaps else "done",
-        _sources(found),
-        warnings + found.notes,
-        proof=None if gaps else proof,
-        data=data,
-    )
+    text, sources = tables.as_markdown(data), _sources(found)
+    if gaps:
+        warning = f"The list is not whole, or not sure: it has {rows} rows so far. {' '.join(gaps[:5])}"
+        return Answer(text, "unfinished", sources, [warning, *found.notes], data=data)
+    return Answer(text, "done", sources, found.notes, proof=proof, data=data)
 
 
 async def collect(context: Context, columns: str) -> Answer | str:
@@ -120,7 +116,6 @@ def from_last_call(context: Context) -> Answer | None:
     if not (isinstance(call, Call) and isinstance(result, Result)) or result.error:
         return None
     note = "" if result.data is None else json.loads(result.seen).get("note", "")
-    is_whole = "Partial result" not in result.seen and not note
     proof = {"kind": "collect" if result.data is not None else "summarize", "url": result.url}
     if call.tool in ("extract", "extract_tab") and any(any(row) for row in tables.table(result.data)[1:]):
         rows = len(tables.table(result.data)) - 1
@@ -129,13 +124,7 @@ def from_last_call(context: Context) -> Answer | None:
         text = result.seen
     else:
         return None
-    warnings = [] if is_whole else [note or "Not all of the page could be read."]
-    outcome: Any = "done" if is_whole else "unfinished"
-    return Answer(
-        text,
-        outcome,
-        [{"title": state.title, "url": state.url}],
-        warnings,
-        proof=proof if is_whole else None,
-        data=result.data,
-    )
+    sources = [{"title": state.title, "url": state.url}]
+    if note or "Partial result" in result.seen:
+        return Answer(text, "unfinished", sources, [note or "Not all of the page could be read."], data=result.data)
+    return Answer(text, "done", sources, proof=proof, data=result.data)
