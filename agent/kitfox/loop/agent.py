@@ -4,10 +4,11 @@ import asyncio
 import re
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from dataclasses import replace
+from itertools import pairwise
 
 from kitfox.conversation.events import Event, Notice
 from kitfox.conversation.history import CUT_OFF, STOPPED, Conversation, changes_untold, now
-from kitfox.conversation.records import Answer, Call, Result, Task
+from kitfox.conversation.records import Answer, Call, Record, Result, Task
 from kitfox.loop import lexical, skills, turn
 from kitfox.loop.asking import Asker, Corrected, lines, size_of
 from kitfox.loop.browser.stepper import Halted, Stepper
@@ -85,16 +86,17 @@ class Agent:
         standing = size_of(examples.for_steps(self.asker.is_native))
         return standing + before, standing
 
+    def _remembered(self) -> list[Record]:
+        return self.conversation.records[self._forgotten :][-400:]
+
     def _last_answer(self) -> Answer | None:
-        records = self.conversation.records[self._forgotten :][-400:]
-        return next((it for it in reversed(records) if isinstance(it, Answer)), None)
+        return next((it for it in reversed(self._remembered()) if isinstance(it, Answer)), None)
 
     def _earlier(self) -> str:
         """The last few tasks and their answers, which a follow-up may refer to."""
         turns: list[list[str]] = []
         told: list[str] = []
-        records = self.conversation.records[self._forgotten :][-400:]
-        for before, record in zip([None, *records], records, strict=False):
+        for before, record in pairwise([None, *self._remembered()]):
             if isinstance(record, Task):
                 told = [f"Earlier task: {tokens.truncate(record.text, 60)}"]
             elif isinstance(before, Call) and record == CUT_OFF:

@@ -90,7 +90,8 @@ def figures(text: str, notation: Notation | None = None) -> list[Figure]:
 
 
 def written(value: Decimal) -> str:
-    text = f"{round(value, 2 if abs(value) >= 1 else 4):{',' * (abs(value) >= 10_000)}f}"
+    rounded = round(value, 2 if abs(value) >= 1 else 4)
+    text = f"{rounded:,f}" if abs(value) >= 10_000 else f"{rounded:f}"
     return text.rstrip("0").rstrip(".")
 
 

@@ -176,6 +176,11 @@ class Line:
     def shown(self) -> str:
         return self.view or f"{'#' * self.heading} {self.text}".strip()
 
+    @property
+    def bare(self) -> str:
+        """As it is shown, without the refs, which differ between two loads of a page."""
+        return REF.sub("", self.shown)
+
 
 @dataclass
 class Page:
@@ -228,6 +233,10 @@ class Page:
         """Its highest one."""
         headings = [it for it in self.lines if it.heading and it.region not in ("navigation", "dialog")]
         return min(headings, key=lambda it: (it.region != "main", it.heading)).text if headings else ""
+
+    @property
+    def column_names(self) -> list[str]:
+        return [cell for line in self.lines if line.is_header for cell in line.text.split(" | ")]
 
     def key_of(self, row: Record) -> str:
         return row.key(Counter(cell for it in self.records.values() for cell in set(it.cells)))
@@ -332,8 +341,7 @@ class Page:
             return self.by_ref[wanted.ref]
         name = steady(home.name_of(wanted))
         same = [it for it in pool if it.role == wanted.role and steady(self.name_of(it)) == name]
-        for part in (
-            ("label", "href", "region", "section", "heading", "caption") if wanted.role != "radio" else ("label",)
-        ):
+        parts = ["label"] if wanted.role == "radio" else ["label", "href", "region", "section", "heading", "caption"]
+        for part in parts:
             same = [it for it in same if getattr(it, part) == getattr(wanted, part)] or same
         return same[0] if same else None

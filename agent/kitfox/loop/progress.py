@@ -1,6 +1,5 @@
 """Tells from a trace when a task is going nowhere."""
 
-from kitfox.loop.page import REF
 from kitfox.loop.trace import Step, Trace
 
 _MOST_REPEATS, _MOST_IDLE_STEPS, _MOST_REFUSALS = 3, 6, 3
@@ -9,7 +8,7 @@ REPEATING = "You are repeating yourself, and the page does not change."
 
 def _state(step: Step) -> int:
     page, note = step.effect.after, step.value if step.move.kind == "note" else ""
-    return hash((step.effect.read, note, *((page.url, *(REF.sub("", it.shown) for it in page.lines)) if page else ())))
+    return hash((step.effect.read, note, *((page.url, *(it.bare for it in page.lines)) if page else ())))
 
 
 def repeats(trace: Trace) -> int:
@@ -58,10 +57,8 @@ def _refusals(trace: Trace) -> int:
 def warning(trace: Trace) -> str:
     late = [step for step in trace.steps if step.said][-_MOST_REPEATS:]
     is_stuck = sum(bool(step.move.control) and not _did_something(step) for step in late) == _MOST_REPEATS
-    is_looping = (repeats(trace) >= _MOST_REPEATS or is_stuck or _is_idle(trace) or _goes_round(trace)) and _refusals(
-        trace
-    ) < _MOST_REFUSALS
-    return "The agent stopped as it kept repeating itself." if is_looping else ""
+    is_looping = repeats(trace) >= _MOST_REPEATS or is_stuck or _is_idle(trace) or _goes_round(trace)
+    return "The agent stopped as it kept repeating itself." if is_looping and _refusals(trace) < _MOST_REFUSALS else ""
 
 
 def has_ended(trace: Trace) -> bool:

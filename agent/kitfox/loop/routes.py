@@ -63,10 +63,7 @@ def route_to(steps: Sequence[Step], target: Step) -> Route:
             break
         is_past_write |= bool(step.effect.writes and step.effect.has_acted)
         is_secret = any(edit.field.control and edit.field.control.type == "password" for edit in step.effect.edits)
-        if (
-            step.move.control
-            and not (step.effect.problem or is_secret)
-            and (step.effect.has_moved or not is_past_write)
-        ):
+        leads_there = step.effect.has_moved or not is_past_write
+        if step.move.control and leads_there and not (step.effect.problem or is_secret):
             route = replace(route, actions=(*actions_of(step), *route.actions))
     return route

@@ -54,6 +54,10 @@ class Move:
     tool: str = ""  # that the model has called
     arguments: dict[str, Any] = field(default_factory=dict)
 
+    @classmethod
+    def call(cls, tool: str, arguments: dict[str, Any]) -> "Move":
+        return cls("call", tool, tool=tool, arguments=arguments)
+
     @property
     def name(self) -> str:
         """What the model replies with."""
@@ -62,6 +66,10 @@ class Move:
     @property
     def is_setting(self) -> bool:
         return self.kind in ("toggle", "choose") and bool(self.control and self.control.is_field) and not self.row
+
+    @property
+    def is_in_header(self) -> bool:
+        return bool(self.page and self.control and self.control.record in self.page.headers)
 
     @property
     def held(self) -> str:
@@ -196,15 +204,18 @@ class Trace:
         return [step for step in self.actions if step.effect.writes]
 
     @property
+    def writes(self) -> list[str]:
+        return list(dict.fromkeys(write for step in self.written for write in step.effect.writes))
+
+    @property
     def row_states(self) -> list[RowResult]:
         """The latest result of each row. One that was left is done once the model has made a write for it."""
         start = next((at for at, step in enumerate(self.steps) if step.move.kind == FOR_EACH), len(self.steps))
         row, written = "", set[str]()
         for step in self.steps[start:]:
             row = step.move.row.text if step.move.row else row
-            written |= (
-                {row} if row and step.effect.writes and step.effect.has_acted and not step.effect.problem else set()
-            )
+            if row and step.effect.writes and step.effect.has_acted and not step.effect.problem:
+                written.add(row)
         latest = {it.text: it for it in self.rows}
         return [replace(it, problem="") if it.text in written else it for it in latest.values()]
 

@@ -30,8 +30,7 @@ async def collected(agent: Agent, schema: str, proof: Proof) -> Answer | str:
 
 
 def _answer(context: Context, text: str, proof: Proof) -> Answer:
-    now = context.stepper.state
-    return Answer(text, sources=[{"title": now.title, "url": now.url}] if now.url else [], proof=proof)
+    return Answer(text, sources=context.stepper.state.sources, proof=proof)
 
 
 def read_out(context: Context, read: dict[str, Any], proof: Proof) -> Answer:

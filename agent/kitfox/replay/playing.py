@@ -1,36 +1,26 @@
 """Runs a script's steps through an agent's own path, so that approvals, hand-overs, proof and the history all apply."""
 
-import asyncio
-import time
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlsplit
 
 from kitfox.conversation.events import Event, Notice
 from kitfox.conversation.records import Answer, Call
 from kitfox.loop import lexical
 from kitfox.loop.agent import Agent
-from kitfox.loop.moves.calls import perform_call
-from kitfox.loop.trace import Move
-from kitfox.replay import answers, logins, proving, reading
-from kitfox.replay.recording import VERBS
-from kitfox.replay.script import PARAMETER, READ_ROLES, TARGETED, Script, Step, Target, fill, fill_url
+from kitfox.loop.moves.calls import perform_saved
+from kitfox.replay import answers, logins, proving
+from kitfox.replay.finding import Finder, Stuck
+from kitfox.replay.script import PARAMETER, Script, Step, fill
 from kitfox.tools.toolbox import Output
 from kitfox_core import acting_words, sites
 from kitfox_core.current_tab import CURRENT_TAB
 from kitfox_core.errors import KitfoxError
 
-_TOOLS = {verb: (tool, argument) for tool, (verb, argument) in VERBS.items()} | {"dismiss": ("answer_dialog", "")}
 _READING = ("extract", "summarize", "read", "scroll")
-_LATE_CONTROL_SECONDS = 2.0
 
 
-class _Stuck(KitfoxError):
-    """A step cannot be done as it was saved."""
-
-
-class _Final(_Stuck):
+class _Final(Stuck):
     """Neither a mended file nor the model would help."""
 
 
@@ -64,8 +54,8 @@ class Player:
         return task
 
     def events(self) -> AsyncGenerator[Event]:
-        values = [self._value(step) for step in self._script.steps if step.do in ("open", "go", "search", "type")]
-        self._agent.approvals.heard(" ".join(values))  # the user saved these
+        written = [step for step in self._script.steps if step.do in ("open", "go", "search", "type")]
+        self._agent.approvals.heard(" ".join(step.value_with(self._values) for step in written))  # the user saved these
         self._agent.approvals.recorded = self._script.agreed
         return self._agent.turn(self.task, lead=self._play)
 
@@ -78,83 +68,26 @@ class Player:
 
     def _place_of(self, step: Step) -> tuple[str, str] | None:
         """Where all rows open their first tab. An address with a # may not load its page anew."""
-        site = sites.origin_of(self._value(step))
-        is_fixed = site and site == sites.origin_of(step.value) and "#" not in self._value(step)
+        site = sites.origin_of(url := step.value_with(self._values))
+        is_fixed = site and site == sites.origin_of(step.value) and "#" not in url
         return (step.browser, site) if step.do == "open" and is_fixed else None
 
-    def _value(self, step: Step) -> str:
-        return (fill_url if step.do in ("open", "go") else fill)(step.value, self._values)
-
-    def _is_other_search(self, step: Step) -> bool:
-        return bool(step.position) and self._values.get(step.result_of) != self._script.parameters.get(step.result_of)
-
-    async def _find(self, step: Step | Target, tab_id: str) -> Output:
-        wanted: dict[str, Any] = {"role": step.role, "label": fill(step.label, self._values)}
-        wanted["near"] = [fill(text, self._values) for text in step.near]
-        if isinstance(step, Step) and self._is_other_search(step):
-            wanted |= {"under": step.under, "position": step.position}
-        return await self._agent.stepper.peek("locate", **wanted, tab_id=tab_id)
-
-    async def _locate(self, step: Step | Target, tab_id: str) -> str:
-        context, deadline = self._context, time.monotonic() + _LATE_CONTROL_SECONDS
-        while (found := await self._find(step, tab_id)).error:
-            if time.monotonic() > deadline or self._is_at_login():
-                raise _Stuck(found.text)
-            await asyncio.sleep(0.2)
-        if not (context.page and found.text in context.page.by_ref):
-            await context.look()
-        return found.text
-
-    async def _tab_of(self, step: Step) -> str:
-        if step.tab > len(self._tabs):
-            raise _Stuck("The tab that it needs did not open.")
-        if (tab_id := self._tabs[step.tab - 1]) != self._agent.state.tab_id:
-            if (output := await self._agent.stepper.step(Call("read_tab", {"tab_id": tab_id}))).error:
-                raise _Stuck(output.text)
-            await self._context.look()
-        return tab_id
-
     async def _call(self, step: Step) -> Call:
-        (tool, name), value = _TOOLS[step.do], self._value(step)
         if self.starts_from_tab and step is self._script.steps[0]:
             self._agent.stepper.may_borrow = True
             return Call("open_tab", {"url": CURRENT_TAB})
-        if step.do in ("open", "go") and self._is_other_search(step):
-            if len(results := self._agent.state.results) < step.position:
-                raise _Stuck(f"The search has no result {step.position}.")
-            value = results[step.position - 1]["url"]
-        arguments: dict[str, Any] = {name: value} if name and (value or step.do == "type") else {}
-        if step.do == "open" and step.browser:
-            arguments["browser"] = step.browser
-        if step.do not in ("open", "search"):
-            arguments["tab_id"] = await self._tab_of(step)
-        if step.do in TARGETED or (step.do == "download" and step.role):
-            arguments["ref"] = await self._locate(step, arguments["tab_id"])
-        if step.do == "fill":
-            ref = await self._locate(step, arguments["tab_id"]) if step.role else fill(step.label, self._values)
-            arguments["fields"] = {ref: value}
-        if step.do == "click" and step.gesture != "click":
-            arguments["gesture"] = step.gesture
-        if step.do == "click" and step.gesture == "drag":
-            arguments["to"] = await self._locate(step.to, arguments["tab_id"]) if step.to else value
-        if step.do == "wait":
-            arguments["gone"] = step.gone
-        if tool == "answer_dialog":
-            arguments["accept"] = step.do == "accept"
-        return Call(tool, arguments | ({"submit": True} if step.submit else {}))
+        return await self._finder.call(step)
 
     async def _perform(self, call: Call) -> Output:
-        made, output = await perform_call(
-            self._context, Move("call", call.tool, tool=call.tool, arguments=call.arguments)
-        )
+        made, output = await perform_saved(self._context, call)
         self._context.trace.steps.append(made)
-        assert output
         return output
 
     async def _in_idle_tab(self, step: Step) -> Output | None:
         if self._tabs or not ((place := self._place_of(step)) and (idle := self._carried.tabs.get(place))):
             return None
-        output = await self._perform(Call("navigate", {"tab_id": (tab_id := idle.pop()), "url": self._value(step)}))
+        tab_id = idle.pop()
+        output = await self._perform(Call("navigate", {"tab_id": tab_id, "url": step.value_with(self._values)}))
         if "tab_lost" in output.meta or "dialog" in output.meta or output.error:
             await self._agent.stepper.toolbox.close_tabs([tab_id])
             return None
@@ -163,24 +96,19 @@ class Player:
     def _check(self, step: Step, done: Output, before: str) -> None:
         meta, state = done.meta, self._agent.state
         if meta.get("tab_id", before) != before:  # it was handed over, and came back as another tab
-            self._tabs = [meta.get("tab_id", tab) if tab == before else tab for tab in self._tabs]
+            self._tabs[:] = [meta.get("tab_id", tab) if tab == before else tab for tab in self._tabs]
         self._tabs += [tab for tab in [meta.get("tab_id"), *meta.get("opened", [])] if tab and tab not in self._tabs]
         for edit in self._context.trace.steps[-1].effect.edits:
             is_password = not edit.field.control or edit.field.control.type in ("password", "code")
             for name in PARAMETER.findall(step.value):
                 self.is_password[name] = is_password or self.is_password.get(name, False)
         if state.last_error:
-            raise _Stuck(state.last_error)
+            raise Stuck(state.last_error)
         if length := meta.get("cut_short"):
             raise _Final(f"The field takes only the first {length} characters of its value.")
         is_set_already = step.do in ("type", "select", "fill", "scroll", "wait") and not step.submit
         if step.changes and meta.get("changed") is False and not is_set_already:
-            raise _Stuck("Nothing changed, though something did when it was saved.")
-
-    def _is_at_login(self) -> bool:
-        state = self._agent.state
-        was_led = urlsplit(state.address).path.rstrip("/") != urlsplit(state.url).path.rstrip("/")
-        return logins.asks_for_login(self._context.page, was_led)
+            raise Stuck("Nothing changed, though something did when it was saved.")
 
     def _refuse_login_page(self) -> None:
         """Unless the last step was meant to end there."""
@@ -188,7 +116,7 @@ class Player:
         is_meant = step and (
             acting_words.says_sign_out(step.label) or (step.do in ("type", "fill") and not step.submit)
         )
-        if not is_meant and self._is_at_login():
+        if not is_meant and self._finder.is_at_login():
             site = sites.origin_of(self._agent.state.url)
             advice = "Check its name and its secret" if self._login else f"Run `kitfox login {site}`"
             raise _Final(f"{site} asks for a login. {advice}, and replay again.")
@@ -201,10 +129,10 @@ class Player:
         user, saved = ([fill(it.value, values) for it in names] for values in (self._values, self._script.parameters))
         sign = logins.first_sign(steps, self._values)
         if sign.role:
-            is_asked = not (await self._find(sign, await self._tab_of(sign))).error
+            is_asked = not (await self._finder.find(sign, await self._finder.tab_of(sign))).error
         else:
             is_asked = any(it.type == "password" for it in (page.controls if page else []))
-        if is_asked or not page or self._is_at_login():
+        if is_asked or not page or self._finder.is_at_login():
             self._carried.user = user
             return False
         shown = " ".join(line.text for line in page.lines)
@@ -215,26 +143,6 @@ class Player:
                 "End the replay with a step that signs out, or use another profile."
             )
         return True
-
-    async def _read_out(self, step: Step) -> None:
-        tab_id = await self._tab_of(step)
-        self._refuse_login_page()
-        if step.role not in READ_ROLES:
-            ref = await self._locate(step, tab_id)
-            self._read[step.value] = self._context.page.by_ref[ref].shown if self._context.page else ""
-            return
-        deadline = time.monotonic() + _LATE_CONTROL_SECONDS
-        while True:
-            try:
-                if not (page := self._context.page):
-                    raise KitfoxError("The page cannot be read.")
-                self._read[step.value] = reading.read(page, step, self._values)
-                return
-            except KitfoxError as error:
-                if time.monotonic() > deadline:
-                    raise _Stuck(str(error)) from None
-            await asyncio.sleep(0.2)
-            await self._context.look()
 
     async def _act(self, at: int, step: Step) -> None:
         approvals, steps = self._agent.approvals, self._script.steps
@@ -248,8 +156,8 @@ class Player:
             self._check(step, done, (call.arguments if call else {}).get("tab_id", done.meta.get("tab_id", "")))
             is_last = all(it.do in _READING for it in steps[at + 1 :])
             if missing := await self._prover.missing(step, is_last and at not in self._login):
-                raise _Stuck(missing)
-        except _Stuck as problem:
+                raise Stuck(missing)
+        except Stuck as problem:
             writes = [it for it in done.meta.get("writes", []) if it["is_own"]]
             if not writes and approvals.has_written == had_written:
                 raise
@@ -263,7 +171,9 @@ class Player:
     async def _step(self, at: int, step: Step) -> Answer | None:
         approvals = self._agent.approvals
         if step.do == "read":
-            await self._read_out(step)
+            tab_id = await self._finder.tab_of(step)
+            self._refuse_login_page()
+            self._read[step.value] = await self._finder.read(step, tab_id)
         elif at in self._login:  # it is no part of what a row sends, unless it is all that the row does
             is_all = all(it.do == "read" for it in self._script.steps[self._login.stop :])
             hook, approvals.before_write = approvals.before_write, approvals.before_write if is_all else None
@@ -275,18 +185,19 @@ class Player:
                     self._prover.forget()
         else:
             if step.do in ("extract", "summarize"):
-                await self._tab_of(step)
+                await self._finder.tab_of(step)
                 self._refuse_login_page()
             if step.do == "extract" and at + 1 == len(self._script.steps):
-                found = await answers.collected(self._agent, self._value(step), self._proof())
+                found = await answers.collected(self._agent, step.value_with(self._values), self._proof())
                 if isinstance(found, str):
-                    raise _Stuck(found)
+                    raise Stuck(found)
                 return found
             await self._act(at, step)
         return None
 
     async def _play(self) -> Answer | None:
         self._context = self._agent.scripted()
+        self._finder = Finder(self._context, self._script, self._values, self._tabs)
         self._prover = proving.Prover(self._context)
         for at, step in enumerate(self._script.steps):
             try:
@@ -297,11 +208,11 @@ class Player:
                         return answer
                     if at + 1 == len(self._script.steps):
                         self._refuse_login_page()
-                except _Stuck as problem:
+                except Stuck as problem:
                     if not (isinstance(problem, _Final) or at in self._login):
                         self._refuse_login_page()
                     raise
-            except _Stuck as problem:
+            except Stuck as problem:
                 told = f"Step {at + 1} ({fill(str(step), self._values)}) failed: {problem}"
                 if isinstance(problem, _Final) or not self._heal:
                     raise KitfoxError(f"{told}{self._advice(problem)}") from None
@@ -316,10 +227,9 @@ class Player:
         )
 
     def _proof(self) -> dict[str, Any]:
-        writes = [write for step in self._context.trace.written for write in step.effect.writes]
-        return {"kind": "replay", "steps": len(self._script.steps), "writes": list(dict.fromkeys(writes))}
+        return {"kind": "replay", "steps": len(self._script.steps), "writes": self._context.trace.writes}
 
-    def _advice(self, problem: _Stuck) -> str:
+    def _advice(self, problem: Stuck) -> str:
         if self._agent.approvals.has_written:
             return "\nA write has left, so check on the site before you run it again."
         return "" if isinstance(problem, _Final) else "\nMend the file, or add --heal to let the model go on."

@@ -194,11 +194,8 @@ def with_parameters(steps: list[Step], known: dict[str, str] | None = None, capt
             step.result_of = query
         else:
             step.under, step.position = "", 0
-        if (
-            step.do in ("search", "type", "select", "upload", "fill")
-            and step.value
-            and not PLACEHOLDER.search(step.value)
-        ):
+        takes_value = step.do in ("search", "type", "select", "upload", "fill")
+        if takes_value and step.value and not PLACEHOLDER.search(step.value):
             step.value = f"{{{{{(name := _parameter(script, step, known or {}, caption))}}}}}"
             query = name if name.startswith("query") else query
             script.find = step.value if query == name else script.find

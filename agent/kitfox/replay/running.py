@@ -1,5 +1,6 @@
 """A saved task with the user's values: once, or for each row of a file."""
 
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,6 @@ from kitfox.conversation.events import Notice
 from kitfox.conversation.history import Conversation
 from kitfox.conversation.report import Listener, Report, report_of
 from kitfox.replay import logins, results, script
-from kitfox.tools.attachments import Attachment
 from kitfox_core import paths
 from kitfox_core.consent import Question
 from kitfox_core.errors import KitfoxError, UsageError
@@ -41,7 +41,7 @@ class Replay:
         self._carried: Carried | None = None
         self._rows_folder: Path | None = None
 
-    def _files(self, values: dict[str, str], has_upload_folder: bool) -> list[Attachment]:
+    def _files(self, values: dict[str, str], has_upload_folder: bool) -> list[tuple[str, Path]]:
         """Only the user can name a file anywhere. A row names one beside its sheet, and a replay one of its own."""
         found = []
         for step in (it for it in self.saved.steps if it.do == "upload"):
@@ -50,7 +50,7 @@ class Replay:
             places = [Path(name).expanduser()] if used and set(used) <= self._given.keys() else []
             places += filter(None, (paths.uploadable(folder, name) for folder in folders if name.isprintable()))
             if path := next((it for it in places if it.is_file()), None):
-                found.append(replace(local_files.upload(path), name=Path(name).name))
+                found.append((Path(name).name, path))
             elif not has_upload_folder:
                 advice = f"Put it in {folders[0]}" if self._rows_folder or not used else f"Give --set {used[0]}=PATH"
                 raise UsageError(f'There is no file "{name}" to upload. {advice}.')
@@ -93,8 +93,8 @@ class Replay:
         values, self._carried = self.saved.values((row or {}) | self._given), self._carried or Carried()
         agent = await session.agent(conversation) if self._heal else session.agent_without_model(conversation)
         agent.approvals.before_write = before_write
-        for file in self._files(values, bool(session.settings.files.upload_dir)):
-            agent.attach(file)
+        for name, path in self._files(values, bool(session.settings.files.upload_dir)):
+            agent.attach(replace(local_files.upload(path), name=name))
         player = Player(agent, self.saved, values, self._heal, self._carried)
         player.starts_from_tab = self.starts_from_tab
         report = await report_of(player.events(), conversation, listen)
@@ -135,7 +135,9 @@ class Replay:
         unset = [name for name in wanted if name not in found[0].values and name in script.PARAMETER.findall(own)]
         self._check_columns(path, found[0], unset)
         for row in found if any(step.do == "upload" for step in saved.steps) else found[:1]:
-            self._files(saved.values(row.values | given), has_upload_folder)
+            for _, file in self._files(saved.values(row.values | given), has_upload_folder):
+                if file.stat().st_size > local_files.MAX_ATTACHED_BYTES or not os.access(file, os.R_OK):
+                    local_files.upload(file)  # which says why it cannot be
         if unset:
             listen(Notice(f"{path} has no column for {', '.join(unset)}, so the saved value is used."))
 

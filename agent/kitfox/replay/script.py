@@ -65,6 +65,9 @@ class Step(BaseModel):
             raise ValueError("a drag needs to say where it ends, in to")
         return self
 
+    def value_with(self, values: dict[str, str]) -> str:
+        return (fill_url if self.do in ("open", "go") else fill)(self.value, values)
+
     def __str__(self) -> str:
         return f'{self.do} "{shorten(self.label or self.value, 80)}"'.removesuffix(' ""')
 

@@ -6,7 +6,7 @@ import pytest
 
 from kitfox.conversation.history import Conversation
 from kitfox.conversation.records import Answer
-from kitfox.replay import script
+from kitfox.replay import finding, script
 from kitfox.replay.playing import Player
 from kitfox.replay.recording import record
 from kitfox.tools.user import User
@@ -46,7 +46,8 @@ def test_the_commands_save_and_repeat_with_new_values_and_no_model(kitfox, model
     assert "It has surname" in kitfox("replay", "ext", "--set", "name=x").communicate(timeout=90)[1]
 
 
-async def test_rows_may_move_but_a_missing_or_doubled_one_stops_it(agent, turn, model, site, replay):
+async def test_rows_may_move_but_a_missing_or_doubled_one_stops_it(agent, turn, model, site, replay, monkeypatch):
+    monkeypatch.setattr(finding, "_LATE_CONTROL_SECONDS", 0)
     site.add("/sent", "Sent")
     model.goal, model.fallback = change("Bo", "send"), claim()
     model.replies += [call("click", ref="e2")]

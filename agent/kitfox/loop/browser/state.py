@@ -29,6 +29,11 @@ class AgentState:
     keeps_state: bool = False  # this tab's page has been seen to write to a server or to its storage
     last_error: str = ""  # what went wrong in the last call
 
+    @property
+    def sources(self) -> list[dict[str, str]]:
+        """The page in use, as an answer cites it."""
+        return [{"title": self.title, "url": self.url}] if self.url else []
+
     def field_named(self, call: Call, name: str) -> Control | None:
         """The control that `fill_form` means by a ref or a label."""
         if re.fullmatch(r"\[?@?e?\d+\]?", name.strip()):

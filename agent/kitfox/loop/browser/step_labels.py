@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from kitfox.conversation.tables import listed
+from kitfox.conversation.tables import counted, listed
 from kitfox.loop.page import REF, Control
 from kitfox.tools.toolbox import Output
 from kitfox_core.current_tab import CURRENT_TAB
@@ -21,25 +21,20 @@ def describe(tool: str, arguments: dict[str, Any], control: Control | None) -> s
         case "open_tab" if given.get("url") == CURRENT_TAB:
             return "go to your tab"
         case "open_tab" | "navigate":
-            return (
-                f"{'open' if '.' in given.get('url', '') or ':' in given.get('url', '') else 'go'} {given.get('url')}"
-            ) + f" from {given.get('browser')}" * bool(given.get("browser"))
+            verb = "open" if re.search("[.:]", given.get("url", "")) else "go"
+            return f"{verb} {given.get('url')}" + (f" from {given['browser']}" if given.get("browser") else "")
         case "click":
             gesture = given.get("gesture", "click")
             verb = f"{gesture}-click" if gesture in ("double", "right") else gesture
             return f"{verb} {target}" + (f" to {given['to']}" if given.get("to") else "")
         case "type_into" | "type":
-            return f'type "{given.get("text", "")}" into {target}' + " and submit" * bool(arguments.get("submit"))
+            return f'type "{given.get("text", "")}" into {target}' + (" and submit" if arguments.get("submit") else "")
         case "select_option" | "select":
             return f'choose "{given.get("value", "")}" in {target}'
+        case "read_tab" if given.get("query"):
+            return f'look for "{given["query"]}"'
         case "read_tab":
-            return (
-                f'look for "{given["query"]}"'
-                if given.get("query")
-                else "read on"
-                if arguments.get("offset")
-                else "read"
-            )
+            return "read on" if arguments.get("offset") else "read"
         case "fill_form" if isinstance(fields := arguments.get("fields"), dict):
             return shorten("fill in " + ", ".join(f'"{value}"' for value in fields.values()), 100)
         case "download":
@@ -53,7 +48,7 @@ def describe(tool: str, arguments: dict[str, Any], control: Control | None) -> s
             if isinstance(record, dict) and isinstance(record.get("properties"), dict):
                 return shorten(f"extract {', '.join(record['properties'])}", 100)
         case "wait_for":
-            return f'wait for "{given.get("text", "")}"' + " to go" * bool(arguments.get("gone"))
+            return f'wait for "{given.get("text", "")}"' + (" to go" if arguments.get("gone") else "")
         case "take_back":
             return "hand over to you"
         case "answer_dialog" | "dialog":
@@ -69,9 +64,9 @@ def outcome(output: Output) -> str:
     if output.error:
         return shorten(re.split(r"(?<=[.!]) |\n", output.text)[0], 140)
     if "results" in meta:
-        return f"{len(meta['results'])} result{'s' * (len(meta['results']) != 1)}"
+        return counted(len(meta["results"]), "result")
     if (rows := listed(meta.get("data"))) is not None:
-        return f"{len(rows)} row{'s' * (len(rows) != 1)}"
+        return counted(len(rows), "row")
     if meta.get("blocked"):
         return "blocked by a bot check"
     if meta.get("dialog"):

@@ -36,9 +36,8 @@ def proposed(trace: Trace, steps: Sequence[Step]) -> tuple[list[str], bool]:
             continue
         if cell := next((it for it in cells if lexical.held(word, lexical.spelt(it))), ""):
             found.append(cell if cell in shared and not any(map(str.isdigit, cell)) else word)
-    headers = " ".join(line.text for line in page.lines if line.is_header)
     other_steps = [str(step) for step in trace.plan if not step.is_each]
-    known = [*found, list_name, page.place_name, headers, acted_on(list(steps)), *other_steps]
+    known = [*found, list_name, page.place_name, *page.column_names, acted_on(list(steps)), *other_steps]
     unmet = lexical.without(wanted, " ".join(known))
     if not things or lexical.held(unmet, f"{things} {literals}"):
         return [], False

@@ -136,7 +136,7 @@ class WholeList:
     async def _by_control(self, page: Page) -> Page | None:
         """The next page, with its rows taken. A control that brings no rows is not tried again."""
         ways = await pagers.onward(self._ranker, page, self.pages)
-        ways += [Control("", "link", "next", self._last["next"])] * bool(self._last["next"])
+        ways += [Control("", "link", "next", self._last["next"])] if self._last["next"] else []
         home, number = self._tab.id, pagers.current(page, self.pages)
         for control in sorted(ways, key=lambda it: pagers.sends(it, page))[:_MOST_WAYS]:
             is_link = pagers.is_link(control, page)
@@ -167,9 +167,7 @@ class WholeList:
     def _ends_at(self, page: Page, after: Page) -> bool:
         """Some lists always link on. Past their end comes the same page after a short one, or an empty table."""
         is_same = (steady(after.title), steady(after.heading)) == (steady(page.title), steady(page.heading))
-        is_empty = any(it.is_header for it in after.lines) and not any(
-            " | " in it.text and not it.is_header for it in after.lines
-        )
+        is_empty = bool(after.column_names) and all(it.is_header for it in after.lines if " | " in it.text)
         leads_on = any(it.is_next or it.label == self._way for it in after.controls)
         is_short = len(self._last["rows"]) < len(self.first["rows"])
         return is_same and not after.errors and (is_short or (is_empty and not leads_on))

@@ -47,28 +47,33 @@ def _remember(context: Context, call: Call, text: str) -> None:
 
 
 async def perform(context: Context, move: Move) -> Step:
-    return (await perform_call(context, move))[0]
-
-
-async def perform_call(context: Context, move: Move) -> tuple[Step, Output | None]:
-    """With the tool's reply, unless there was an objection."""
-    stepper, call = context.stepper, Call(move.tool, move.arguments)
-    target = _move_at(context, call, call.arguments["ref"]) if "ref" in call.arguments else None
-    edits, value = _edits(context, call, target), None
-    if target and target.control:
-        if stepper.state.control(call) is None:
-            call = Call(call.tool, call.arguments | {"ref": target.control.ref})
-        move, value = (
-            replace(target, tool=call.tool, arguments=call.arguments),
-            edits[0].value if edits else call.arguments.get("value"),
-        )
-    checked = [(move, value)] if target else [(edit.field, edit.value) for edit in edits]
-    for part, given in [] if context.trace.is_scripted else checked:
-        if part.control and (found := objections.to_move(context, part, given, only_questions=not target)):
+    call, aimed, value, edits = _aimed(context, move)
+    checked = [(aimed, value)] if aimed.control else [(edit.field, edit.value) for edit in edits]
+    for part, given in checked:
+        if part.control and (found := objections.to_move(context, part, given, only_questions=not aimed.control)):
             told = f'"{part.name}" was not done. {found.objection} Call it again only if it is right.'
-            return Step(part, given, replace(found, told=told)), None
-    output = await stepper.step(call)
-    return await _step(context, move, value, edits, output), output
+            return Step(part, given, replace(found, told=told))
+    return await _step(context, aimed, value, edits, await context.stepper.step(call))
+
+
+async def perform_saved(context: Context, call: Call) -> tuple[Step, Output]:
+    """The user has chosen this call, so nothing is objected to it."""
+    call, aimed, value, edits = _aimed(context, Move.call(call.tool, call.arguments))
+    output = await context.stepper.step(call)
+    return await _step(context, aimed, value, edits, output), output
+
+
+def _aimed(context: Context, move: Move) -> tuple[Call, Move, Any, list[Edit]]:
+    """The call with its control's present ref, the move on that control, its value, and the fields that it sets."""
+    call = Call(move.tool, move.arguments)
+    target = _move_at(context, call, call.arguments["ref"]) if "ref" in call.arguments else None
+    edits = _edits(context, call, target)
+    if not (target and target.control):
+        return call, move, None, edits
+    if context.stepper.state.control(call) is None:
+        call = Call(call.tool, call.arguments | {"ref": target.control.ref})
+    value = edits[0].value if edits else call.arguments.get("value")
+    return call, replace(target, tool=call.tool, arguments=call.arguments), value, edits
 
 
 async def _step(context: Context, move: Move, value: Any, edits: list[Edit], output: Output) -> Step:

@@ -95,11 +95,10 @@ async def finish(context: Context, said: str = "") -> Answer | str:
     if not verdict.proof:
         return verdict.missing
     is_own = said and not answer.invents(context.task, said, context.library.passages())
-    sources = [{"title": state.title, "url": state.url}] if state.url else []
     told = f'"{state.title or state.url}" is open.' if verdict.proof["kind"] == "reach" else report.summary(trace)
     left = ", ".join(f'"{it.row}"' for it in rows.twins_left(trace)[:_TWINS_NAMED])
     warnings = [f"Other rows have the task's words too, and were left as they are: {left}."] if left else []
-    return Answer(said if is_own and not trace.rows else told, "done", sources, warnings, proof=verdict.proof)
+    return Answer(said if is_own and not trace.rows else told, "done", state.sources, warnings, proof=verdict.proof)
 
 
 async def after_reading(context: Context, result: Answer | str) -> Answer | str:
@@ -123,8 +122,8 @@ async def give_answer(context: Context, text: str) -> Answer | str:
     known = context.stepper.state.known_urls
     claims = answer.prove(context.trace, text, context.library.passages(), known)
     if isinstance(claims, str) and context.trace.kinds <= {"answer", "summarize"} and _has_seen_picture(context.trace):
-        sources = [{"title": context.stepper.state.title, "url": context.stepper.state.url}]
-        return Answer(text, "unfinished", sources, ["The model read this from a picture, which kitfox cannot check."])
+        warning = "The model read this from a picture, which kitfox cannot check."
+        return Answer(text, "unfinished", context.stepper.state.sources, [warning])
     result = await after_reading(context, claims if isinstance(claims, str) else answer.cite(claims))
     if isinstance(result, Answer) and not isinstance(claims, str):
         await lookups.show_source(context, claims[0].passages[0])
@@ -158,17 +157,13 @@ def stop(context: Context, warning: str = "", reason: str = "") -> Answer:
     if trace.written or (trace.actions and (trace.unsent or "answer" not in trace.kinds) and not said):
         so_far = f"So far: {report.so_far(trace)}" if trace.written else "Nothing was saved."
         missing = "" if trace.rows_left else missing or change.of_change(trace, evidence(context)).missing
-        return Answer(
-            " ".join(filter(None, ["The task is not proven done.", reason, missing, so_far])),
-            "unfinished",
-            warnings=warnings,
-        )
+        text = " ".join(filter(None, ["The task is not proven done.", reason, missing, so_far]))
+        return Answer(text, "unfinished", warnings=warnings)
     if said:
         return Answer(said, "unfinished", warnings=[f"This has no proof. {missing}", *warnings])
     thing = context.aim.thing or "what the task asks for"
     lacking = f"an answer about {thing} that a page supports" if "answer" in trace.kinds else thing
-    is_so = [step.effect.told for step in trace.steps if step.effect.edits][-1:]
-    text = " ".join(
-        filter(None, [*(is_so or [reason or f"I could not find {lacking}."]), context.stepper.state.last_error])
-    )
+    edited = [step.effect.told for step in trace.steps if step.effect.edits]
+    told = edited[-1] if edited else reason or f"I could not find {lacking}."
+    text = " ".join(filter(None, [told, context.stepper.state.last_error]))
     return Answer(text, "unfinished" if warning else "gave_up", warnings=warnings)

@@ -123,7 +123,7 @@ async def _repeat(context: Context, pages: ListPages, steps: Sequence[Step], row
     elif not row_filter.fits(await pages.find(row.record.text, row.key), first.row, having):
         return _UNFIT
     edits = [at for at, action in enumerate(actions) if action.value is not None and action.kind != "call"]
-    for at, action in list(enumerate(actions))[bool(row.address) :]:
+    for at, action in list(enumerate(actions))[1 if row.address else 0 :]:
         is_in_row = action.ref and action.row == actions[0].row and action.excerpt["records"]
         now = await pages.find(row.record.text, row.key) if is_in_row and pages.rows(context.page) else None
         made.append(step := await repeating.make(context, action, now))

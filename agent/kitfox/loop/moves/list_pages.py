@@ -83,9 +83,8 @@ class ListPages:
 
         def on(page: Page | None) -> Record | None:
             rows = self.rows(page)
-            return next((it for it in rows if it.text == text), None) or next(
-                (it for it in rows if key in it.cells), None
-            )
+            found = [it for it in rows if it.text == text] or [it for it in rows if key in it.cells]
+            return found[0] if found else None
 
         if not self.is_spoilt and (row := on(self._context.page)):
             return row

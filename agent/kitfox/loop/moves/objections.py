@@ -25,12 +25,9 @@ def _undoes(trace: Trace, move: Move) -> bool:
 def _is_unasked(trace: Trace, move: Move, value: str) -> bool:
     """Outside a form, a field may save itself at once."""
     field = move.control
-    if (
-        not (field and field.is_field and move.kind in EDITS)
-        or field.shown in ("", value)
-        or field.form
-        or field.dialog
-    ):
+    if not (field and field.is_field and move.kind in EDITS):
+        return False
+    if field.shown in ("", value) or field.form or field.dialog:
         return False
     said = " ".join([*trace.queries, trace.lead])
     is_unnamed = move.kind == "type" and not (lexical.held(move.label, said) or lexical.held(value, said))
@@ -99,7 +96,7 @@ def _question(context: Context, move: Move, value: object) -> Effect | None:
             reason = f"Neither the task nor a page gives {what}. Ask the user."
             return Effect("", objection=reason, question=f'What should "{field.label}" be?')
     things = [step.thing for step in trace.plan if step.kind == "change" and lexical.terms(step.thing)]
-    list_words = " ".join([page.title, *(it.text for it in page.lines if it.is_header)]) if (page := move.page) else ""
+    list_words = " ".join([move.page.title, *move.page.column_names]) if move.page else ""
     is_whole = move.row and any(lexical.has_all(thing, f"{move.row.text} {list_words}") for thing in things)
     is_for_many = any(step.is_each for step in trace.plan) or len(things) > 1 or trace.written
     if is_whole and not is_for_many and (twins := rivals.twins_of(trace, move)):

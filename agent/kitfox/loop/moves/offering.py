@@ -51,7 +51,7 @@ def _sought(trace: Trace) -> tuple[str, int]:
 
 def _sorts(move: Move) -> bool:
     """A column's name shares the task's words without being a way to its record."""
-    return bool(move.page and move.control and move.kind == "click" and move.control.record in move.page.headers)
+    return move.kind == "click" and move.is_in_header
 
 
 def _senders(trace: Trace, moves: Iterable[Move]) -> list[Move]:

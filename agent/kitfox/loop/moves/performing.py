@@ -73,10 +73,8 @@ async def perform(context: Context, move: Move, value: Any) -> Step | Answer:
         return await _look_at(context, move, text)
     if move.kind == "point":
         x, _, y = text.partition(",")
-        call = Move(
-            "call", "click_at", tool="click_at", arguments={"tab_id": context.stepper.state.tab_id, "x": x, "y": y}
-        )
-        return await calls.perform(context, call)
+        point = {"tab_id": context.stepper.state.tab_id, "x": x, "y": y}
+        return await calls.perform(context, Move.call("click_at", point))
     if move.kind == FOR_EACH:
         return await _for_each(context, move, text)
     if move.kind in ("note", "more"):

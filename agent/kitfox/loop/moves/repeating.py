@@ -55,7 +55,7 @@ async def make(context: Context, action: Action, row: Record | None = None) -> S
     if not action.ref:
         tool, arguments = ("press_key", {"key": "Enter"}) if action.kind == "enter" else (action.tool, action.arguments)
         text = {"text": action.value} if action.value else {}
-        return await calls.perform(context, Move("call", tool, tool=tool, arguments=arguments | text | tab))
+        return await calls.perform(context, Move.call(tool, arguments | text | tab))
     move = find(action, context.page, row)
     move = move if action.value is not None else replace(move, kind=action.kind)
     return Step(move, action.value, await acting.act(context, move, action.value))

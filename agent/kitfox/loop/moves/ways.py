@@ -1,5 +1,7 @@
 """The moves that need no control. The model is told of them once, and one is suggested where it fits."""
 
+from dataclasses import replace
+
 from kitfox.loop import lexical, schemas
 from kitfox.loop.context import Context
 from kitfox.loop.trace import Move
@@ -56,15 +58,8 @@ def in_box(context: Context) -> list[Move]:
     state = context.stepper.state
     assert state.dialog
     text = schemas.text(200) if state.dialog["type"] == "prompt" else None
-    accept = Move(
-        "call",
-        "OK",
-        "accept the box",
-        schema=text,
-        tool="answer_dialog",
-        arguments={"tab_id": state.tab_id, "accept": True},
-    )
-    return [accept, _call("Cancel", "", "answer_dialog", tab_id=state.tab_id, accept=False)]
+    accept = _call("OK", "accept the box", "answer_dialog", tab_id=state.tab_id, accept=True)
+    return [replace(accept, schema=text), _call("Cancel", "", "answer_dialog", tab_id=state.tab_id, accept=False)]
 
 
 def _addresses(context: Context) -> list[Move]:

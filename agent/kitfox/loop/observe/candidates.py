@@ -73,13 +73,8 @@ def _field(control: Control, page: Page) -> Move:
 def _button(control: Control) -> Move:
     if control.menu:
         return Move("choose", shorten(control.words, 70), "menu", values=tuple(dict.fromkeys(control.menu)))
-    noun = (
-        "tab"
-        if control.role == "tab"
-        else "link"
-        if control.href or (control.leads and control.role != "button")
-        else "button"
-    )
+    is_link = control.href or (control.leads and control.role != "button")
+    noun = "tab" if control.role == "tab" else "link" if is_link else "button"
     marks = [state for state in control.state if state in ("selected", "pressed", "disabled")]
     return Move("click", shorten(control.words, 70), ", ".join([noun, *marks]))
 
@@ -93,9 +88,8 @@ def of_control(control: Control, page: Page, query: str = "", place: Place | Non
         move = Move("open", "Open", "row")
     beside = [it for it in (record.cells if record else control.caption) if steady(it) != steady(move.label)]
     beside = [it for it in beside if it not in (control.label, control.shown)]
-    is_twin = page.label_counts[page.name_of(control)] > 1 and not (
-        control.href or control.leads or control.role == "radio"
-    )
+    is_distinct = control.href or control.leads or control.role == "radio"
+    is_twin = page.label_counts[page.name_of(control)] > 1 and not is_distinct
     owner = row_name(row, query) if row else shorten(", ".join(beside), 70) if is_twin else ""
     caption = " ".join([*beside, control.hint]).strip()
     where = _where(control, page, place, move.label)

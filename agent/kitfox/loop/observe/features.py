@@ -179,7 +179,7 @@ def _by_place(moves: Sequence[Move], trace: Trace, page: Page) -> list[Features]
             "sends blanks": is_here and move.kind == "click" and (control.dialog, control.form) in blank and not unsent,
             "leaves edits": leaves and bool(unsent),
             "leaves work": leaves and bool(last and not last.effect.writes and not (former and former.leads)),
-            "in header": bool(move.page and control.record in move.page.headers),
+            "in header": move.is_in_header,
             "is link": control.is_plain_link,
             "posts": control.method == "post",
             "looks up": control.method == "get",

@@ -21,7 +21,7 @@ from kitfox.loop.place import Hop, Place
 from kitfox_core import sites
 
 _NOT_A_PAGE = re.compile(r"\.(?!html?$|php$|aspx?$|jsp$)[a-z][a-z\d]{1,3}$", re.I)
-_MOST_PLACES, _MOST_PAGES, _MOST_HOPS, _LINKS_A_PAGE = 50, 5, 3, 12
+_MOST_PLACES, _MOST_PAGES, _MOST_HOPS, _LINKS_A_PAGE, _BUTTONS_A_PAGE = 50, 5, 3, 12, 36
 
 
 class ScoutTab:
@@ -102,7 +102,7 @@ class Scout:
         return f"{'' if control.region == 'navigation' else place.names[:1]} {control.region} {steady(control.words)}"
 
     def _may_follow(self, control: Control, place: Place) -> bool:
-        if control.dialog or control.method or {"disabled"} & set(control.state) or control.menu:
+        if control.dialog or control.method or "disabled" in control.state or control.menu:
             return False
         if self._presses:
             is_button = control.role in ("button", "clickable") and not (control.form or control.is_field)
@@ -118,12 +118,10 @@ class Scout:
             )
             is_row = control.record and not (is_named and control.is_record)
             return (control.leads or is_named) and not (is_row or is_here or is_number)
-        is_anchor = urldefrag(control.href).url == urldefrag(place.page.url).url and not re.search(
-            "#[/!]", control.href
-        )
-        is_page = sites.origin_of(control.href) == self._site.origin and not _NOT_A_PAGE.search(
-            urlsplit(control.href).path
-        )
+        is_same_page = urldefrag(control.href).url == urldefrag(place.page.url).url
+        is_anchor = is_same_page and not re.search("#[/!]", control.href)
+        is_file = _NOT_A_PAGE.search(urlsplit(control.href).path)
+        is_page = sites.origin_of(control.href) == self._site.origin and not is_file
         return is_page and not is_anchor and (control.leads or control.is_next) and self._may_load(control, place.page)
 
     def _may_load(self, control: Control, page: Page) -> bool:
@@ -149,15 +147,14 @@ class Scout:
             for score, text, (key, it) in scored
         ]
         leads.sort(key=lambda lead: lead.worth, reverse=True)
-        most = _LINKS_A_PAGE * (1 + 2 * self._presses)
+        most = _BUTTONS_A_PAGE if self._presses else _LINKS_A_PAGE
         self._leads |= {it.key: it for at, it in enumerate(leads) if at < most or (it.control.leads and at < 60)}
 
     async def _record(self, place: Place) -> bool:
         """Returns whether the place is a new one."""
         mark = fingerprint(place.page)
-        if sites.origin_of(place.page.url) != self._site.origin or any(
-            fingerprint(it.page) == mark for it in self.visited
-        ):
+        is_known = any(fingerprint(it.page) == mark for it in self.visited)
+        if is_known or sites.origin_of(place.page.url) != self._site.origin:
             return False
         self._site.note(place)
         self.visited.append(place)

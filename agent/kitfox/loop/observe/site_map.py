@@ -48,6 +48,10 @@ def _as_stored(places: list[Place]) -> list[dict[str, Any]]:
     ]
 
 
+def _place(data: dict[str, Any], page: Page) -> Place:
+    return Place(data["start"], tuple(Hop(**hop) for hop in data["way"]), page, data["seen"])
+
+
 def folder(profile: str) -> Path:
     """A profile's maps lie in its own folder, and so go with it."""
     return paths.data_dir() / ("profiles/" + profile if profile else "sites") / "maps"
@@ -63,10 +67,7 @@ def migrate() -> None:
         with suppress(OSError), stored.locked(path):
             try:
                 data = stored.read(path, 1)
-                places = [
-                    Place(it["start"], tuple(Hop(**hop) for hop in it["way"]), Page(**it["page"]), it["seen"])
-                    for it in data["places"]
-                ]
+                places = [_place(it, Page(**it["page"])) for it in data["places"]]
                 kept = {"origin": data["origin"], "places": _as_stored(places)}
             except (KitfoxError, KeyError, TypeError):
                 pass  # a damaged one goes too, since it may hold rows and values
@@ -94,12 +95,9 @@ class SiteMap:
     def _stored(self) -> list[Place]:
         """A file that cannot be read is scouted anew: it holds nothing that the site does not."""
         with suppress(KitfoxError, OSError, KeyError, TypeError):
-            return [
-                Place(it["start"], tuple(Hop(**hop) for hop in it["way"]), page, it["seen"])
-                for it in stored.read(path_of(self.origin, self.profile), _VERSION)["places"]
-                if time.time() - it["seen"] < _KEPT_SECONDS
-                for page in [Page(it["url"], "", {"controls": it["controls"]})]
-            ]
+            places = stored.read(path_of(self.origin, self.profile), _VERSION)["places"]
+            recent = (it for it in places if time.time() - it["seen"] < _KEPT_SECONDS)
+            return [_place(it, Page(it["url"], "", {"controls": it["controls"]})) for it in recent]
         return []
 
     @classmethod

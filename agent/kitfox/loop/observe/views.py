@@ -17,10 +17,6 @@ _SHORTEST_CUT = 50  # tokens
 _LEFT_OUT = "({} lines left out)"
 
 
-def _bare(line: Line) -> str:
-    return REF.sub("", line.shown)
-
-
 def _blocks(page: Page) -> list[Line]:
     """A page's lines, with those of one row joined, so that a cut never puts one row's end under another's start."""
     lines = [line for line in page.lines if line.text.strip()]
@@ -74,17 +70,17 @@ async def view(
     The view is never empty.
     """
     blocks, former = _blocks(page), _blocks(seen) if seen else []
-    old, now, gone = Counter(map(_bare, former)), Counter(map(_bare, blocks)), list[Line]()
+    old, now, gone = Counter(it.bare for it in former), Counter(it.bare for it in blocks), list[Line]()
     lines = [it for it in blocks if it.region == "dialog" or not page.is_modal]
-    changed = [line for line in lines if now[_bare(line)] > old[_bare(line)]]
+    changed = [line for line in lines if now[line.bare] > old[line.bare]]
     content = [sum(it.region != "navigation" for it in each) for each in (changed, lines)]
     is_new = not seen or (seen.url != page.url and 2 * content[0] >= content[1])
     if seen and not is_new:
-        gone = [it for it in former if _bare(it) not in now and it.region not in ("navigation", "dialog")]
+        gone = [it for it in former if it.bare not in now and it.region not in ("navigation", "dialog")]
         lines = changed if page.is_modal <= seen.is_modal else lines
     lines = [line for line in lines if line.shown[:_SHORTEST_CUT] not in known]
     was = {steady(line) for line in old}
-    navigation = [line for line in lines if line.region == "navigation" and steady(_bare(line)) not in was]
+    navigation = [line for line in lines if line.region == "navigation" and steady(line.bare) not in was]
     lines = [line for line in lines if line.region != "navigation"]
     told = [f"{shorten(page.title, 60)} | {shorten(page.url, 90)}".removeprefix(" | ")] if is_new else []
     if navigation:
@@ -93,9 +89,8 @@ async def view(
         told.append("A dialog is open:" if page.is_modal else "The dialog has closed.")
     if gone and len(blocks) <= len(former) and page.is_modal <= bool(seen and seen.is_modal):
         lost = max(gone[:50], key=lambda it: (lexical.overlap(queries[0], it.text), len(it.text))).text
-        told += (
-            [] if any(2 * lexical.overlap(lost, it.text) > 1 for it in lines[:50]) else [f'Gone: "{shorten(lost, 70)}"']
-        )
+        if not any(2 * lexical.overlap(lost, it.text) > 1 for it in lines[:50]):
+            told.append(f'Gone: "{shorten(lost, 70)}"')
     told += (kept := await _cut(ranker, lines, queries, budget - tokens.count("\n".join([*told, _LEFT_OUT]))))
     told += [_LEFT_OUT.format(len(lines) - len(kept))] if len(kept) < len(lines) else []
     return "\n".join(told) or f"{shorten(page.title, 60)}: nothing has changed.".removeprefix(": ")

@@ -63,8 +63,7 @@ def _of_call(context: Context, call: ToolCall, offer: Offer) -> Choice:
         given = [str(call.arguments[name]) for name in spec.parameters["properties"] if name in call.arguments]
         return Choice(move, ",".join(given), Message("assistant", "", call))
     kept = context.stepper.without_passwords(Call(call.name, call.arguments))[0].arguments
-    move = Move("call", call.name, tool=call.name, arguments=call.arguments)
-    return Choice(move, None, Message("assistant", "", ToolCall(call.name, kept)))
+    return Choice(Move.call(call.name, call.arguments), None, Message("assistant", "", ToolCall(call.name, kept)))
 
 
 def _read(context: Context, reply: Completion, offer: Offer, seen: str) -> list[Choice]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from kitfox.loop import lexical, repair, schemas
 from kitfox.loop.moves.offering import Offer
+from kitfox.loop.page import REF
 from kitfox.loop.trace import Move
 from kitfox_core.terms import plain
 
@@ -16,10 +17,9 @@ _CLOSE_SPELLING = 0.85
 
 def _names(offer: Offer) -> dict[str, Move]:
     """A control that is not suggested goes by its ref."""
+    suggested = {move.name: move for move in offer.suggested}
     others = {move.control.ref if move.control else move.name: move for move in offer.others}
-    return {move.name: move for move in offer.suggested} | {
-        name: move for name, move in others.items() if name not in {it.name for it in offer.suggested}
-    }
+    return suggested | {name: move for name, move in others.items() if name not in suggested}
 
 
 def schema(offer: Offer) -> dict[str, Any]:
@@ -34,7 +34,7 @@ def schema(offer: Offer) -> dict[str, Any]:
 
 def _nearest(said: object, names: Sequence[str]) -> str | None:
     text = {True: "on", False: "off"}[said] if isinstance(said, bool) else str(said).strip()
-    bare = plain(re.sub(r"\[e\d+\] ?", "", text))
+    bare = plain(REF.sub("", text))
     for same in (
         [name for name in names if name == text],
         [name for name in names if plain(name) == bare != ""],
@@ -58,9 +58,8 @@ def _value(move: Move, said: Any) -> Any:
         return {name: _value(parts[name], value) for name, value in named.items() if name}
     if move.values:
         holding = [value for value in move.values if lexical.holds(value, str(said))]
-        as_given = (
-            str(said) if said and move.kind == "choose" and not move.parts else None
-        )  # the server lists the choices
+        # For a value that is none of them, the server lists the choices.
+        as_given = str(said) if said and move.kind == "choose" and not move.parts else None
         return _nearest(said, move.values) or (holding[0] if len(holding) == 1 else as_given)
     if said is None:
         return "" if move.kind in ("more", "collect", "screenshot") else None

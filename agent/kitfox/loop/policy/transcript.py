@@ -55,17 +55,14 @@ def messages(context: Context, shown: str) -> list[Message]:
         plan = json.dumps({"steps": [prompts.spelt(step) for step in trace.plan]}, ensure_ascii=False)
         told, opening = [*told, planning.request(context, trace.language), Message("assistant", plan)], ""
     steps = [step for step in trace.steps[trace.folded :] if step.said]
-    pictured = max(
-        (at + 1 for at, step in enumerate(steps) if step.effect.picture), default=-1
-    )  # only the latest stays
+    # Only the latest picture stays.
+    pictured = max((at + 1 for at, step in enumerate(steps) if step.effect.picture), default=-1)
     pictured = 0 if not steps and trace.steps and trace.steps[-1].effect.picture else pictured
     picture = next((step.effect.picture for step in reversed(trace.steps) if step.effect.picture), b"")
     for at, (text, said) in enumerate([*((step.shown, step.said) for step in steps), (shown, None)]):
         call, image = told[-1].call, picture if at == pictured else b""
-        told += [
-            Message("tool" if call else "user", lines(opening, text) or "Done.", call, image),
-            *filter(None, [said]),
-        ]
+        told.append(Message("tool" if call else "user", lines(opening, text) or "Done.", call, image))
+        told += [said] if said else []
         opening = ""
     return told
 

@@ -41,9 +41,8 @@ def _came(step: Step) -> list[str]:
         return []
     own = [edit.field.control for edit in step.effect.edits if edit.field.control]
     refs = {found.ref for control in own if (found := after.find_control(control, before))}
-    old = Counter(REF.sub("", line.shown) for line in before.lines)
-    now = Counter(REF.sub("", line.shown) for line in after.lines)
-    new = [line for line in after.lines if now[bare := REF.sub("", line.shown)] > old[bare]]
+    gained = Counter(it.bare for it in after.lines) - Counter(it.bare for it in before.lines)
+    new = [line for line in after.lines if line.bare in gained]
     return [line.text for line in new if refs.isdisjoint(REF.findall(line.view))]
 
 
@@ -116,7 +115,8 @@ def _waits(trace: Trace, page: Page) -> bool:
         return any(
             it.submits and last.move.control and it.form == last.move.control.form and not it.record for it in own
         )
-    if any(it.is_field for it in own) or sum(it.role == "button" for it in own) > 2 * bool(last.effect.writes):
+    most_buttons = 2 if last.effect.writes else 0  # of a dialog that only confirms
+    if any(it.is_field for it in own) or sum(it.role == "button" for it in own) > most_buttons:
         return True
     has_edited = any(step.effect.edits for step in trace.actions)
     new = page.gained_since(before) if before and before.url == page.url and not has_edited else set()
@@ -171,9 +171,9 @@ def _lost_on_reload(trace: Trace, page: Page, fresh: Page) -> str:
         for control in filter(None, [part.control for part in field.parts] or [field.control]):
             now, anew = page.find_control(control, before), fresh.find_control(control, before)
             # An empty field, as for a new comment, is empty again after its text was stored.
-            was = control.shown, "pressed" in control.state
-            is_back = anew and (anew.shown, "pressed" in anew.state) == was
-            if now and is_back and (now.shown, "pressed" in now.state) != was and (control.shown or not now.shown):
+            was = control.shown, control.is_pressed
+            is_back = anew and (anew.shown, anew.is_pressed) == was
+            if now and is_back and (now.shown, now.is_pressed) != was and (control.shown or not now.shown):
                 return f'After a reload, "{field.label}" is as it was.'
     row = step.move.row
     if row and page.url == before.url and not page.find_record(row.text) and fresh.content == before.content:
@@ -224,8 +224,7 @@ def of_change(trace: Trace, evidence: Evidence) -> Verdict:
         return Verdict(missing)
     if page and evidence.reloaded and (missing := _lost_on_reload(trace, page, evidence.reloaded)):
         return Verdict(missing)
-    writes = list(dict.fromkeys(write for step in trace.written for write in step.effect.writes))
-    proof = {"kind": "change", "expected": "; ".join(map(str, trace.plan)), "writes": writes}
+    proof = {"kind": "change", "expected": "; ".join(map(str, trace.plan)), "writes": trace.writes}
     return Verdict(proof=proof | {"observed": observed(trace), "reloaded": bool(evidence.reloaded)})
 
 

@@ -32,11 +32,8 @@ class Write:
 
 def _leaves(step: Step, opened: Move | None) -> bool:
     """It goes by the navigation, or by a link to a page that is not named for the record."""
-    control, page, name = (
-        step.move.control,
-        step.effect.after,
-        opened.control.label if opened and opened.control else "",
-    )
+    control, page = step.move.control, step.effect.after
+    name = opened.control.label if opened and opened.control else ""
     is_link = page and control and control.is_plain_link
     return step.move.leaves_record or bool(page and is_link and not lexical.holds(f"{page.title} {page.heading}", name))
 

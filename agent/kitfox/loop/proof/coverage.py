@@ -1,6 +1,5 @@
 """Compares what was done with what was asked: by exact names and numbers, and by the terms of each step of the plan."""
 
-import re
 from dataclasses import replace
 
 from kitfox.loop import lexical
@@ -16,8 +15,8 @@ def _outside_lists(page: Page) -> str:
     """A page's text without the rows of its lists, since a move is about one row at most."""
     listed = [row for row in page.records.values() if not row.is_setting]
     in_rows = {cell for row in listed for cell in row.cells}
-    refs = {f"[{control.ref}]" for row in listed for control in row.controls}
-    lines = [it for it in page.lines if it.text not in in_rows and refs.isdisjoint(re.findall(r"\[e\d+\]", it.view))]
+    refs = {control.ref for row in listed for control in row.controls}
+    lines = [it for it in page.lines if it.text not in in_rows and refs.isdisjoint(REF.findall(it.view))]
     return " ".join([page.title, page.place_name, *(it.text for it in lines if it.region != "navigation")])
 
 
@@ -48,8 +47,7 @@ def missing_names(trace: Trace, text: str) -> list[str]:
 def column_left_out(trace: Trace, page: Page, collected: str) -> str:
     """One that the task names, and that is in neither the plan nor the data. Such a plan is not the task's."""
     left = lexical.without(trace.task, f"{trace.queries[-1]} {collected}")
-    names = (cell for line in page.lines if line.is_header for cell in line.text.split(" | "))
-    return next((it for it in names if lexical.terms(it) and lexical.has_all(it, left)), "")
+    return next((it for it in page.column_names if lexical.terms(it) and lexical.has_all(it, left)), "")
 
 
 def open_steps(trace: Trace, kinds: tuple[str, ...] = ("change",)) -> list[PlanStep]:
@@ -130,9 +128,8 @@ def _wrong_button(trace: Trace) -> Move | None:
     for run in runs_of(trace):
         pressed = [step for step in run if step.effect.has_acted]
         move = pressed[0].move if pressed and pressed[-1].effect.writes else None
-        if not (move and move.row and move.kind == "click") or any(
-            it.effect.edits or it.effect.is_apt for it in pressed
-        ):
+        is_meant = any(it.effect.edits or it.effect.is_apt for it in pressed)
+        if is_meant or not (move and move.row and move.kind == "click"):
             continue
         others = {it.words for it in move.row.controls if it.role == "button"} - {move.label}
         common = " ".join(lexical.without(it, lexical.without(it, move.label)) for it in others)

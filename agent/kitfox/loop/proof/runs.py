@@ -10,12 +10,10 @@ def planned_instead(trace: Trace, step: Step) -> tuple[str, ...]:
         return ()
     fitting = max(trace.plan, key=lambda it: len(lexical.held(step.move.label, str(it))))
     planned = f"{fitting.action} {fitting.value}" if fitting.value or step.move.kind == "toggle" else str(fitting)
-    fits = (
-        lexical.holds
-        if step.move.kind == "toggle"
-        else lambda text, it: lexical.terms(it) and lexical.has_all(it, text)
-    )
-    named = tuple(value for value in step.move.values if fits(planned, value))
+    if step.move.kind == "toggle":
+        named = tuple(it for it in step.move.values if lexical.holds(planned, it))
+    else:
+        named = tuple(it for it in step.move.values if lexical.terms(it) and lexical.has_all(it, planned))
     return () if step.value in named else named
 
 

@@ -163,14 +163,15 @@ async def _worded(context: Context, result: str, known: Sequence[Note], rivals: 
 
 
 def _claim(note: Note, aside: str = "") -> Claim:
-    return Claim(f"{note.item}: " * bool(note.item) + f"{note.value}{aside}.", [note.passage], note.value)
+    item = f"{note.item}: " if note.item else ""
+    return Claim(f"{item}{note.value}{aside}.", [note.passage], note.value)
 
 
 def _disagreement(context: Context, found: Sequence[Sequence[Note]]) -> list[Claim]:
     claims = [Claim(_DISAGREE.get(language_of(context.task.split()), _DISAGREE["english"]))]
     for each in found:
         for note in sorted(each, key=lambda it: dates.readings(_date(context, it)[:30], it.notation), reverse=True):
-            claims.append(_claim(note, f" ({note.passage.subject}, {_date(context, note)})" * (len(each) > 1)))
+            claims.append(_claim(note, f" ({note.passage.subject}, {_date(context, note)})" if len(each) > 1 else ""))
     return claims
 
 
@@ -178,11 +179,8 @@ async def _write(context: Context, lookups: Lookups, found: Sequence[Sequence[No
     parts, operation = [each[0] for each in found], lookups.operation
     if any(len(each) > 1 for each in found):
         claims = _disagreement(context, found)
-        return (
-            _unfinished(claims, "and they disagree")
-            if operation or len(found[0]) > 1 < len(found)
-            else answering.cite(claims)
-        )
+        is_needed = operation or (len(found) > 1 and len(found[0]) > 1)  # a later part rests on the disputed value
+        return _unfinished(claims, "and they disagree") if is_needed else answering.cite(claims)
     if not lookups.items:
         *before, last = parts
         sentence = await _worded(context, last.value, parts) or f"{last.value}."
@@ -244,12 +242,8 @@ async def research(context: Context) -> Answer | None:
     context.stepper.emit(Plan("answer", "", lookups.questions))
     try:
         found, missing = await _gather(context, lookups)
-        if (
-            missing
-            and not lookups.items
-            and context.library.passages()
-            and (steps := await planning.split(context, missing))
-        ):
+        may_split = missing and not lookups.items and context.library.passages()
+        if may_split and (steps := await planning.split(context, missing)):
             chain, is_open = await _gather(context, steps)
             found, missing = (found, missing) if is_open else (chain, "")
     except notes.Unanswered:

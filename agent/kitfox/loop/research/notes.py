@@ -164,8 +164,7 @@ async def take(context: Context, lookup: Lookup, question: str) -> list[Note]:
     ]
     notes = [note]
     for rival in rivals[:_RIVALS]:
-        if (other := await _read(context, Lookup(lookup.item), question, [rival])) and not any(
-            other.agrees_with(it) for it in notes
-        ):
+        other = await _read(context, Lookup(lookup.item), question, [rival])
+        if other and not any(other.agrees_with(it) for it in notes):
             notes += [other] if bool(other.figure) == bool(note.figure) else []
     return notes
