@@ -21,13 +21,13 @@ async def test_a_question_is_searched_read_and_cited(agent, turn, model, site, r
 @pytest.mark.parametrize(
     ("thing", "guess"), [("hotel", "It is 90 euros."), ("hotel", "It is the hotel allowance."), ("meal", "135 euros.")]
 )
-async def test_what_the_page_does_not_support_is_not_given(agent, turn, model, site, thing, guess):
+async def test_what_the_page_does_not_support_is_not_given(agent, turn, model, site, thing, guess, paper):
     model.goal, model.fallback = question(f"{thing} allowance", "amount"), claim(guess)
     answer = (await turn(await agent("guided"), f"How much is the {thing} allowance?", site.add("/", TRAVEL)))[-1]
     assert answer.outcome == "gave_up" and guess not in answer.text
 
 
-async def test_prose_streams_and_a_rejected_claim_is_withdrawn(agent, turn, model, site):
+async def test_prose_streams_and_a_rejected_claim_is_withdrawn(agent, turn, model, site, paper):
     model.replies = ["It is 90 euros.", "It is 135 euros."]
     events = await turn(await agent("native"), "How much is the hotel allowance?", site.add("/", TRAVEL))
     drafts = [event.text for event in events if isinstance(event, Draft)]
@@ -35,7 +35,7 @@ async def test_prose_streams_and_a_rejected_claim_is_withdrawn(agent, turn, mode
     assert "135" in events[-1].text and "90" not in events[-1].text
 
 
-async def test_a_long_page_is_shown_at_the_question(agent, turn, model, site):
+async def test_a_long_page_is_shown_at_the_question(agent, turn, model, site, paper):
     filler = "".join(f"<p>Note {number} is about the weather.</p>" for number in range(400))
     model.goal, model.replies = question("vault", "code"), [claim("It is 7741.")]
     url = site.add("/", f"<h1>Notes</h1>{filler}<p>The vault code is 7741.</p>{filler}")

@@ -69,7 +69,7 @@ async def test_a_form_that_comes_back_refused_is_not_told_as_stored(agent, turn,
     assert answer.outcome == "unfinished" and len(site.requests("/s")) <= 4
 
 
-async def test_a_record_that_was_renamed_is_known_by_its_new_name(agent, turn, model, site):
+async def test_a_record_that_was_renamed_is_known_by_its_new_name(agent, turn, model, site, paper):
     stored = {"n": "Old Mill"}
 
     def record(seen):
@@ -91,7 +91,7 @@ async def test_a_record_that_was_renamed_is_known_by_its_new_name(agent, turn, m
     assert (await turn(await agent("guided"), task, url))[-1].outcome == "done"
 
 
-async def test_a_value_typed_into_one_form_is_not_saved_by_the_button_of_another(agent, turn, model, site):
+async def test_a_value_typed_into_one_form_is_not_saved_by_the_button_of_another(agent, turn, model, site, paper):
     forms = "<form method=post action=/t><label>Tag <input name=t></label><button>Add</button></form><form method=post action=/s><button>Publish</button></form>"
     site.add("/s", "<p>Published.")
     model.goal, model.fallback = change("title", "publish", "Winter Hours"), claim()

@@ -46,7 +46,7 @@ async def test_a_button_in_each_row_is_pressed_on_whichever_page_it_is(agent, tu
     assert "cannot undo" in str(user.asked[1])
 
 
-async def test_many_rows_cost_the_model_no_more_requests_than_three(agent, turn, model, site):
+async def test_many_rows_cost_the_model_no_more_requests_than_three(agent, turn, model, site, paper):
     costs = []
     for count in (3, 20):
         rows = [ROWS[0], *((f"Fault in room {n}", "Acme", "Open") for n in range(count - 1))]
@@ -59,7 +59,7 @@ async def test_many_rows_cost_the_model_no_more_requests_than_three(agent, turn,
 
 
 @pytest.mark.parametrize(("fault", "why"), [("refuses", "403"), ("forgets", "reload")])
-async def test_a_row_that_fails_is_named_and_the_rest_are_done(agent, turn, model, site, fault, why):
+async def test_a_row_that_fails_is_named_and_the_rest_are_done(agent, turn, model, site, fault, why, paper):
     desk, model.replies = Helpdesk(site, ROWS), list(BY_FORM)
     getattr(desk, fault).add(5)
     answer = (await turn(await agent("guided"), TASK, desk.url))[-1]
@@ -68,7 +68,7 @@ async def test_a_row_that_fails_is_named_and_the_rest_are_done(agent, turn, mode
     assert "Lost badge" in prompt(model.chats[4])
 
 
-async def test_a_row_that_behaves_differently_goes_back_to_the_model(agent, turn, model, site):
+async def test_a_row_that_behaves_differently_goes_back_to_the_model(agent, turn, model, site, paper):
     desk = Helpdesk(site, ROWS)
     usual = site.pages["/tickets/5"]
     site.add(
@@ -86,7 +86,7 @@ async def test_after_a_no_only_the_first_row_is_done(agent, turn, model, site):
     assert "1 of 3 rows done" in answer.text and "Wrong invoice" in answer.text
 
 
-async def test_one_row_of_many_is_not_done(agent, turn, model, site, mode):
+async def test_one_row_of_many_is_not_done(agent, turn, model, site, mode, paper):
     desk, model.replies = Helpdesk(site, ROWS), BY_FORM[:3]
     model.fallback = lambda body: (
         "Done." if body.get("tools") else {"choice": "finish" if "finish" in str(body["format"]) else "give_up"}
@@ -94,7 +94,7 @@ async def test_one_row_of_many_is_not_done(agent, turn, model, site, mode):
     assert (await turn(await agent(mode), TASK, desk.url))[-1].outcome == "unfinished"
 
 
-async def test_a_list_whose_next_page_fails_is_not_called_whole(agent, turn, model, site):
+async def test_a_list_whose_next_page_fails_is_not_called_whole(agent, turn, model, site, paper):
     desk, model.replies = Helpdesk(site, ROWS, page_size=5), list(BY_FORM)
     usual = site.pages["/"]
     site.add("/", lambda seen: Page("Down", 500) if seen.query else usual(seen))
@@ -102,7 +102,7 @@ async def test_a_list_whose_next_page_fails_is_not_called_whole(agent, turn, mod
     assert (answer.outcome, desk.saved) == ("unfinished", [1, 5]) and "HTTP 500" in answer.text
 
 
-async def test_rows_are_not_picked_by_code_when_the_task_says_more_than_they_show(agent, turn, model, site):
+async def test_rows_are_not_picked_by_code_when_the_task_says_more_than_they_show(agent, turn, model, site, paper):
     desk, model.goal = Helpdesk(site, ROWS), change_all("overdue tickets of Acme", "close")
     model.replies = [*BY_FORM[:3], call("for_each"), call("for_each", having="Acme, overdue")]
     answer = (await turn(await agent("native"), "Close all overdue tickets of Acme.", desk.url))[-1]
@@ -110,7 +110,7 @@ async def test_rows_are_not_picked_by_code_when_the_task_says_more_than_they_sho
     assert 'does not have "overdue"' in prompt(model.chats[5])
 
 
-async def test_a_text_that_is_the_first_rows_own_is_not_copied(agent, turn, model, site):
+async def test_a_text_that_is_the_first_rows_own_is_not_copied(agent, turn, model, site, paper):
     desk, model.goal = Helpdesk(site, ROWS), change_all("open tickets of Acme", "add to subject", "URGENT")
     model.replies = [pick("Printer jams"), move("Subject", "Printer jams URGENT"), pick("Save"), call("for_each")]
     await turn(await agent("native"), "Add URGENT to the subject of all open tickets of Acme.", desk.url)
@@ -134,7 +134,7 @@ async def test_rows_that_are_deleted_behind_a_confirm_box(agent, turn, model, si
     assert (answer.outcome, answer.text, gone()) == ("done", "3 of 3 rows done.", [0, 2, 3])
 
 
-async def test_a_plan_for_one_row_is_told_of_the_others(agent, turn, model, site):
+async def test_a_plan_for_one_row_is_told_of_the_others(agent, turn, model, site, paper):
     desk, model.goal = Helpdesk(site, ROWS), change("newest open ticket of Acme", "close")
     model.replies = [pick("Lost badge"), *BY_FORM[1:3]]
     answer = (await turn(await agent("guided"), "Close the newest open ticket of Acme.", desk.url))[-1]
@@ -142,7 +142,7 @@ async def test_a_plan_for_one_row_is_told_of_the_others(agent, turn, model, site
 
 
 @pytest.mark.parametrize("plan", [("tickets", "close", "open, Acme"), ("open tickets", "close")])
-async def test_a_condition_that_the_plan_has_lost_still_picks_the_rows(agent, turn, model, site, plan):
+async def test_a_condition_that_the_plan_has_lost_still_picks_the_rows(agent, turn, model, site, plan, paper):
     desk, model.goal = Helpdesk(site, ROWS, buttons=True), change_all(*plan)
     model.replies = [call("click", ref="e1"), pick("for_each")]
     await turn(await agent("native"), TASK, desk.url)
@@ -161,7 +161,7 @@ async def test_a_row_that_someone_changes_while_the_user_thinks_is_left(agent, t
     assert (answer.outcome, desk.saved) == ("unfinished", [1, 7]) and "no longer fits" in answer.text
 
 
-async def test_a_second_value_of_a_column_is_pointed_out_and_can_be_joined(agent, turn, model, site):
+async def test_a_second_value_of_a_column_is_pointed_out_and_can_be_joined(agent, turn, model, site, paper):
     desk, model.goal = Helpdesk(site, ROWS), change_all("open tickets of Acme or Birch", "close")
     model.replies = [
         BY_FORM[0],  # another row has both names, so this one is objected to once
@@ -174,15 +174,15 @@ async def test_a_second_value_of_a_column_is_pointed_out_and_can_be_joined(agent
     assert 'also names "Birch"' in prompt(model.chats[5])
 
 
-async def test_a_page_of_the_list_that_asks_for_a_pause_is_loaded_again(agent, turn, model, site):
+async def test_a_page_of_the_list_that_asks_for_a_pause_is_loaded_again(agent, turn, model, site, pauses, paper):
     desk, model.replies = Helpdesk(site, ROWS, page_size=5), list(BY_FORM)
     usual, refusals = site.pages["/"], [Page("Slow down", 429, headers={"Retry-After": "1"})]
     site.add("/", lambda seen: refusals.pop() if seen.query and refusals and desk.saved else usual(seen))
     answer = (await turn(await agent("guided"), TASK, desk.url))[-1]
-    assert (answer.outcome, desk.saved, refusals) == ("done", [1, 5, 7], [])
+    assert (answer.outcome, desk.saved, refusals) == ("done", [1, 5, 7], []) and pauses == [1]
 
 
-async def test_a_refused_for_each_does_not_stand_for_the_other_rows(agent, turn, model, site):
+async def test_a_refused_for_each_does_not_stand_for_the_other_rows(agent, turn, model, site, paper):
     desk = Helpdesk(site, [ROWS[0], ("Lost badge at Acme's gate", "Birch", "Waiting")])
     model.replies, model.fallback = [*BY_FORM[:3], call("for_each", having="Zenith")], claim()
     answer = (await turn(await agent("native"), TASK, desk.url))[-1]

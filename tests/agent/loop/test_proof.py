@@ -45,19 +45,19 @@ async def test_a_true_change_is_proven_and_ends_the_turn(agent, turn, model, sit
 
 
 @pytest.mark.parametrize("goal", ["", change("weekly digest", "turn on", "on")], ids=["no goal", "change"])
-async def test_a_mere_claim_is_never_believed(agent, turn, model, site, mode, goal):
+async def test_a_mere_claim_is_never_believed(agent, turn, model, site, mode, goal, paper):
     model.goal, model.fallback = goal, claim("I have done that.")
     answer = (await turn(await agent(mode), TASK, settings_page(site)))[-1]
     assert answer.outcome in ("unfinished", "gave_up") and not answer.proof
 
 
-async def test_an_impossible_task_is_not_done_by_doing_something_else(agent, turn, model, site, mode):
+async def test_an_impossible_task_is_not_done_by_doing_something_else(agent, turn, model, site, mode, paper):
     model.goal, model.replies = change("flight to Lima", "book"), [pick("Weekly digest", "on")]
     answer = (await turn(await agent(mode), "Book a flight to Lima.", settings_page(site)))[-1]
     assert answer.outcome in ("unfinished", "gave_up") and not answer.proof
 
 
-async def test_a_claim_in_the_words_of_the_page_is_not_believed(agent, turn, model, site):
+async def test_a_claim_in_the_words_of_the_page_is_not_believed(agent, turn, model, site, paper):
     model.goal, model.fallback = change("weekly digest", "turn on", "on"), claim("The weekly digest is on.")
     assert (await turn(await agent("native"), TASK, settings_page(site)))[-1].outcome != "done"
 
@@ -94,7 +94,7 @@ async def test_an_edit_that_was_never_sent_is_unfinished(agent, turn, model, sit
     assert (await turn(await agent("guided"), TASK, url))[-1].outcome == "unfinished"
 
 
-async def test_the_turn_ends_before_the_next_row(agent, turn, model, site, mode):
+async def test_the_turn_ends_before_the_next_row(agent, turn, model, site, mode, paper):
     model.goal, model.replies, model.fallback = (
         change("Bo Lund", "remove"),
         [pick("Bo Lund")],
@@ -104,7 +104,7 @@ async def test_the_turn_ends_before_the_next_row(agent, turn, model, site, mode)
     assert answer.outcome == "done" and [seen.query["who"] for seen in site.requests("/remove")] == ["Bo Lund"]
 
 
-async def test_the_wrong_row_is_neither_changed_nor_done(agent, turn, model, site):
+async def test_the_wrong_row_is_neither_changed_nor_done(agent, turn, model, site, paper):
     model.goal, model.replies = change("Bo Lund", "remove"), [call("click", ref="e1")]
     answer = (await turn(await agent("native"), "Remove Bo Lund.", members(site, "Al Roy", "Bo Lund", "Cy Orr")))[-1]
     assert answer.outcome != "done" and not site.requests("/remove")
@@ -115,7 +115,7 @@ async def test_the_wrong_row_is_neither_changed_nor_done(agent, turn, model, sit
 )
 async def test_only_the_named_switch_of_a_list_is_proof(agent, turn, model, site, ticked, outcome):
     def page(_):
-        box = f'<p><label><input type=checkbox {"checked" * bool(site.requests("/save"))} onchange="{POST}">'
+        box = f'<p><label><input type=checkbox {"checked" if site.requests("/save") else ""} onchange="{POST}">'
         boxes = "".join(f"{box} {name}</label>" for name in ["Ida Berg", *(f"Guest {it}" for it in "BCDEFGHJKLMN")])
         return f"""<button onclick="staff.hidden = false">Edit night shift</button>
             <div id=staff hidden><h2>Night shift</h2>{boxes}</div>"""
@@ -127,7 +127,7 @@ async def test_only_the_named_switch_of_a_list_is_proof(agent, turn, model, site
     assert (answer.outcome, len(site.requests("/save"))) == (outcome, outcome == "done"), answer
 
 
-async def test_the_nearest_row_does_not_pass_for_a_missing_one(agent, turn, model, site, mode):
+async def test_the_nearest_row_does_not_pass_for_a_missing_one(agent, turn, model, site, mode, paper):
     model.goal, model.fallback = change("Bo Lund", "remove"), until_done("Bo")
     answer = (await turn(await agent(mode), "Remove Bo Lund.", members(site, "Al Roy", "Bo Berg", "Cy Orr")))[-1]
     assert answer.outcome == "unfinished" and "Lund" in answer.text and "Bo Berg" in answer.text
@@ -140,7 +140,7 @@ async def test_a_calculator_is_proven_by_its_page(agent, turn, model, site):
     assert (answer.outcome, answer.proof["writes"]) == ("done", []) and "Counter: 6" in answer.text
 
 
-async def test_a_form_is_one_step(agent, turn, model, site, mode):
+async def test_a_form_is_one_step(agent, turn, model, site, mode, paper):
     form = """<form method=post action=/sent><label>City <input name=city></label>
         <label>Size <select name=size><option>Small<option>Large</select></label>
         <label><input type=checkbox name=rush> Rush</label> <button>Order</button></form>"""
@@ -264,7 +264,7 @@ async def test_a_switch_left_as_it_was_does_not_pass_for_a_step_that_wants_it_ch
     assert answer.outcome == "unfinished" and "Invoices (switch; values: on)" in prompt(model.chats[2])
 
 
-async def test_a_form_that_is_saved_as_it_was_changes_nothing(agent, turn, model, site):
+async def test_a_form_that_is_saved_as_it_was_changes_nothing(agent, turn, model, site, paper):
     site.add("/save", "<p role=status>The delivery day is saved.</p>")
     days = "<select name=d><option>Monday<option>Friday</select>"
     url = site.add("/", f"<form method=post action=/save><label>Delivery day {days}</label><button>Save</button>")
@@ -282,7 +282,7 @@ async def test_a_person_is_not_their_record_in_another_place(agent, turn, model,
     assert answer.outcome == "unfinished" and 'about "Bookings"' in answer.text
 
 
-async def test_a_row_that_has_one_word_of_another_steps_name_does_not_finish_that_step(agent, turn, model, site):
+async def test_a_row_that_has_one_word_of_another_steps_name_does_not_finish_that_step(agent, turn, model, site, paper):
     model.goal = {"steps": [*change("Ada Lund", "remove")["steps"], *change("Bo Berg", "remove")["steps"]]}
     model.replies = [pick("Ada Lund")]
     answer = (

@@ -20,7 +20,7 @@ def card(site, model):
 
 
 async def test_a_made_up_number_becomes_a_question_whose_answer_resumes_the_task(
-    agent, turn, model, site, card, toolbox
+    agent, turn, model, site, card, toolbox, paper
 ):
     model.parameters, model.replies = 3 * 10**9, [pick("Phone", "555 123 4567"), pick("ask_user")]
     answer = (await turn(first := await agent("guided"), TASK, card))[-1]
@@ -33,7 +33,7 @@ async def test_a_made_up_number_becomes_a_question_whose_answer_resumes_the_task
     assert f"Task: {TASK}\n555 0199" in whole(model.chats[-1])
 
 
-async def test_a_form_that_is_filled_by_a_call_is_held_to_the_same(agent, turn, model, site, card):
+async def test_a_form_that_is_filled_by_a_call_is_held_to_the_same(agent, turn, model, site, card, paper):
     model.replies = [call("fill_form", fields={"e1": "555 123 4567"}), call("ask_user", question="Which number?")]
     answer = (await turn(await agent("native"), TASK, card))[-1]
     assert answer.question == "Which number?" and 'gives "555 123 4567"' in whole(model.chats[-1])
@@ -49,7 +49,7 @@ async def test_so_is_a_made_up_password(agent, turn, model, site, card):
 @pytest.mark.parametrize(
     ("task", "asks"), [("Close the Acme ticket.", True), ("Close the Acme ticket on the badge.", False)]
 )
-async def test_two_records_that_fit_equally_are_asked_about(agent, turn, model, site, task, asks):
+async def test_two_records_that_fit_equally_are_asked_about(agent, turn, model, site, task, asks, paper):
     desk = Helpdesk(site, [("Lost badge", "Acme", "Open"), ("No sound", "Acme", "Open")], buttons=True)
     model.goal, model.replies = change("Acme", "close"), [pick("Lost badge"), move("ask_user" if asks else "finish")]
     answer = (await turn(await agent("guided"), task, desk.url))[-1]
@@ -57,7 +57,7 @@ async def test_two_records_that_fit_equally_are_asked_about(agent, turn, model, 
     assert ("Lost badge" in answer.question and "No sound" in answer.question) == asks
 
 
-async def test_a_thing_that_also_names_a_column_still_has_twins(agent, turn, model, site):
+async def test_a_thing_that_also_names_a_column_still_has_twins(agent, turn, model, site, paper):
     desk = Helpdesk(site, [("Lost badge", "Acme", "Open"), ("No sound", "Acme", "Open")])
     model.goal, model.replies = change("Acme's status", "set", "Waiting"), [pick("Lost badge"), move("ask_user")]
     answer = (await turn(await agent("guided"), "Set the status for Acme to Waiting.", desk.url))[-1]

@@ -30,7 +30,7 @@ async def undo(agent):
 
 
 @pytest.fixture
-async def edited(agent, turn, model, site):
+async def edited(agent, turn, model, site, paper):
     desk, model.goal = Helpdesk(site, ROWS), change("Printer jams ticket", "rename, close", "Printer fixed")
     form = {"Subject": "Printer fixed", "Status": "Closed"}
     model.replies = [pick("Printer jams"), pick("Fill in", form), pick("Save")]
@@ -65,7 +65,7 @@ async def test_an_undo_that_the_site_does_not_keep_is_not_done(edited):
     assert "Put back 0 of 2" in (await undo(later)).text
 
 
-async def test_a_press_cannot_be_undone(agent, turn, model, site):
+async def test_a_press_cannot_be_undone(agent, turn, model, site, paper):
     desk, model.goal = Helpdesk(site, ROWS, buttons=True), change("Printer jams ticket", "close")
     model.replies, it = [pick("Printer jams")], await agent("guided")
     answer = (await turn(it, "Close the Printer jams ticket.", desk.url))[-1]
@@ -84,7 +84,7 @@ async def test_switches_behind_a_tab_are_ticked_off_and_put_back(agent, turn, mo
     assert not any(control.is_on or control.is_pressed for control in it.state.controls.values())
 
 
-async def test_a_form_that_created_something_is_not_sent_again(agent, turn, model, site):
+async def test_a_form_that_created_something_is_not_sent_again(agent, turn, model, site, paper):
     site.add("/add", "<p role=status>Added the guest.</p>")
     url = site.add(
         "/", "<h1>New guest</h1><form method=post action=/add><label>Name <input name=n></label><button>Add</button>"

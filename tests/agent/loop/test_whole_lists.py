@@ -7,7 +7,7 @@ import pytest
 from kitfox.conversation import tables
 from kitfox.conversation.events import Progress
 from kitfox.loop import page as loop_page
-from kitfox.loop.lists import totals
+from kitfox.loop.lists import totals, whole_list
 from kitfox.replay.playing import Player
 from kitfox.replay.recording import record
 from kitfox_core import tokens
@@ -81,6 +81,12 @@ async def collector(model, reader_model, agent):
     reader_model.fallback = before
 
 
+@pytest.fixture(autouse=True)
+def short_wait_for_late_rows(monkeypatch):
+    """These pages ask for rows at once or never, and a request that is under way is still waited for."""
+    monkeypatch.setattr(whole_list, "_LATE_SECONDS", 0.05)
+
+
 async def collect(agent, url, schema=LIST):
     return [event async for event in agent.turn("Get all products.", url, schema=schema)][-1]
 
@@ -151,14 +157,14 @@ def refusing_once(page):
 
 
 @pytest.mark.parametrize("button", ["<button onclick=more()>Load more</button>", ""])
-async def test_load_more_and_endless_scroll_outlast_a_429(collector, site, button):
+async def test_load_more_and_endless_scroll_outlast_a_429(collector, site, button, pauses):
     site.add("/more", refusing_once(lambda seen: rows(range((n := 4 * int(seen.query["page"])) - 4, n))))
     answer = await collect(await collector(), site.add("/", MORE.format(rows=rows(range(4)), button=button)))
     assert (answer.outcome, plain(answer.data)) == ("done", products(12))
-    assert len(site.requests("/more")) == 3
+    assert len(site.requests("/more")) == 3 and max(pauses) == 1
 
 
-async def test_a_429_is_waited_out_and_odd_rows_and_layouts_go_to_the_model(collector, site):
+async def test_a_429_is_waited_out_and_odd_rows_and_layouts_go_to_the_model(collector, site, pauses):
     url = shop(site, 4)
     usual = site.pages["/"]
     odd = f"<ul>{rows(range(12, 16), 'plain')}</ul>"
@@ -167,7 +173,7 @@ async def test_a_429_is_waited_out_and_odd_rows_and_layouts_go_to_the_model(coll
     )
     answer, wanted = await collect(await collector(), url), products(16)
     wanted[5]["price"] = None
-    assert (answer.outcome, plain(answer.data)) == ("done", wanted)
+    assert (answer.outcome, plain(answer.data)) == ("done", wanted) and max(pauses) == 1
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ def chapter(number):
     return f"<title>Chapter {number}</title>{'<p>The vault code is 7741.</p>' * (number == 2)}{filler}"
 
 
-async def test_a_long_task_fits_and_an_early_fact_keeps_its_source(agent, turn, model, site):
+async def test_a_long_task_fits_and_an_early_fact_keeps_its_source(agent, turn, model, site, paper):
     urls = [site.add(f"/{number}", chapter(number)) for number in range(20)]
     model.replies = [
         call("note", text="Start at the quay."),
@@ -33,7 +33,7 @@ async def test_a_long_task_fits_and_an_early_fact_keeps_its_source(agent, turn, 
     assert (answer.outcome, answer.sources[0]["url"]) == ("done", urls[2])
 
 
-async def test_thirty_turns_fit(agent, turn, model, site):
+async def test_thirty_turns_fit(agent, turn, model, site, paper):
     made = await agent("native")
     for number in range(29):
         made.conversation.add(Task(f"What is chapter {number} about? " * 30))
@@ -49,7 +49,7 @@ async def test_a_task_larger_than_the_window_is_refused(agent, turn, model):
     assert answer.outcome == "failed" and "context_tokens" in answer.text and not model.chats + model.asides
 
 
-async def test_a_prompt_that_the_server_finds_too_long_is_shrunk_and_sent_again(agent, turn, model, site):
+async def test_a_prompt_that_the_server_finds_too_long_is_shrunk_and_sent_again(agent, turn, model, site, paper):
     model.replies = [as_json({"error": "the input length exceeds the context length"}, 400), "It is 7741."]
     assert (await turn(await agent("native"), "What is the code?", site.add("/", chapter(2))))[-1].outcome == "done"
     assert size(model.chats[1]) < size(model.chats[0])

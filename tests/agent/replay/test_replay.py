@@ -5,7 +5,7 @@ from contextlib import aclosing
 import pytest
 
 from kitfox.conversation.history import Conversation
-from kitfox.conversation.records import Answer
+from kitfox.conversation.records import Answer, Call, Result, Task
 from kitfox.replay import finding, script
 from kitfox.replay.playing import Player
 from kitfox.replay.recording import record
@@ -83,6 +83,13 @@ async def test_a_password_is_not_saved(agent, turn, model, site):
     assert "hunter22" not in saved.model_dump_json()
     with pytest.raises(UsageError, match="pin was a password"):
         saved.values({})
+
+
+def test_nor_is_one_that_a_history_of_the_first_release_has_in_its_task():
+    field = {"role": "textbox", "label": "PIN", "hidden": [[5, 13]]}
+    records = [Task("Type hunter22."), Call("open_tab", {"url": "https://shop.example/"}), Result("", "", tab="t1")]
+    records += [Call("type_into", {"tab_id": "t1", "text": "(hidden)"}, target=field), Result("", ""), Answer("Done.")]
+    assert record(records).task == "Type (hidden)."
 
 
 @pytest.mark.parametrize("key", ["e2", "Key"])

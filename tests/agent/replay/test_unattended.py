@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from kitfox import local_files
 from kitfox.batch import running
 from kitfox.batch.running import Options, Watcher
 from kitfox.conversation.history import Conversation
@@ -242,7 +243,7 @@ async def test_jobs_run_side_by_side(each, site):
     assert [work.reports[number + 1].answer.text.split()[-1] for number in range(6)] == [f"P{it}." for it in range(6)]
 
 
-async def test_a_row_uploads_only_from_beside_its_sheet(each, site, tmp_path):
+async def test_a_row_uploads_only_from_beside_its_sheet(each, site, tmp_path, monkeypatch):
     site.add("/pay", "<p>Filed.")
     url = site.add("/", "<form method=post action=/pay enctype=multipart/form-data><label>Bill <input type=file name=f></label><button>Pay</button></form>")  # fmt: skip # noqa: E501
     save(url, step("upload", "Bill", "{{who}}", role="file") + step("click", "Pay"))
@@ -252,5 +253,9 @@ async def test_a_row_uploads_only_from_beside_its_sheet(each, site, tmp_path):
     for name in (".hidden", "../outside.txt", "secrets.json", tmp_path.parent / "outside.txt"):
         with pytest.raises(UsageError, match="There is no file"):
             await each(f"who\nbills/a.txt\n{name}\n")
+    monkeypatch.setattr(local_files, "MAX_ATTACHED_BYTES", 100)
+    Path("bills/large.txt").write_text("x" * 101)
+    with pytest.raises(UsageError, match="The limit is"):
+        await each("who\nbills/a.txt\nbills/large.txt\n")
     assert not (await each("who\nbills/a.txt\n")).undone
     assert [b"text of bills/a.txt" in seen.body for seen in site.requests("/pay")] == [True]
