@@ -12,6 +12,7 @@ from kitfox_core.settings import Settings
 from kitfox_servers.browser import tools as browser
 from kitfox_servers.browser.toolsets import TOOLSETS
 from kitfox_servers.lifetime import OpenTools
+from kitfox_servers.protocol import mcp_server
 from kitfox_servers.search import tools as search
 
 PATH = Path(__file__).parents[1] / "docs/tools.md"
@@ -30,7 +31,7 @@ _OPTIONAL: dict[str, dict[str, Any]] = {
 
 
 async def _listed(open_tools: OpenTools, **settings: Any) -> list[Tool]:
-    async with open_tools(Settings(**settings)) as tools, Client(tools.server()) as client:
+    async with open_tools(Settings(**settings)) as tools, Client(mcp_server(tools)) as client:
         return (await client.list_tools()).tools
 
 

@@ -12,7 +12,6 @@ from collections.abc import AsyncGenerator
 from itertools import takewhile
 
 from kitfox.cli import reporting
-from kitfox.cli.shared import inside
 from kitfox.conversation.history import Conversation
 from kitfox.session import Session
 from kitfox.tools.toolbox import open_toolbox
@@ -60,7 +59,7 @@ class Person(Model):
 
 async def _play(args: argparse.Namespace) -> int:
     settings = load(flags={"model.tool_mode": "guided"}).settings
-    async with open_toolbox(settings, inside(settings)) as toolbox:
+    async with open_toolbox(settings) as toolbox:
         session = Session(settings, Person(settings.model, args.small), toolbox, User(agrees=args.yes))
         agent = await session.agent(Conversation.new(settings.agent.history_dir))
         report = await reporting.follow(agent.turn(args.task, args.url), agent.conversation)

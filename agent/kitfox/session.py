@@ -1,7 +1,7 @@
 """Puts an agent together: the model, the servers and a conversation."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
@@ -9,7 +9,6 @@ from kitfox.conversation.history import Conversation
 from kitfox.loop.agent import Agent
 from kitfox.loop.observe import site_map
 from kitfox.loop.ranking import Ranker
-from kitfox.tools.connections import InProcess
 from kitfox.tools.toolbox import Toolbox, open_toolbox
 from kitfox.tools.user import User
 from kitfox_core.errors import UsageError
@@ -37,23 +36,19 @@ class Session:
 
     @asynccontextmanager
     async def warming(self, agent: Agent, opens_page: bool) -> AsyncIterator[None]:
-        """Overlap the slow starts: the model reads its standing prompt, the ranking model and the browser load.
+        """Overlap the slow starts: the model reads its standing prompt, and the ranking model and the browser load.
 
         The task itself sets one of them off. A failure of another shows again, and is reported, when it is needed.
         """
-        starts = [
-            agent.read_standing_prompt(has_page=True) if opens_page else self.toolbox.call("start_browser", {}),
-            self.ranker.encoder(),
-        ]
-        tasks = [asyncio.create_task(start) for start in starts]
-        for task in tasks:
-            task.add_done_callback(lambda done: done.cancelled() or done.exception())
-        agent.asker.warming = tasks[0] if opens_page else None
+        self.ranker.start_loading()
+        other = agent.read_standing_prompt(has_page=True) if opens_page else self.toolbox.call("start_browser", {})
+        task = asyncio.create_task(other)
+        task.add_done_callback(lambda done: done.cancelled() or done.exception())
+        agent.asker.warming = task if opens_page else None
         try:
             yield
         finally:
-            for task in tasks:
-                task.cancel()
+            task.cancel()
 
     def agent_without_model(self, conversation: Conversation) -> Agent:
         """An agent that only carries out the steps it is given, and so needs no model."""
@@ -62,17 +57,24 @@ class Session:
 
 @asynccontextmanager
 async def open_session(
-    settings: Settings, user: User, thinks: bool = True, inside: Mapping[str, InProcess] | None = None
+    settings: Settings,
+    user: User,
+    thinks: bool = True,
+    spawns_browser_server: bool = False,
+    first_url: str | None = None,
 ) -> AsyncIterator[Session]:
-    """The model loads while the servers start. A failure to load shows again, and is reported, when it is asked."""
+    """The models load while the servers start. A failure to load shows again, and is reported, when one is asked."""
     site_map.migrate()
-    model = connect(settings.model)
+    model, ranker = connect(settings.model), Ranker(settings.agent.ranking_model)
     if thinks:
+        ranker.start_loading()
         await model.info()
     loading = asyncio.create_task(model.load() if thinks else asyncio.sleep(0))
     loading.add_done_callback(lambda task: task.cancelled() or task.exception())
     try:
-        async with open_toolbox(settings, inside) as toolbox:
-            yield Session(settings, model, toolbox, user)
+        async with open_toolbox(settings, spawns_browser_server, first_url) as toolbox:
+            session = Session(settings, model, toolbox, user)
+            session.ranker = ranker
+            yield session
     finally:
         loading.cancel()

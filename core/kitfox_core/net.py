@@ -1,6 +1,7 @@
 """HTTP clients."""
 
 import ssl
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -42,13 +43,19 @@ class _AsyncLoopbackTransport(httpx2.AsyncHTTPTransport):
         return await super().handle_async_request(request)
 
 
+def _options(url: str, loopback_transport: Callable[..., object]) -> dict[str, Any]:
+    """The environment's proxy is used, except for a service on this machine. Plain HTTP there needs no certificates."""
+    if not is_loopback(url):
+        return {"verify": tls_context()}
+    verify = tls_context() if url.startswith("https:") else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    return {"trust_env": False, "transport": loopback_transport(verify=verify)}
+
+
 def client_for(url: str, **options: Any) -> httpx2.AsyncClient:
-    """A client for one service. The environment's proxy is used, except for a service on this machine."""
-    transport = _AsyncLoopbackTransport(verify=tls_context()) if is_loopback(url) else None
-    return httpx2.AsyncClient(trust_env=not transport, transport=transport, verify=tls_context(), **options)
+    """A client for one service."""
+    return httpx2.AsyncClient(**_options(url, _AsyncLoopbackTransport), **options)
 
 
 def sync_options(url: str) -> dict[str, Any]:
     """The same, as the arguments of a synchronous client."""
-    transport = _LoopbackTransport(verify=tls_context()) if is_loopback(url) else None
-    return {"trust_env": not transport, "transport": transport, "verify": tls_context()}
+    return _options(url, _LoopbackTransport)

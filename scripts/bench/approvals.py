@@ -12,7 +12,6 @@ from contextlib import ExitStack
 from bench import apps
 from bench.runner.counting_user import CountingUser
 from bench.sites import django_admin, gitea, roundup
-from kitfox.cli.shared import inside
 from kitfox.tools.approvals import Approvals
 from kitfox.tools.toolbox import Toolbox, open_toolbox
 from kitfox_core.errors import KitfoxError
@@ -79,7 +78,7 @@ async def _questions(toolbox: Toolbox, site: str, task: str, is_verbose: bool) -
 
 
 async def _measure(settings: Settings, sites: dict[str, str], wiki: apps.Wiki, is_verbose: bool) -> None:
-    async with open_toolbox(settings, inside(settings)) as toolbox:
+    async with open_toolbox(settings) as toolbox:
         for kind, tasks in {"reading": READING, "changing": CHANGES}.items():
             counts = [
                 await _questions(toolbox, sites[name], task.format(user=wiki.user, password=wiki.password), is_verbose)

@@ -22,7 +22,6 @@ from unittest.mock import patch
 from bench.runner import database_suite
 from bench.runner.counting_user import CountingUser
 from bench.suites.webarena import Application
-from kitfox.cli.shared import inside
 from kitfox.conversation.history import Conversation
 from kitfox.conversation.records import Answer
 from kitfox.loop import lexical
@@ -106,7 +105,7 @@ class Follower:
 
 async def play(task: str, url: str, follower: Follower, session: Session) -> Answer:
     with patch.object(planning, "make_plan", follower.plan), patch.object(choosing, "choose", follower.choose):
-        async with open_toolbox(session.settings, inside(session.settings)) as session.toolbox:
+        async with open_toolbox(session.settings) as session.toolbox:
             agent = await session.agent(Conversation.new(session.settings.agent.history_dir))
             events = [event async for event in agent.turn(task, url)]
     assert isinstance(events[-1], Answer)

@@ -18,6 +18,7 @@ from kitfox_core import sites
 from kitfox_core.errors import KitfoxError
 from kitfox_core.settings import Settings
 from kitfox_servers.lifetime import OpenTools, end_children, on_signals
+from kitfox_servers.protocol import mcp_server
 
 MAX_REQUEST_BYTES = 1_000_000
 _OWN_NAMES = {"localhost", "127.0.0.1", "::1"}
@@ -62,7 +63,7 @@ async def _serve(
         listener, apps = stack.enter_context(_listen(host, port)), dict[str, ASGIApp]()
         for token in tokens:
             tools = await stack.enter_async_context(open_tools(settings.for_guest() if apps else settings))
-            manager = StreamableHTTPSessionManager(tools.server(), max_request_body_size=MAX_REQUEST_BYTES)
+            manager = StreamableHTTPSessionManager(mcp_server(tools), max_request_body_size=MAX_REQUEST_BYTES)
             await stack.enter_async_context(manager.run())
             apps[token] = manager.handle_request
         hosts = _OWN_NAMES | {sites.canonical(name) for name in (host, *settings.server.allowed_hosts)}

@@ -13,6 +13,7 @@ from mcp.server.stdio import stdio_server
 from kitfox_core import logs
 from kitfox_core.settings import Settings
 from kitfox_servers.lifetime import OpenTools, end_children, on_signals
+from kitfox_servers.protocol import mcp_server
 from kitfox_servers.toolkit import Toolset
 
 
@@ -31,7 +32,7 @@ def _take_stdout() -> TextIO:
 
 
 async def _speak(tools: Toolset, wire: TextIO) -> None:
-    server = tools.server()
+    server = mcp_server(tools)
     async with stdio_server(stdout=anyio.wrap_file(wire)) as (reader, writer):
         await server.run(reader, writer, server.create_initialization_options())
 

@@ -1,26 +1,25 @@
-"""Turns typed functions into MCP tools with small schemas and errors that name the next step."""
+"""Turns typed functions into tools with small schemas and errors that name the next step."""
 
-import base64
 import inspect
 import logging
 import traceback
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass, field
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import mcp_types as types
-from mcp.server import Server, ServerRequestContext
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from kitfox_core import __version__
 from kitfox_core.consent import Question
 from kitfox_core.errors import KitfoxError
 from kitfox_core.masking import Masker
 from kitfox_core.text import clean, shorten
 
+if TYPE_CHECKING:
+    from mcp.server import ServerRequestContext
+
 log = logging.getLogger(__name__)
-_request: ContextVar[ServerRequestContext[Any, Any] | None] = ContextVar("request", default=None)
+current_request: "ContextVar[ServerRequestContext[Any, Any] | None]" = ContextVar("request", default=None)
 
 
 @dataclass
@@ -46,7 +45,7 @@ Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Reply]])
 
 async def report_progress(done: float, total: float | None, message: str) -> None:
     """Tell the client of the running call how far it is, if it asked."""
-    if context := _request.get():
+    if context := current_request.get():
         await context.session.report_progress(done, total, message)
 
 
@@ -57,7 +56,7 @@ class NeedsApproval(Exception):
 
 def client_wishes() -> dict[str, Any]:
     """The running call's `_meta.kitfox`."""
-    context = _request.get()
+    context = current_request.get()
     own = dict(context.meta or {}).get("kitfox") if context else None
     return own if isinstance(own, dict) else {}
 
@@ -84,8 +83,10 @@ def _compact(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 class Tool:
-    def __init__(self, handler: Callable[..., Awaitable[Reply]], annotations: types.ToolAnnotations) -> None:
+    def __init__(self, handler: Callable[..., Awaitable[Reply]], read_only: bool, destructive: bool) -> None:
         self.handler, self.name = handler, handler.__name__
+        self.description = " ".join((handler.__doc__ or "").split())
+        self.read_only, self.destructive = read_only, destructive
         parameters = inspect.signature(handler).parameters
         # Fields are aliased, since a parameter may share its name with a method of BaseModel.
         fields: dict[str, Any] = {
@@ -94,16 +95,11 @@ class Tool:
         }
         config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, alias_generator=lambda name: name[4:])
         self._arguments: type[BaseModel] = create_model(self.name, __config__=config, **fields)
-        self.listing = types.Tool(
-            name=self.name,
-            description=" ".join((handler.__doc__ or "").split()),
-            input_schema=_compact(self._arguments.model_json_schema()),
-            annotations=annotations,
-        )
+        self.input_schema = _compact(self._arguments.model_json_schema())
 
     def offer(self, parameter: str, choices: dict[str, str]) -> None:
         """List a parameter with its values and their labels, or leave it out where there are none."""
-        properties = self.listing.input_schema["properties"]
+        properties = self.input_schema["properties"]
         if choices:
             labels = "; ".join(label.replace(";", ",") for label in choices.values())
             properties[parameter] |= {"enum": list(choices), "description": labels}
@@ -115,7 +111,7 @@ class Tool:
             checked = self._arguments.model_validate({k: v for k, v in arguments.items() if v is not None})
         except ValidationError as failure:
             problems = "; ".join(f"{error['loc'][0]}: {error['msg']}" for error in failure.errors()[:3])
-            names = ", ".join(self.listing.input_schema["properties"])
+            names = ", ".join(self.input_schema["properties"])
             raise KitfoxError(f"{problems}. Call it as {self.name}({names}).") from None
         return await self.handler(**{name[4:]: value for name, value in checked})
 
@@ -132,16 +128,15 @@ class Toolset:
         """A tool that is not `listed` is for kitfox's own clients, and costs no model a token."""
 
         def register(handler: Handler) -> Handler:
-            hints = types.ToolAnnotations(read_only_hint=read_only, destructive_hint=None if read_only else destructive)
-            self.tools[handler.__name__] = Tool(handler, hints)
+            self.tools[handler.__name__] = Tool(handler, read_only, destructive)
             (self._unlisted.discard if listed else self._unlisted.add)(handler.__name__)
             return handler
 
         return register
 
     @property
-    def listings(self) -> list[types.Tool]:
-        return [tool.listing for name, tool in self.tools.items() if name not in self._unlisted]
+    def listed(self) -> list[Tool]:
+        return [tool for name, tool in self.tools.items() if name not in self._unlisted]
 
     async def call(self, name: str, arguments: dict[str, Any]) -> Reply:
         try:
@@ -150,7 +145,7 @@ class Toolset:
             return Reply(str(error), error=True)
         try:
             if name not in self.tools:
-                names = ", ".join(tool.name for tool in self.listings)
+                names = ", ".join(tool.name for tool in self.listed)
                 raise KitfoxError(f"There is no tool {shorten(name, 40)}. The tools are {names}.")
             reply = await self.tools[name].call(arguments)
         except KitfoxError as error:
@@ -171,20 +166,3 @@ class Toolset:
             hidden |= {"content": "…"} if "content" in arguments else {}
             log.debug("%s %s -> %s", name, masker.data(arguments | hidden), shorten(reply.text, 200))
         return reply
-
-    def server(self) -> Server[Any]:
-        async def list_tools(_: ServerRequestContext[Any, Any], __: object) -> types.ListToolsResult:
-            return types.ListToolsResult(tools=self.listings)
-
-        async def call_tool(
-            context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams
-        ) -> types.CallToolResult:
-            _request.set(context)
-            reply = await self.call(params.name, params.arguments or {})
-            content: list[types.ContentBlock] = [types.TextContent(type="text", text=reply.text)]
-            if reply.image:
-                content.append(types.ImageContent(data=base64.b64encode(reply.image).decode(), mime_type="image/png"))
-            meta = {"kitfox": reply.meta} if reply.meta else None
-            return types.CallToolResult(content=content, is_error=reply.error, _meta=meta)
-
-        return Server(self.name, version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)

@@ -39,7 +39,7 @@ async def toolbox(searxng, reader_model, tmp_path_factory):
     settings = Settings(model=reader_model.settings, searxng={"url": searxng.url}, search={"fallback": False})
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("KITFOX_HOME", str(tmp_path_factory.mktemp("home")))
-        opening = open_toolbox(settings)
+        opening = open_toolbox(settings, spawns_browser_server=True)
         started = await opening.__aenter__()
     yield started
     await opening.__aexit__(None, None, None)

@@ -81,7 +81,7 @@ async def test_mcp_tools_and_their_arguments(tmp_path):
             files={"upload_dir": str(tmp_path)},
         )
         async with importlib.import_module(f"kitfox_servers.{server}.tools").open_tools(settings) as tools:
-            offered |= {tool.name: tool.input_schema.get("properties", {}) for tool in tools.listings}
+            offered |= {tool.name: tool.input_schema.get("properties", {}) for tool in tools.listed}
     assert missing(V1["tools"], offered) == []
 
 

@@ -85,7 +85,7 @@ class Runtime:
                 self._has_model |= gets_model
             if not self._session:
                 self._session = await self._stack.enter_async_context(
-                    open_session(self.settings, self._user, gets_model)
+                    open_session(self.settings, self._user, gets_model, spawns_browser_server=True)
                 )
             return self._session
 

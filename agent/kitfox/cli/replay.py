@@ -7,7 +7,7 @@ from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING
 
 from kitfox.cli import data_files, each, reporting
-from kitfox.cli.shared import asker, inside, load_settings, say
+from kitfox.cli.shared import asker, load_settings, say
 from kitfox.conversation.events import Event
 from kitfox.conversation.history import Conversation
 from kitfox.conversation.report import Report
@@ -64,7 +64,7 @@ class _Teller:
 def _session(settings: Settings, args: Namespace) -> AbstractAsyncContextManager["Session"]:
     from kitfox.session import open_session
 
-    return open_session(settings, Terminal(args.yes), args.heal, inside(settings))
+    return open_session(settings, Terminal(args.yes), args.heal, first_url="")
 
 
 def _once(replay: "Replay", given: dict[str, str], settings: Settings, args: Namespace, teller: _Teller) -> int:

@@ -42,7 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def _session(settings: Settings, args: Namespace) -> AbstractAsyncContextManager["Session"]:
     from kitfox.session import open_session
 
-    return open_session(settings, Terminal(args.yes))
+    return open_session(settings, Terminal(args.yes), first_url="" if args.each else args.url)
 
 
 def _each(task: Task, settings: Settings, args: Namespace) -> int:

@@ -3,17 +3,12 @@
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from functools import partial
-from typing import TYPE_CHECKING
 
 from kitfox_core import logs
 from kitfox_core.current_tab import CURRENT_TAB, NO_CURRENT_TAB
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.settings import Loaded, Settings, load
 from kitfox_core.text import clean
-
-if TYPE_CHECKING:
-    from kitfox.tools.connections import InProcess
 
 
 def say(text: str) -> None:
@@ -65,12 +60,3 @@ def start_url(args: Namespace, settings: Settings) -> str:
         return CURRENT_TAB if args.current_tab else normalize(expand(args.url, settings.shortcuts))
     except KitfoxError as error:
         raise UsageError(f"--url: {error}") from None
-
-
-def inside(settings: Settings) -> dict[str, "InProcess"]:
-    """Starting two more Python processes would be most of a short command's time."""
-    from kitfox_servers.browser import tools as browser
-    from kitfox_servers.search import tools as search
-
-    own = {"browser": browser.open_tools, "search": search.open_tools}
-    return {name: partial(open_tools, settings) for name, open_tools in own.items() if name not in settings.mcp_servers}

@@ -13,7 +13,7 @@ from urllib.request import url2pathname
 
 from kitfox import local_files
 from kitfox.cli import data_files, reporting
-from kitfox.cli.shared import inside, load_settings, say
+from kitfox.cli.shared import load_settings, say
 from kitfox.conversation.history import Conversation
 from kitfox.conversation.records import Answer
 from kitfox.conversation.report import Report
@@ -102,7 +102,7 @@ def run(args: Namespace, task: str, read: Read, finish: Callable[[Results], None
             print(json.dumps({"source": source.name} | report.as_json()), flush=True)
 
     async def work() -> None:
-        async with open_session(settings, Terminal(args.yes), False, inside(settings)) as session:
+        async with open_session(settings, Terminal(args.yes), thinks=False) as session:
             for source, found in loaded.items():
                 if isinstance(found, Report):
                     add(source, found)

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from kitfox.cli import reporting
-from kitfox.cli.shared import inside, load_settings
+from kitfox.cli.shared import load_settings
 from kitfox.conversation import history
 from kitfox.conversation.report import Report
 from kitfox.tools.user import Terminal
@@ -23,7 +23,7 @@ def run(args: Namespace) -> int:
     undoing.last_writes(conversation.records)  # with none, nothing need be started
 
     async def work() -> Report:
-        async with open_session(settings, Terminal(args.yes), False, inside(settings)) as session:
+        async with open_session(settings, Terminal(args.yes), thinks=False, first_url="") as session:
             return await reporting.follow(session.agent_without_model(conversation).undo(), conversation)
 
     return reporting.show(work, conversation, settings, args, needs_model=False).status

@@ -29,7 +29,7 @@ def coverage(query: str, texts: Sequence[str]) -> list[float]:
 class Ranker:
     def __init__(self, model_name: str) -> None:
         self._name, self.notice = model_name, ""
-        self._loading: asyncio.Task[Encoder | None] | None = None
+        self._loading: asyncio.Future[Encoder | None] | None = None
         self._turn = asyncio.Lock()
 
     def _load(self) -> "Encoder | None":
@@ -46,9 +46,12 @@ class Ranker:
             self.notice = f"The ranking model did not load ({shorten(str(error), 80)}), so pages are ranked by words."
             return None
 
+    def start_loading(self) -> "asyncio.Future[Encoder | None]":
+        self._loading = self._loading or asyncio.get_running_loop().run_in_executor(None, self._load)
+        return self._loading
+
     async def encoder(self) -> "Encoder | None":
-        self._loading = self._loading or asyncio.create_task(asyncio.to_thread(self._load))
-        return await asyncio.shield(self._loading)
+        return await asyncio.shield(self.start_loading())
 
     async def similarity(self, queries: Sequence[str], texts: Sequence[str]) -> list[float]:
         """How near each text's meaning is to the nearest query's. Without the model, shared words stand in."""

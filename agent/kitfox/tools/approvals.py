@@ -7,10 +7,8 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
-from mcp.shared.dispatcher import ProgressFnT
-
 from kitfox.tools import saved_approvals
-from kitfox.tools.toolbox import Consents, Output, Toolbox
+from kitfox.tools.toolbox import Consents, OnProgress, Output, Toolbox
 from kitfox.tools.user import User
 from kitfox_core import consent, paths, sites
 from kitfox_core.consent import Question, Standing
@@ -84,7 +82,7 @@ class Approvals:
         return Output(f"Not approved: {question.summary}, on {question.site}. {why}.", True, {"declined": True})
 
     async def call(
-        self, tool: str, arguments: dict[str, Any], progress: ProgressFnT | None = None, is_guess: bool = False
+        self, tool: str, arguments: dict[str, Any], progress: OnProgress | None = None, is_guess: bool = False
     ) -> Output:
         """`is_guess`: code has picked the control as a list's pager, so only a POST for more rows can be agreed to."""
         if server := self._toolbox.asks_first.get(tool):

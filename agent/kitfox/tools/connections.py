@@ -2,14 +2,10 @@
 
 import asyncio
 import sys
-from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
-from typing import Any, TextIO
-
-import httpx2
-from mcp import Client, StdioServerParameters, stdio_client
-from mcp.client.streamable_http import streamable_http_client
-from mcp_types import Tool
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, TextIO
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.settings import Settings, child_environment
@@ -18,9 +14,13 @@ from kitfox_core.settings.schema import McpServerSettings
 from kitfox_core.sites import is_loopback
 from kitfox_core.text import shorten
 
+if TYPE_CHECKING:
+    from mcp import Client
+    from mcp_types import Tool
+
 OWN = ("search", "browser")
 _START_SECONDS = 60
-InProcess = Callable[[], AbstractAsyncContextManager[Any]]  # opens a toolset in this process, which spares starting one
+_SPAWN_SECONDS = 0.005  # for the event loop to spawn Playwright's driver
 
 
 def described(settings: Settings) -> dict[str, McpServerSettings]:
@@ -33,6 +33,22 @@ def described(settings: Settings) -> dict[str, McpServerSettings]:
     return own | settings.mcp_servers
 
 
+@asynccontextmanager
+async def in_process(name: str, settings: Settings, first_url: str | None) -> AsyncIterator[object]:
+    """The tools of one of kitfox's servers, which spares starting another Python. They are still reached over MCP."""
+    async with import_module(f"kitfox_servers.{name}.tools").open_tools(settings) as tools:
+        if name != "browser" or first_url is None:
+            yield tools
+            return
+        launch = asyncio.create_task(tools.call("start_browser", {"url": first_url}))
+        try:
+            await asyncio.sleep(_SPAWN_SECONDS)  # it then starts while the MCP SDK is imported
+            yield tools
+        finally:
+            launch.cancel()
+            await asyncio.wait([launch])
+
+
 def _cause(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
@@ -42,7 +58,8 @@ def _cause(error: BaseException) -> str:
 class Server:
     """It lives in a task of its own, because it must be closed by the task that opened it."""
 
-    def __init__(self, name: str, how: McpServerSettings, errors: TextIO, inside: InProcess | None = None) -> None:
+    def __init__(self, name: str, how: McpServerSettings, errors: TextIO, inside: object = None) -> None:
+        """`inside` is what `in_process` has yielded."""
         self._inside = inside
         self.name, self._how, self._errors = name, how, errors
         self.tools: list[Tool] = []
@@ -65,13 +82,17 @@ class Server:
             raise KitfoxError(f"The {self.name} server did not start ({cause}). See {self._errors.name}, or {mend}.")
 
     @asynccontextmanager
-    async def _connect(self) -> AsyncIterator[Client]:
+    async def _connect(self) -> AsyncIterator["Client"]:
+        import httpx2
+        from mcp import Client, StdioServerParameters, stdio_client
+        from mcp.client.streamable_http import streamable_http_client
+
         how = self._how
         if not (how.url or how.command):
             raise KitfoxError("it has no command and no url")
         async with AsyncExitStack() as stack:
             if self._inside:
-                transport: Any = (await stack.enter_async_context(self._inside())).server()
+                transport: Any = import_module("kitfox_servers.protocol").mcp_server(self._inside)
             elif how.url:
                 headers = {"Authorization": f"Bearer {how.token}"} if how.token else {}
                 http = httpx2.AsyncClient(

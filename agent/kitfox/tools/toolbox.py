@@ -3,19 +3,15 @@
 import asyncio
 import re
 from base64 import b64decode
-from collections.abc import AsyncIterator, Collection, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from mcp import MCPError
-from mcp.shared.dispatcher import ProgressFnT
-
-from kitfox.tools.connections import OWN, InProcess, Server, described
-from kitfox_core import tokens
+from kitfox.tools.connections import OWN, Server, described, in_process
+from kitfox_core import logs, tokens
 from kitfox_core.consent import Question, Standing
 from kitfox_core.errors import KitfoxError
-from kitfox_core.logs import open_log
 from kitfox_core.model import ToolSpec
 from kitfox_core.secret_store import Vault
 from kitfox_core.settings import Settings
@@ -45,6 +41,7 @@ _UNLISTED = (
     "pause_guard",
 )
 _OTHERS_TOKENS = 2000  # of another server's reply
+OnProgress = Callable[[float, float | None, str | None], Awaitable[None]]  # done, of how many, and a message
 
 
 @dataclass(frozen=True)
@@ -92,10 +89,12 @@ class Toolbox:
         self,
         name: str,
         arguments: dict[str, Any],
-        progress: ProgressFnT | None = None,
+        progress: OnProgress | None = None,
         consents: Consents | None = None,
     ) -> Output:
         """With `consents`, a kitfox server sends back a question in place of doing what needs another yes."""
+        from mcp import MCPError
+
         if name in ACTIONS and name not in self.tools:
             name, arguments = "interact", {"action": name, **arguments}
         if name not in self._routes:
@@ -104,12 +103,12 @@ class Toolbox:
         is_own = server.name in OWN
         wishes = self.rules.model_dump()  # a server that runs elsewhere has settings of its own
         wishes |= asdict(consents) if consents else {}
-        meta: Any = {"kitfox": wishes} if is_own else None
+        options: dict[str, Any] = {"progress_callback": progress, "meta": {"kitfox": wishes} if is_own else None}
         if not server.client:
             await server.start()
         assert server.client
         try:
-            result = await server.client.call_tool(name, arguments, progress_callback=progress, meta=meta)
+            result = await server.client.call_tool(name, arguments, **options)
         except (MCPError, RuntimeError) as error:
             failure = f"The {server.name} server failed ({shorten(clean(str(error)), 100)})."
             if is_own or "closed" in failure.lower():
@@ -142,8 +141,14 @@ class Toolbox:
 
 
 @asynccontextmanager
-async def open_toolbox(settings: Settings, inside: Mapping[str, InProcess] | None = None) -> AsyncIterator[Toolbox]:
-    """Start every server. kitfox's own close their tabs and browser when their stdin closes, however kitfox ends."""
+async def open_toolbox(
+    settings: Settings, spawns_browser_server: bool = False, first_url: str | None = None
+) -> AsyncIterator[Toolbox]:
+    """Start every server. However kitfox ends, the browser goes with it, since the pipe that leads to it closes.
+
+    A browser server in a process of its own cannot hold up a UI or a program, but is slower to start.
+    With a `first_url`, which may be empty, one in this process launches its browser at once.
+    """
     notices: list[str] = []
 
     async def start(server: Server) -> None:
@@ -154,8 +159,14 @@ async def open_toolbox(settings: Settings, inside: Mapping[str, InProcess] | Non
                 raise
             notices.append(f"{error} Going on without it.")
 
-    with open_log("servers") as errors:
-        servers = [Server(name, how, errors, (inside or {}).get(name)) for name, how in described(settings).items()]
+    async with AsyncExitStack() as stack:
+        errors = stack.enter_context(logs.diverted("kitfox_servers", "servers"))
+        inside = {
+            name: await stack.enter_async_context(in_process(name, settings, first_url))
+            for name in (["search"] if spawns_browser_server else ["browser", "search"])
+            if name not in settings.mcp_servers
+        }
+        servers = [Server(name, how, errors, inside.get(name)) for name, how in described(settings).items()]
         try:
             await asyncio.gather(*map(start, servers))
             if "open_tab" not in {tool.name for server in servers if server.name == "browser" for tool in server.tools}:

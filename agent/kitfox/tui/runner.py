@@ -96,8 +96,9 @@ class Runner:
             app.status.model = app.settings.model.name
             app.status.set_activity("loading the model", (0, None))
             # Importing is slow, and typing must not wait for it.
+            await asyncio.to_thread(importlib.import_module, "mcp")
             sessions = await asyncio.to_thread(importlib.import_module, "kitfox.session")
-            async with sessions.open_session(app.settings, self._user) as self.session:
+            async with sessions.open_session(app.settings, self._user, spawns_browser_server=True) as self.session:
                 self.agent = await self.session.agent(app.conversation)
                 self._warming = asyncio.create_task(self.agent.warm_up())
                 self._warming.add_done_callback(self._on_warmed_up)

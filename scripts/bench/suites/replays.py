@@ -8,7 +8,6 @@ from contextlib import aclosing
 from bench import apps
 from bench.runner.players import Kitfox
 from bench.runner.results import Episode
-from kitfox.cli.shared import inside
 from kitfox.conversation.history import Conversation
 from kitfox.conversation.records import Answer
 from kitfox.replay.playing import Player
@@ -31,7 +30,7 @@ CASES = {
 async def _replay(player: Kitfox, script: Script, given: dict[str, str], expected: str) -> tuple[bool, float]:
     """The time includes starting and ending the servers and the browser, as a run's does."""
     settings, started = player.session.settings, time.monotonic()
-    async with open_session(settings, User(agrees=True), False, inside(settings)) as session:
+    async with open_session(settings, User(agrees=True), False) as session:
         agent = session.agent_without_model(Conversation.new(settings.agent.history_dir))
         async with aclosing(Player(agent, script, script.values(given), heal=False).events()) as events:
             answer = [event async for event in events][-1]

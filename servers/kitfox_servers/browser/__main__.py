@@ -1,5 +1,9 @@
-from kitfox_core.settings import inherited
-from kitfox_servers.browser.tools import open_tools
-from kitfox_servers.stdio import serve_stdio
+from kitfox_core import garbage
+
+garbage.collect_rarely()
+
+from kitfox_core.settings import inherited  # noqa: E402
+from kitfox_servers.browser.tools import open_tools  # noqa: E402
+from kitfox_servers.stdio import serve_stdio  # noqa: E402
 
 serve_stdio(open_tools, inherited())

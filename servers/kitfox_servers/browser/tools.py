@@ -1,7 +1,6 @@
 """The browser server's tools. Every word here is sent to the model with each request, so they are few."""
 
 import asyncio
-import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any, Literal, get_args
@@ -82,7 +81,7 @@ def _opening(tools: Toolset, browsing: Browsing, offers_current_tab: bool) -> No
     tool, named = tools.tools["open_tab"], browsing.tabs.places.named
     tool.offer("browser", {name: hosts[0].label for name, hosts in named.items()})
     if named:
-        tool.listing.description = f"{tool.listing.description} browser is the place to see it from."
+        tool.description += " browser is the place to see it from."
 
 
 def _tabs(tools: Toolset, browser: Browsing) -> None:
@@ -191,7 +190,7 @@ def _interact(tools: Toolset, browser: Browsing) -> None:
         given |= {"submit": submit, "accept": accept}
         given |= {"key": key or text or None, "value": value or text or None, "direction": direction}
         given |= {"gesture": action if action in get_args(gestures.Gesture) else None, "to": to, "fields": fields}
-        return await tool.call({name: given[name] for name in tool.listing.input_schema["properties"]})
+        return await tool.call({name: given[name] for name in tool.input_schema["properties"]})
 
 
 def _uploading(tools: Toolset, browser: Browsing, settings: Settings) -> None:
@@ -271,8 +270,8 @@ def _unlisted(tools: Toolset, browser: Browsing) -> None:
         return Reply("")
 
     @tools.tool(read_only=True, listed=False)
-    async def start_browser() -> Reply:
-        await browser.tabs.prelaunch()
+    async def start_browser(url: str = "") -> Reply:
+        await browser.tabs.prelaunch(url)
         return Reply("")
 
     @tools.tool(read_only=False, listed=False)
@@ -305,7 +304,6 @@ def build_tools(browser: Browsing, offers_current_tab: bool = False) -> Toolset:
 @asynccontextmanager
 async def open_tools(settings: Settings, offers_current_tab: bool = False) -> AsyncIterator[Toolset]:
     tools = build_tools(browser := Browsing(settings), offers_current_tab)
-    gc.set_threshold(20_000, 20, 20)  # a large page is a million small objects, and no cycles among them
     sweeper = asyncio.create_task(browser.tabs.sweep())
     try:
         yield tools

@@ -2,6 +2,8 @@
 
 import asyncio
 
+from anyio import to_thread
+
 from kitfox_core.errors import KitfoxError
 from kitfox_core.settings import Settings
 from kitfox_core.text import shorten
@@ -37,7 +39,8 @@ class Ddgs:
 
     async def search(self, query: str, limit: int) -> Found:
         try:
-            results = await asyncio.wait_for(asyncio.to_thread(_ask, query, limit), DEADLINE_SECONDS)
+            async with asyncio.timeout(DEADLINE_SECONDS):  # unlike asyncio's threads, anyio's hold up no exit
+                results = await to_thread.run_sync(_ask, query, limit, abandon_on_cancel=True)
         except TimeoutError:
             raise KitfoxError(_TOO_SLOW) from None
         if not results:  # ddgs reports an engine that blocks it and one that found nothing in the same way

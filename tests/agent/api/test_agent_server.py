@@ -12,6 +12,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from kitfox import mcp_server
 from kitfox_core.settings import load
+from kitfox_servers import protocol
 from support.driver import until
 from support.guided import change, claim, move, pick, question, until_done
 from support.model import Say
@@ -50,7 +51,7 @@ async def test_a_task_outlasts_its_call_and_is_joined_or_cancelled(model, monkey
     model.fallback = Say("First words", end="never")
     settings = load(flags={"model.name": "scripted", "model.host": model.url}).settings
     monkeypatch.setattr(mcp_server, "WAIT_SECONDS", 0.2)
-    async with mcp_server.open_tools(settings) as tools, Client(tools.server()) as client:
+    async with mcp_server.open_tools(settings) as tools, Client(protocol.mcp_server(tools)) as client:
         first = await told(client, "browse", task="One?")
         await until(lambda: model.chats, 60)
         again = await told(client, "browse", task="One? ")
@@ -90,7 +91,7 @@ async def test_a_question_comes_back_and_its_answer_goes_on_with_the_task(model,
     model.goal, model.fallback = change("room", "change"), claim()
     model.replies = [move("ask_user", "Which room?"), pick("Room", "B7"), pick("Save")]
     settings = load(flags={"model.name": "scripted", "model.host": model.url}).settings
-    async with mcp_server.open_tools(settings, agrees=True) as tools, Client(tools.server()) as client:
+    async with mcp_server.open_tools(settings, agrees=True) as tools, Client(protocol.mcp_server(tools)) as client:
         asked = await told(client, "browse", task="Change my room.", url=url)
         assert (asked["outcome"], asked["question"]) == ("unfinished", "Which room?")
         done = await told(client, "answer_question", task_id=asked["task_id"], answer="B7")

@@ -33,6 +33,15 @@ _log = logging.getLogger(__name__)
 _STOP_SECONDS = 6
 # Chrome heeds the first, and its headless shell the second.
 _NO_DIRECT_WEBRTC = [f"--{force}webrtc-ip-handling-policy=disable_non_proxied_udp" for force in ("", "force-")]
+# The first two draw the address bar's menus, which nobody sees without a window, at half the cost of a launch.
+# Chromium heeds only the last list that it is given, so the others repeat Playwright's.
+_HEADLESS_WITHOUT = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
+    "AutoDeElevate,AvoidUnnecessaryBeforeUnloadCheckSync,BlockOriginHeaderModificationOnRedirect,"
+    "BoundaryEventDispatchTracksNodeRemoval,DestroyProfileOnBrowserClose,DialMediaRouteProvider,GlobalMediaControls,"
+    "HttpsUpgrades,LensOverlay,MediaRouter,OptimizationHints,PaintHolding,ThirdPartyStoragePartitioning,Translate,"
+    "msEdgeUpdateLaunchServicesPreferredVersion,msForceBrowserSignIn"
+)
 _FIREFOX_PREFERENCES: dict[str, str | float | bool] = {
     # The built-in viewers are privileged pages that cannot be read.
     "devtools.jsonview.enabled": False,
@@ -64,8 +73,9 @@ def launch_options(found: Found, settings: BrowserSettings, gate_url: str) -> di
     if found.engine == "chromium":
         is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium refuses to sandbox as root
         # QUIC and WebRTC's UDP would go round the gate, and an error page would load its address again by itself.
-        switches = ["--disable-quic", "--disable-auto-reload", *["--disable-gpu"] * settings.headless]
-        switches += _NO_DIRECT_WEBRTC
+        switches = ["--disable-quic", "--disable-auto-reload", *_NO_DIRECT_WEBRTC]
+        if settings.headless:
+            switches += ["--disable-gpu", f"--disable-features={_HEADLESS_WITHOUT}"]
         switches += stealth.chromium_switches(found.executable, settings)
         return options | {"chromium_sandbox": not is_root, "args": switches}
     options["firefox_user_prefs"] = dict(_FIREFOX_PREFERENCES)
@@ -146,10 +156,10 @@ class Engine:
             if not await self._profile.claim():
                 self._profile = None
                 self.is_temporary = True
-                self.notice += " " * bool(self.notice) + (
-                    f'The profile "{name}" is in use by another browser, so this one runs on a temporary profile: '
-                    "it has no saved logins and keeps none."
-                )
+                self.notice = (
+                    f'{self.notice} The profile "{name}" is in use by another browser, so this one runs on a temporary '
+                    "profile: it has no saved logins and keeps none."
+                ).strip()
 
     @property
     def profile_name(self) -> str:

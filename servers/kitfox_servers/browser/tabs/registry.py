@@ -113,15 +113,14 @@ class Tabs:
         self._drop(tab, reason)
         tab.spawn(tab.close())
 
-    async def prelaunch(self) -> None:
-        """Start the browser ahead of its first tab, unless that would show a window or take a profile."""
+    async def prelaunch(self, url: str) -> None:
+        """Start the browser ahead of its first tab. With no URL in sight, show no window and take no profile."""
         host = self.places.hosts()[0]
         browser = host.settings.browser
-        if browser.headless and not (
-            host.browsers.users or browser.endpoint or browser.profile or host.settings.profiles
-        ):
+        is_unnoticed = browser.headless and not (browser.profile or host.settings.profiles)
+        if (url or is_unnoticed) and not (host.browsers.users or browser.endpoint):
             async with host.lock:
-                await host.browsers.get("")
+                await host.browsers.get(profile_for(host.settings, url))
 
     def _load(self, host: Host) -> tuple[bool, int]:
         return host.is_resting, host.opening + sum(tab.host is host for tab in self.open.values())

@@ -10,13 +10,14 @@ from kitfox.tools.toolbox import Toolbox
 from kitfox_core.settings import Settings
 from kitfox_core.settings.schema import ApprovalsSettings
 from kitfox_servers.browser.tools import open_tools
+from kitfox_servers.protocol import mcp_server
 from support.site import Site
 
 
 @asynccontextmanager
 async def _approvals(tools, user, rules):
-    async with Client(tools.server(), validate_tool_results=False) as client:
-        server = SimpleNamespace(name="browser", tools=tools.listings, client=client)
+    async with Client(mcp_server(tools), validate_tool_results=False) as client:
+        server = SimpleNamespace(name="browser", tools=tools.listed, client=client)
         yield Approvals(Toolbox([server], rules=ApprovalsSettings(**rules)), user)
 
 
