@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from kitfox_core import encoder_files
+from kitfox_core import encoder_files, tuning
 from kitfox_core.settings.schema import AgentSettings, BrowserSettings
 from kitfox_servers.browser.launch.discover import NoBrowser, find_browser
 from support.model import ScriptedModel
@@ -12,6 +12,8 @@ from support.users_browser import xvfb
 
 # `scripts/test` downloads it. Where it is missing, no test may, and an empty name would mean the default.
 RANKING_MODEL = str(encoder_files.find(AgentSettings().ranking_model) or "absent")
+
+tuning.tune_process()
 
 # A shell's background job ignores Ctrl-C, and would hand that on to the processes that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -8,7 +8,7 @@ import os
 import sys
 from pathlib import Path
 
-from kitfox_core import __version__, garbage
+from kitfox_core import __version__, tuning
 from kitfox_core.errors import KitfoxError, UsageError
 
 COMMANDS = {
@@ -90,7 +90,7 @@ def _parser(argv: list[str]) -> argparse.ArgumentParser:
 
 
 def main(argv: list[str] | None = None) -> int:
-    garbage.collect_rarely()
+    tuning.tune_process()
     argv = sys.argv[1:] if argv is None else argv
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Windows gives a pipe its old code page

@@ -11,13 +11,13 @@ import statistics
 import time
 from collections import defaultdict
 from contextlib import AsyncExitStack
-from pathlib import Path
 
 from bench import apps
-from bench.speed.peers import AgentBrowser, Kitfox, PlaywrightMcp, Tool, TunedPlaywrightMcp, install
+from bench.speed import peers
+from bench.speed.catalogue import LABEL, WIDGET
+from bench.speed.kitfox_tools import Stdio
+from bench.speed.peers import AgentBrowser, PlaywrightMcp
 from bench.tokenizer import TOKENIZER, count_tokens
-from kitfox_core.settings.schema import BrowserSettings
-from kitfox_servers.browser.launch.discover import find_browser
 
 PAGES = [
     "index.html",
@@ -30,9 +30,7 @@ PAGES = [
     "library/stdtypes.html",
 ]
 THINKING = 0.3  # seconds between calls: a model would think here, while the page finishes painting
-LABEL = "Add one"
-WIDGET = f"""<p><button onclick="tally.textContent = 'Tally is ' + ++tally.dataset.n">{LABEL}</button></p>
-<p id="tally" data-n="0">Tally is 0</p>"""
+Tool = Stdio | PlaywrightMcp | AgentBrowser
 Figures = dict[str, dict[str, list[float]]]  # measure -> page -> one value for each round
 
 
@@ -49,12 +47,12 @@ async def measure(tool: Tool, base: str, rounds: int) -> Figures:
     figures: Figures = defaultdict(lambda: defaultdict(list))
     async with AsyncExitStack() as stack:
         await tool.start(stack)
-        await tool.look(f"{base}/about.html")  # starts the browser
+        await tool.open(f"{base}/about.html")  # starts the browser
         for number in range(rounds):
             for page in PAGES:
                 await asyncio.sleep(THINKING)
                 started = time.perf_counter()
-                first = await tool.look(f"{base}/{page}")
+                first = await tool.open(f"{base}/{page}")
                 figures["open"][page].append(time.perf_counter() - started)
                 ref = await tool.ref(first, LABEL)
                 if not number:
@@ -85,18 +83,16 @@ def summary(tool: Tool, figures: Figures) -> dict[str, float]:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--peers", type=Path, default=Path("bench-results/peers"), help="where npm puts the peers")
-    parser.add_argument("--rounds", type=int, default=3, help="a page's time is the median of this many")
+    peers.add_arguments(parser)
     parser.add_argument("--alone", action="store_true", help="measure only kitfox")
 
 
 def run(args: argparse.Namespace) -> None:
     if not apps.PYTHON_DOCS.is_dir():
         raise apps.MissingPackage("python3-doc")
-    versions = {} if args.alone else install(args.peers)
-    chromium = find_browser(BrowserSettings(engine="chromium")).executable
-    kinds = [Kitfox] if args.alone else [Kitfox, PlaywrightMcp, TunedPlaywrightMcp, AgentBrowser]
-    tools = [kind(args.peers.resolve(), chromium) for kind in kinds]
+    versions = {} if args.alone else peers.install(args.peers)
+    tools: list[Tool] = [Stdio(args.peers)]
+    tools += [] if args.alone else [PlaywrightMcp(args.peers), AgentBrowser(args.peers)]
     with apps.serve(functools.partial(Handler, directory=str(apps.PYTHON_DOCS))) as base:
         columns = [summary(tool, asyncio.run(measure(tool, base, args.rounds))) for tool in tools]
     print(f"{len(PAGES)} pages, {args.rounds} rounds, {TOKENIZER}'s tokenizer, peers {versions}\n")

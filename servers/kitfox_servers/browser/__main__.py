@@ -1,6 +1,6 @@
-from kitfox_core import garbage
+from kitfox_core import tuning
 
-garbage.collect_rarely()
+tuning.tune_process()
 
 from kitfox_core.settings import inherited  # noqa: E402
 from kitfox_servers.browser.tools import open_tools  # noqa: E402

@@ -129,6 +129,8 @@ class Engine:
             self.spool = Path(
                 self._stack.enter_context(TemporaryDirectory(prefix="kitfox-", ignore_cleanup_errors=True))
             )
+            if self.found.engine == "chromium" and not self.remote:  # the answer is kept, for the launch
+                asyncio.get_running_loop().run_in_executor(None, stealth.windowed_user_agent, self.found.executable)
             playwright = await self._stack.enter_async_context(async_playwright())
             self.emulated = context_options(playwright, self._settings, self.found.engine)
             context = await (self._join if self._running else self._attach if self.remote else self._launch)(playwright)
