@@ -5,7 +5,6 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
 from kitfox.cli import data_files, sources
 from kitfox.cli.sources import Source
@@ -13,7 +12,7 @@ from kitfox.conversation import tables
 from kitfox.conversation.records import Answer, Call
 from kitfox_core.errors import KitfoxError
 from kitfox_servers.reading.document import Document
-from kitfox_servers.reading.schema import parse_schema
+from kitfox_servers.reading.schema import Schema, parse_schema
 
 if TYPE_CHECKING:
     from kitfox.loop.agent import Agent
@@ -25,6 +24,10 @@ _NONE = "It has nothing that fits the schema."
 def add_arguments(parser: ArgumentParser) -> None:
     sources.add_arguments(parser)
     parser.add_argument("--schema", type=Path, required=True, metavar="FILE", help="a JSON Schema for the data")
+
+
+def _is_list(wanted: Schema) -> bool:
+    return any(node.item and (node.item.fields or node is wanted) for _, node in wanted.leaves())
 
 
 async def _all_pages(schema: Any, agent: "Agent", url: str) -> Answer:
@@ -41,9 +44,7 @@ async def _read(schema: Any, session: "Session", agent: "Agent", source: Source,
     from kitfox_servers.reading.reader import Reader
 
     wanted = parse_schema(schema)
-    is_file = urlsplit(source.url).path.lower().endswith(sources.FILE_SUFFIXES)
-    is_list = any(node.item and (node.item.fields or node is wanted) for _, node in wanted.leaves())
-    if source.url and is_list and not is_file:
+    if source.is_page and _is_list(wanted):
         return await _all_pages(schema, agent, source.url)
     reply = (
         await Reader(session.settings, session.model).extract(document, wanted)
@@ -86,4 +87,5 @@ def run(args: Namespace) -> int:
         elif not args.json:
             print(tables.as_json(data), end="")
 
-    return sources.run(args, "Extract from", partial(_read, schema), finish, args.schema)
+    read, is_list = partial(_read, schema), _is_list(parse_schema(schema))
+    return sources.run(args, "Extract from", read, finish, args.schema, follows_pages=is_list)

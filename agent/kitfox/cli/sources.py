@@ -39,6 +39,10 @@ class Source:
     path: Path | None = None  # with neither, it is stdin
 
     @property
+    def is_page(self) -> bool:
+        return bool(self.url) and not urlsplit(self.url).path.lower().endswith(FILE_SUFFIXES)
+
+    @property
     def cited(self) -> list[dict[str, str]]:
         return [{"title": "", "url": self.url or self.name}]
 
@@ -84,8 +88,13 @@ def _load(source: Source) -> Document | Report | None:
         return Report(Answer(str(error), "failed"))
 
 
-def run(args: Namespace, task: str, read: Read, finish: Callable[[Results], None], *inputs: Path) -> int:
-    """Returns the exit status. `finish` gets what was read, even if something then cut the work short."""
+def run(
+    args: Namespace, task: str, read: Read, finish: Callable[[Results], None], *inputs: Path, follows_pages: bool = False
+) -> int:
+    """Returns the exit status. `finish` gets what was read, even if something then cut the work short.
+
+    `follows_pages`: a list is read from all its pages, which needs the browser and the ranking model.
+    """
     from kitfox.session import open_session
 
     settings, results = load_settings(args).settings, Results()
@@ -102,7 +111,10 @@ def run(args: Namespace, task: str, read: Read, finish: Callable[[Results], None
             print(json.dumps({"source": source.name} | report.as_json()), flush=True)
 
     async def work() -> None:
-        async with open_session(settings, Terminal(args.yes), thinks=False) as session:
+        first_url = next((it.url for it in sources if follows_pages and it.is_page), None)
+        async with open_session(settings, Terminal(args.yes), thinks=False, first_url=first_url) as session:
+            if first_url:
+                session.ranker.start_loading()
             for source, found in loaded.items():
                 if isinstance(found, Report):
                     add(source, found)

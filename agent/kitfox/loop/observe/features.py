@@ -206,6 +206,7 @@ async def _add_meaning(ranker: Ranker, moves: Sequence[Move], trace: Trace, desc
     words = [word.strip(".,;:!?'\"") for word in left if lexical.terms(word)]
     actions = [step.action.lower() for step in trace.plan if step.action]
     meanings = {"label meaning": queries, "word meaning": words, "action meaning": actions or words[:1]}
+    await ranker.similarity([*queries, *words, *actions, *_PURPOSES], encoded)  # together, they are encoded sooner
     for name, texts in (meanings | {f"means {it}": [it] for it in _PURPOSES}).items():
         nearness = dict(zip(encoded, await ranker.similarity(texts, encoded), strict=True))
         for features, label in zip(described, labels, strict=True):

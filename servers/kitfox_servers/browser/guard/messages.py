@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from playwright.async_api import Error, Frame, Request, Worker
+from playwright.async_api import Error, Frame, Request, Response, Worker
 
 from kitfox_servers.browser.guard.outgoing import MESSAGE, Outgoing, Sender
 from kitfox_servers.browser.injected import script
@@ -33,10 +33,11 @@ class Messages:
         self._relays: dict[Frame | Worker, asyncio.Task[None]] = {}
         self._is_on = False
         self._has_sockets = self._has_shared_worker = False
-        self._scripts: list[Request] = []  # not yet searched for a shared worker
+        self._scripts: list[Response] = []  # not yet searched for a shared worker
         self.unholdable = ""  # the channel that cannot be held on this page, if it has one
         tab.page.on("websocket", lambda _: self._opened_socket())
         tab.page.on("request", self._requested)
+        tab.page.on("response", self._answered)
         tab.page.on("worker", lambda worker: tab.spawn(self._hold_in_worker(worker)) if self._is_on else None)
 
     def _opened_socket(self) -> None:
@@ -45,15 +46,17 @@ class Messages:
     def _requested(self, request: Request) -> None:
         """Stock Firefox reports a socket as a request."""
         self._has_sockets |= "sec-websocket-version" in request.headers
-        if request.resource_type == "script" and len(self._scripts) < _MOST_SCRIPTS:
-            self._scripts.append(request)
+
+    def _answered(self, response: Response) -> None:
+        if response.request.resource_type == "script" and len(self._scripts) < _MOST_SCRIPTS:
+            self._scripts.append(response)
 
     async def _starts_shared_worker(self) -> bool:
         """No browser reports one, so without hooks only the page's source tells."""
         while self._scripts and not self._has_shared_worker:
             with suppress(Error, TimeoutError):
-                if response := await asyncio.wait_for(self._scripts.pop().response(), _START_SECONDS):
-                    self._has_shared_worker = b"new SharedWorker" in await response.body()
+                source = await asyncio.wait_for(self._scripts.pop().body(), _START_SECONDS)
+                self._has_shared_worker = b"new SharedWorker" in source
         return self._has_shared_worker
 
     def forget(self) -> None:

@@ -1,4 +1,4 @@
-"""Notices when Playwright's driver dies. Playwright has no event for that, so this reads its internals."""
+"""What needs Playwright's internals: noticing that its driver has died, and letting go of finished requests."""
 
 import asyncio
 from collections.abc import Callable
@@ -6,7 +6,10 @@ from contextlib import suppress
 from typing import Any
 
 import psutil
-from playwright.async_api import Playwright
+from playwright._impl._connection import ChannelOwner
+from playwright.async_api import BrowserContext, Playwright, Request
+
+_STILL_NAMED_SECONDS = 60  # the driver names a page's request or a redirect again, in what follows from it
 
 
 def watch(playwright: Playwright, lost: Callable[[], None]) -> None:
@@ -27,3 +30,27 @@ def watch(playwright: Playwright, lost: Callable[[], None]) -> None:
                         process.kill()
 
     transport.on_error_future.add_done_callback(died)
+
+
+def _leave_stub(owner: Any, parent: Any) -> None:
+    """The driver will dispose of the object by its name some day, and fails if that names nothing."""
+    stub: Any = ChannelOwner.__new__(ChannelOwner)
+    stub._connection, stub._guid, stub._parent, stub._objects = owner._connection, owner._guid, parent, {}
+    parent._objects[owner._guid] = owner._connection._objects[owner._guid] = stub
+    for child in owner._objects.values():
+        _leave_stub(child, stub)
+
+
+def release_finished_requests(context: BrowserContext) -> None:
+    """Playwright would keep 10,000 requests, with their responses, for as long as their tab is open."""
+
+    def release(request: Any) -> None:
+        if request._connection._objects.get(request._guid) is request:
+            _leave_stub(request, request._parent)
+
+    def finished(request: Request) -> None:
+        response = request.existing_response
+        leads_on = request.is_navigation_request() or not response or 300 <= response.status < 400
+        asyncio.get_running_loop().call_later(_STILL_NAMED_SECONDS if leads_on else 0, release, request._impl_obj)
+
+    context.on("requestfinished", finished)

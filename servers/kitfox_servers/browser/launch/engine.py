@@ -34,9 +34,10 @@ _STOP_SECONDS = 6
 # Chrome heeds the first, and its headless shell the second.
 _NO_DIRECT_WEBRTC = [f"--{force}webrtc-ip-handling-policy=disable_non_proxied_udp" for force in ("", "force-")]
 # The first two draw the address bar's menus, which nobody sees without a window, at half the cost of a launch.
+# The third makes a new frame for each page of a site, which is a tenth of the time to open one.
 # Chromium heeds only the last list that it is given, so the others repeat Playwright's.
 _HEADLESS_WITHOUT = (
-    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,RenderDocument,"
     "AutoDeElevate,AvoidUnnecessaryBeforeUnloadCheckSync,BlockOriginHeaderModificationOnRedirect,"
     "BoundaryEventDispatchTracksNodeRemoval,DestroyProfileOnBrowserClose,DialMediaRouteProvider,GlobalMediaControls,"
     "HttpsUpgrades,LensOverlay,MediaRouter,OptimizationHints,PaintHolding,ThirdPartyStoragePartitioning,Translate,"
@@ -137,6 +138,7 @@ class Engine:
             await script.register(playwright)
             context.on("close", lambda _: self.on_lost())
             driver.watch(playwright, lambda: self.on_lost())
+            driver.release_finished_requests(context)
             self.grants = PrivateRequestGrants(self.gate, context)
             self.logins = Logins(context, is_lasting=bool(self._profile) or self.borrowed, is_users=bool(self.relay))
             if self.hooked and not self.borrowed:

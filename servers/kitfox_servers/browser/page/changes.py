@@ -1,7 +1,7 @@
 """What differs between two snapshots of one document."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import compress, count
@@ -31,18 +31,21 @@ def _key(line: Line) -> Hashable:
     return line.view.removeprefix(line.prefix), *(control.key for control in line.controls)
 
 
-def _shared(old: Iterable[Line], new: Iterable[Line], most: int) -> int:
-    """How many first lines are the very same objects, as after a patch."""
-    return next(compress(count(), map(is_not, old, new)), most)
+def shared_ends(old: Sequence[object], new: Sequence[object]) -> tuple[int, int]:
+    """How many first and last items are the very same objects, as after a patch."""
+    shorter = min(len(old), len(new))
+    start = next(compress(count(), map(is_not, old, new)), shorter)
+    end = next(compress(count(), map(is_not, reversed(old), reversed(new))), shorter)
+    return start, min(end, shorter - start)
 
 
 def compare(before: Snapshot, after: Snapshot) -> Changes:
     old, new = before.lines, after.lines
     shorter = min(len(old), len(new))
-    start = _shared(old, new, shorter)
+    start, end = shared_ends(old, new)
     while start < shorter and _same(old[start], new[start]):
         start += 1
-    end = min(_shared(reversed(old), reversed(new), shorter), shorter - start)
+    end = min(end, shorter - start)
     while end < shorter - start and _same(old[-1 - end], new[-1 - end]):
         end += 1
     old, new = old[start : len(old) - end], new[start : len(new) - end]

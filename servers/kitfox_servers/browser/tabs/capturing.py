@@ -24,6 +24,7 @@ async def capture(tab: Tab, changes_only: bool = False) -> Snapshot:
     if tab.file:
         return redact(tab.file, tab.vault.masker)
     places: dict[str, FramePath] = {}
+    before = tab.last_snapshot
     for _ in range(5):
         if await tab.shows_error_page():
             return _in_place_of_error_page(tab)
@@ -37,7 +38,7 @@ async def capture(tab: Tab, changes_only: bool = False) -> Snapshot:
         if tab.lost:
             raise TabLost(tab.lost)
         tab.places, tab.last_snapshot = places, page
-        redact(page, tab.vault.masker)
+        redact(page, tab.vault.masker, before)
         tab.refs.forget_gone(page)
         return page
     raise KitfoxError(f"The page at {tab.url} keeps changing or cannot be read. Try read_tab again, or navigate.")

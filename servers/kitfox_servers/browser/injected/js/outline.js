@@ -12,8 +12,9 @@ function recordOf(control) {
   const card = [own.parent && own.parent.host, control].find(outer => outer && isWide(outer));
   if (card) return card.box;
   for (let box = own, depth = 0; box.parent && depth < 7 && box.el !== own.dialog; box = box.parent, depth++) {
-    const others = box === own ? textsOf(box).length - 1 : textsOf(box).length - textsOf(own).length;
-    if ((others > 0 || (box !== own && box.last - box.first > 1 && isRowBox(box) && textsOf(box).length)) && isRepeated(box)) return box;
+    if (!isRepeated(box)) continue; // first, since a box further up may hold the whole page's texts
+    const others = textsOf(box).length - (box === own ? 1 : textsOf(own).length);
+    if (others > 0 || (box !== own && box.last - box.first > 1 && isRowBox(box) && textsOf(box).length)) return box;
   }
   return null;
 }
