@@ -1,7 +1,6 @@
 """Decides, for one tab, what may leave the browser, and asks the user about the rest."""
 
 import asyncio
-import time
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -27,7 +26,6 @@ from kitfox_servers.browser.tabs.tab import DialogOpen, Tab, TabLost
 from kitfox_servers.toolkit import ToolError
 
 WINDOW_SECONDS = 30.0  # after an action in a visible window. Later writes may be those of the user's own hand.
-_CLOCK_SLACK = 0.05  # seconds between the page's clock and this one
 _LOOK_SECONDS, _LEAVING_SECONDS, _ACTIONS_KEPT = 3, 1, 8
 
 
@@ -154,9 +152,9 @@ class Guard:
 
     def _cause(self, outgoing: Outgoing) -> Action:
         """The action that set the timer, where that is known, and else the last one."""
-        if not (age := outgoing.sender.action_age):
+        if not outgoing.sender.action:
             return self.action
-        earlier = (it for it in reversed(self._actions) if it.started <= time.monotonic() - age + _CLOCK_SLACK)
+        earlier = (it for it in self._actions if it.id == outgoing.sender.action)
         return next(earlier, None) or Action(self._tab.shown, is_account=self.action.is_account)
 
     async def _lets_go(self, outgoing: Outgoing, request: Request | None = None) -> bool:
@@ -232,7 +230,7 @@ class Guard:
         if not is_move or tab.has_posted:
             await tab.guard(self._interception.add(tab.page, self._judge))
         if action.is_account:
-            await tab.guard(self._messages.hold(on_leaving=not self.consents.cover_all))
+            await tab.guard(self._messages.hold(action.id, on_leaving=not self.consents.cover_all))
         self._actions.append(action)
         self._is_armed, self._page.is_touched = action.is_account, self._page.is_touched or not is_move
 

@@ -18,7 +18,7 @@ _START_SECONDS, _MOST_SCRIPTS = 3, 200
 
 
 def sender_of(facts: dict[str, Any]) -> Sender:
-    return Sender(facts.get("by", ""), facts.get("actionAge", 0), facts.get("documentAge", float("inf")))
+    return Sender(facts.get("by", ""), facts.get("action", 0), facts.get("documentAge", float("inf")))
 
 
 def _message_of(facts: dict[str, Any]) -> Outgoing:
@@ -81,11 +81,11 @@ class Messages:
                 await asyncio.wait_for(script.call_worker(worker, on=True), _START_SECONDS)
                 self._start_relay(worker, partial(script.call_worker, worker))
 
-    async def _hold_in_frame(self, frame: Frame, on_leaving: bool) -> None:
+    async def _hold_in_frame(self, frame: Frame, action: int, on_leaving: bool) -> None:
         is_chromium = self._tab.engine == "chromium"
         with suppress(Error, TimeoutError):
             workers = self._has_sockets and not is_chromium
-            start = script.call(frame, "keepBack", on=True, onLeaving=on_leaving, workers=workers)
+            start = script.call(frame, "keepBack", on=True, action=action, onLeaving=on_leaving, workers=workers)
             facts = await asyncio.wait_for(start, _START_SECONDS)
             for sent in facts["own"]:
                 self._learn(_message_of(sent))
@@ -98,12 +98,12 @@ class Messages:
             if facts["isControlled"] and (self._tab.browser.relay or not is_chromium):
                 self.unholdable = "a service worker"
 
-    async def hold(self, on_leaving: bool) -> None:
+    async def hold(self, action: int, on_leaving: bool) -> None:
         """`on_leaving`: also drop what the page sends as it is left, when nobody can be asked."""
         self._is_on, self.unholdable = True, ""
         frames = {self._tab.page.main_frame, *(place.frame for place in self._tab.places.values())}
         await asyncio.gather(
-            *(self._hold_in_frame(frame, on_leaving) for frame in frames),
+            *(self._hold_in_frame(frame, action, on_leaving) for frame in frames),
             *map(self._hold_in_worker, self._tab.page.workers),
         )
 

@@ -43,7 +43,7 @@ class Sender:
 
     # "clock" is a timer that no action has set. "roused" is one that sent nothing until now.
     timer: Literal["", "action", "clock", "roused"] = ""
-    action_age: float = 0  # seconds since the action that set the timer
+    action: int = 0  # the id of the action that set the timer
     document_age: float = float("inf")
 
 

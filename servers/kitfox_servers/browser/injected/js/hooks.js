@@ -16,11 +16,12 @@ function cause() {
 }
 
 let firstAction = 0, lastAction = 0; // when they began
+let actionId = 0; // the server's number for the last one
 let lineage = null; // of the timer whose callback runs now, or whose promises do
 const actionTimers = new Map(); // those that an action has set and that still wait, with when each is due
 
-/** What stands behind a new timer: `since` is the time of an action, or 0. A timer that sets itself again stays the same. */
-const lineageOf = callback => (lineage && lineage.callback === callback ? lineage : { callback, since: lineage ? lineage.since : lastAction });
+/** What stands behind a new timer: `action` is the number of one, or 0. A timer that sets itself again stays the same. */
+const lineageOf = callback => (lineage && lineage.callback === callback ? lineage : { callback, action: lineage ? lineage.action : actionId });
 
 function endLineage(own, microtasks) {
   if (microtasks) apply(then, Promise.resolve(), [() => endLineage(own, microtasks - 1)]);
@@ -52,7 +53,7 @@ function hookTimer(start, cancel, kind) {
     };
     const id = call();
     if (timer.watch && delay <= LONGEST_TIMER) timer.watch.timers.set(kind + id, delay);
-    if (own.since && keeping && kind !== 'frame') actionTimers.set(id, now() + delay);
+    if (own.action && keeping && kind !== 'frame') actionTimers.set(id, now() + delay);
     return id;
   });
   hook(view, cancel, (call, _, args) => {

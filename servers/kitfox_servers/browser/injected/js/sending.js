@@ -13,16 +13,16 @@ function bodyText(body) {
 
 function noteSending(method, url, data, beacon) {
   const body = bodyText(data), isText = typeof data === 'string' && data === body;
-  const timer = lineage, since = timer ? timer.since : 0;
-  const by = !timer ? '' : since ? 'action' : timer.hasTicked && !timer.hasSent ? 'roused' : 'clock';
-  const sending = { method: `${method}`.toUpperCase(), url: new URL(url, document.baseURI).href.split('#')[0], body, isText, beacon, by, since, at: now() };
+  const timer = lineage, action = timer ? timer.action : 0;
+  const by = !timer ? '' : action ? 'action' : timer.hasTicked && !timer.hasSent ? 'roused' : 'clock';
+  const sending = { method: `${method}`.toUpperCase(), url: new URL(url, document.baseURI).href.split('#')[0], body, isText, beacon, by, action, at: now() };
   if (timer && (by !== 'roused' || !firstAction)) timer.hasSent = true;
   if (sendings.push(sending) > 50) sendings.shift();
   if (!firstAction && sending.method !== 'GET' && ownSendings.push(sending) > 50) ownSendings.shift();
   return sending;
 }
 
-const aged = sending => ({ ...sending, actionAge: sending.since ? (now() - sending.since) / 1000 : 0, documentAge: now() / 1000 });
+const aged = sending => ({ ...sending, documentAge: now() / 1000 });
 
 /** Of several like sendings, one that the last action may have caused stands for all. `size` is the body's, in bytes. */
 function senderOf({ method, url, size }) {
@@ -36,8 +36,8 @@ const messages = messageQueue();
 const isLeaving = () => !!keeping && keeping.onLeaving && !!view.event && /^(pagehide|unload|visibilitychange|freeze)$/.test(view.event.type);
 
 /** Start or stop keeping things back. */
-function keepBack({ on, onLeaving, workers }) {
-  if (on) noteAction();
+function keepBack({ on, action, onLeaving, workers }) {
+  if (on) noteAction(action);
   keeping = on ? { onLeaving, workers } : null;
   if (!on) messages.release();
   const mayShare = !SENDERS_HOOKED && view.dispatchEvent(new Event(`${KEY}unshared`, { cancelable: true })); // see script.py
@@ -45,7 +45,8 @@ function keepBack({ on, onLeaving, workers }) {
   return { hooked: SENDERS_HOOKED, own: ownSendings.splice(0), isControlled, mayShare, sharesInline: mayShare && [...document.scripts].some(it => it.text.includes('new SharedWorker')) };
 }
 
-function noteAction() {
+function noteAction(id) {
+  actionId = id;
   lastAction = now();
   firstAction ||= lastAction;
 }
