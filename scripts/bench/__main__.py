@@ -5,6 +5,7 @@ import importlib
 import sys
 from pathlib import Path
 
+from kitfox_core import tuning
 from kitfox_core.errors import KitfoxError
 
 # A module has either a `SUITE`, or `run(args)` and perhaps `add_arguments(parser)`. Only the chosen one is imported,
@@ -12,21 +13,15 @@ from kitfox_core.errors import KitfoxError
 BENCHMARKS = {
     "miniwob": ("suites.miniwob", "tasks: MiniWoB++"),
     "webarena": ("suites.webarena", "tasks: WebArena-Infinity's applications"),
-    "everyday": ("suites.everyday", "tasks: the Python documentation, a wiki and a search engine; also replays"),
-    "research": ("suites.research", "tasks: questions that need several searches and pages; also SimpleQA"),
+    "research": ("suites.research", "tasks: questions that need several searches and pages"),
     "jobs": ("suites.jobs", "tasks: whole jobs in Django's admin site, Roundup, Gitea and DokuWiki"),
     "ranking": ("ranking.fit", "with no model: is the right move among the best six? It also fits the weights"),
     "notes": ("notes.fit", "with no model: does research accept a right note, and not a wrong one? It fits that"),
-    "solutions": ("solutions", "with no model: is a true run called done, and a sabotaged one not?"),
     "approvals": ("approvals", "with no model: how often is the user asked, in four real applications?"),
-    "reading": ("reading.questions", "questions about long pages"),
     "interfaces": ("speed.interfaces", "the time of each job through each interface, against the fastest peer"),
     "browser": ("speed.browser", "tokens and time for a look and a click, against other browser tools"),
     "scale": ("speed.scale", "time and memory on a page ten times larger"),
     "memory": ("speed.memory", "memory over many actions and tabs"),
-    "resume": ("speed.resume", "the time that resuming a long conversation takes"),
-    "servers": ("speed.servers", "pages a second over one Playwright server and over two"),
-    "clients": ("speed.clients", "many clients on one HTTP server"),
     "batch": ("speed.batch", "a replay's time for each row, and how many forms it reports right on a busy machine"),
 }
 
@@ -64,4 +59,5 @@ def main(argv: list[str]) -> int:
 
 if __name__ == "__main__":
     sys.path[0] = str(Path(__file__).resolve().parents[1])  # makes this folder the package `bench`
+    tuning.tune_process()
     sys.exit(main(sys.argv[1:]))

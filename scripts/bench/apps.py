@@ -82,13 +82,6 @@ def folder(path: Path) -> AbstractContextManager[str]:
 
 
 @contextmanager
-def one_page(html: str) -> Iterator[str]:
-    with tempfile.TemporaryDirectory() as name, folder(Path(name)) as url:
-        Path(name, "index.html").write_text(f"<!doctype html><meta charset=utf-8>{html}", "utf-8")
-        yield url
-
-
-@contextmanager
 def python_docs() -> Iterator[str]:
     """The base URL of the Python documentation, with no slash at the end."""
     if not (PYTHON_DOCS / "index.html").is_file():

@@ -67,7 +67,7 @@ async def test_the_runner_judges_reports_and_resumes(tmp_path, capsys):
         names = suite.start(Namespace(only=None, aside=False), Settings(), stack)
         await run_episodes(suite, names, ["1"], player, player, results)
         capsys.readouterr()
-        await run_episodes(suite, names, ["1", "2"], player, player, results, skipped=1)
+        await run_episodes(suite, names, ["1", "2"], player, player, results)
 
     saved = [json.loads(line) for line in results.read_text().splitlines()]
     assert len(saved) == 8  # the first seed was not played again
@@ -80,5 +80,5 @@ async def test_the_runner_judges_reports_and_resumes(tmp_path, capsys):
     assert saved[1]["left_behind"] == ["issue1.status"]
     report = capsys.readouterr().out
     assert "FAIL too-much 2: 2 steps, 100 tokens" in report
-    assert "Solved: 4 of 10 (40%), counting 2 not run as failed" in report
+    assert "Solved: 4 of 8 (50%)" in report
     assert "Said done, and had failed: 4" in report

@@ -14,7 +14,7 @@ from kitfox_core import paths
 from kitfox_core.errors import KitfoxError, UsageError
 from kitfox_core.settings import Settings
 from kitfox_core.settings.schema import profile_name
-from kitfox_core.text import decode_file
+from kitfox_core.text import counted, decode_file
 from kitfox_servers.browser.launch import cookie_files, profile_source
 from kitfox_servers.browser.launch.discover import find_browser
 from kitfox_servers.browser.launch.profiles import Profile, profiles_folder
@@ -128,12 +128,12 @@ def run(args: Namespace) -> int:
             raise UsageError(f"{args.file} is not UTF-8 text. Export the cookies as cookies.txt or JSON.") from None
         with _claimed(args.name, find_browser(settings.browser).engine) as profile:
             profile.add_cookies(found)
-        print(f"Added {len(found)} cookies to {args.name}.")
+        print(f"Added {counted(len(found), 'cookie')} to {args.name}.")
     else:
         if args.file.exists():
             raise UsageError(f"{args.file} exists. Name a new file.")
         found = Profile(args.name, find_browser(settings.browser).engine).cookies()
         write = cookie_files.as_playwright if args.file.suffix.lower() == ".json" else cookie_files.as_netscape
         paths.write_private(args.file, write(found))
-        print(f"Wrote {len(found)} cookies to {args.file}. Whoever has that file has these logins.")
+        print(f"Wrote {counted(len(found), 'cookie')} to {args.file}. Whoever has that file has these logins.")
     return 0

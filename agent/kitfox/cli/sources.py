@@ -89,7 +89,12 @@ def _load(source: Source) -> Document | Report | None:
 
 
 def run(
-    args: Namespace, task: str, read: Read, finish: Callable[[Results], None], *inputs: Path, follows_pages: bool = False
+    args: Namespace,
+    task: str,
+    read: Read,
+    finish: Callable[[Results], None],
+    *inputs: Path,
+    follows_pages: bool = False,
 ) -> int:
     """Returns the exit status. `finish` gets what was read, even if something then cut the work short.
 

@@ -9,6 +9,7 @@ from kitfox.conversation import history, tables
 from kitfox.conversation.history import Conversation
 from kitfox_core import paths
 from kitfox_core.errors import UsageError
+from kitfox_core.text import counted
 
 
 def check_place(path: Path) -> None:
@@ -47,7 +48,7 @@ def write_data(path: Path, data: Any) -> str:
     check(path)
     with paths.writing(path):  # a workbook is built in temporary files
         put(path, tables.FORMATS[path.suffix.lower()](data))
-    return tables.counted(len(tables.flat_rows(data)), "row")
+    return counted(len(tables.flat_rows(data)), "row")
 
 
 def transcript(conversation: Conversation, suffix: str) -> str:

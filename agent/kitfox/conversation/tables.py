@@ -85,10 +85,6 @@ def table(data: Any) -> list[list[Any]]:
     return [names, *([row.get(name) for name in names] for row in rows)]
 
 
-def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
-
-
 def text_of(cell: Any) -> str:
     return "" if cell is None else cell if isinstance(cell, str) else json.dumps(cell)
 

@@ -83,11 +83,13 @@ def _steps(call: Call, result: Result, tabs: list[str]) -> Iterator[Step]:
     tab = tabs.index(tab_id) + 1 if tab_id else 1
     if verb == "fill":  # a step for each field, so that each value is a parameter
         for key, value in arguments["fields"].items():
-            field = call.target.get("fields", {}).get(key) or {"label": key}
+            field = _place(call.target.get("fields", {}).get(key) or {"label": key})
             yield Step(do="fill", value=_text(value), tab=tab, **field)
         return
-    target = {key: part for key, part in call.target.items() if key not in ("hidden", "to")}
-    gesture, end = arguments.get("gesture", "click"), call.target.get("to")
+    target, gesture, end = _place(call.target), arguments.get("gesture", "click"), call.target.get("to")
+    if verb == gesture == "click" and "is_on" in call.target:  # a click would flip it, whatever its state is then
+        yield Step(do="fill", value=_text(not call.target["is_on"]), tab=tab, **target)
+        return
     value = arguments.get("to", "") if gesture == "drag" and not end else arguments.get(name, "")
     if ((verb in TARGETED or (verb == "download" and arguments.get("ref"))) and not target.get("role")) or (
         gesture == "drag" and not end and "," not in value
@@ -106,6 +108,11 @@ def _steps(call: Call, result: Result, tabs: list[str]) -> Iterator[Step]:
         sends=result.has_sent and (bool(arguments.get("submit")) or target.get("role") == "button"),
         **target,
     )
+
+
+def _place(target: dict[str, Any]) -> dict[str, Any]:
+    """What finds a control again."""
+    return {key: part for key, part in target.items() if key not in ("hidden", "to", "is_on")}
 
 
 def _text(value: Any) -> str:

@@ -16,9 +16,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bench import solutions
-from bench.ranking import recorded
-from bench.solutions import Situation
+from bench.ranking import recorded, solutions
+from bench.ranking.solutions import Situation
 from kitfox.loop.observe import candidates, features, scoring
 from kitfox.loop.ranking import Ranker
 from kitfox.loop.trace import Move
@@ -141,7 +140,7 @@ def run(args: Namespace) -> None:
     if args.steps and args.steps.exists():
         own = pickle.loads(args.steps.read_bytes())
     else:
-        own = solutions.play_all(args.checkout) + solutions.play_jobs()
+        own = solutions.play_all(args.checkout)
         if args.steps:
             args.steps.write_bytes(pickle.dumps(own))
     names: list[str] = []

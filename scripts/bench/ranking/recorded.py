@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from bench.solutions import Situation
+from bench.ranking.solutions import Situation
 from kitfox.loop import lexical
 from kitfox.loop.observe import candidates
 from kitfox.loop.page import Page

@@ -18,16 +18,11 @@ from kitfox_core.model import connect
 from kitfox_core.settings import Settings
 
 
-def add_model_arguments(parser: ArgumentParser) -> None:
+def add_suite_arguments(parser: ArgumentParser, suite: Suite) -> None:
     add_shared_flags(parser)
     parser.set_defaults(model=None, config=None, headed=False, yes=False)
-    parser.add_argument("--baseline", action="store_true", help="measure the baseline in place of kitfox")
     parser.add_argument("--results", type=Path, help="a JSON Lines file; episodes already in it are not run again")
     parser.add_argument("--only", nargs="+", metavar="TASK", help="run these tasks")
-
-
-def add_suite_arguments(parser: ArgumentParser, suite: Suite) -> None:
-    add_model_arguments(parser)
     parser.add_argument(
         "--seeds", nargs="+", default=suite.seeds, metavar="SEED", help="run each task once for each of these"
     )
@@ -37,7 +32,7 @@ def add_suite_arguments(parser: ArgumentParser, suite: Suite) -> None:
 
 def results_file(args: Namespace, settings: Settings, benchmark: str) -> Path:
     model = "".join(letter if letter.isalnum() else "-" for letter in settings.model.name)
-    agent = "baseline" if args.baseline else f"{settings.model.provider}-{settings.model.tool_mode}"
+    agent = f"{settings.model.provider}-{settings.model.tool_mode}"
     path: Path = args.results or Path("bench-results") / f"{benchmark}-{model}-{agent}.jsonl"
     path.parent.mkdir(parents=True, exist_ok=True)
     return path
@@ -50,8 +45,7 @@ def run_suite(suite: Suite, args: Namespace) -> None:
         known = suite.start(args, settings, stack)
         if unknown := [task for task in args.only or () if task not in known]:
             raise UsageError(f"There is no task {unknown[0]}. Choose from: {' '.join(known)}")
-        tasks = args.only or [task for task in known if task not in suite.unsupported]
-        skipped = 0 if args.only else len(known) - len(tasks)
+        tasks = args.only or known
         settings.model.seed = settings.model.seed or 1
         if not args.played:
             stack.enter_context(prepared(settings, asker(args), say))
@@ -59,7 +53,7 @@ def run_suite(suite: Suite, args: Namespace) -> None:
 
         async def play_all() -> None:
             model = Person(settings.model, is_small=False) if args.played else connect(settings.model)
-            async with open_player(settings, model, args.baseline, suite.uses_open_web) as (player, meter):
-                await run_episodes(suite, tasks, args.seeds, player, meter, results, skipped)
+            async with open_player(settings, model) as (player, meter):
+                await run_episodes(suite, tasks, args.seeds, player, meter, results)
 
         asyncio.run(play_all())

@@ -1,4 +1,4 @@
-"""The agents that can play an episode: kitfox, and the baseline that it is compared with."""
+"""Plays an episode with kitfox."""
 
 import os
 import socket
@@ -49,7 +49,6 @@ class Kitfox:
     def __init__(self, settings: Settings, model: Model, meter: Meter) -> None:
         self._settings, self._model, self._meter = settings, model, meter
         self.servers, self._ranker = AsyncExitStack(), Ranker(settings.agent.ranking_model)
-        self.conversations: dict[str, Conversation] = {}
 
     async def reset(self) -> None:
         await self.servers.aclose()
@@ -62,8 +61,7 @@ class Kitfox:
         await self.session.toolbox.call("fetch_snippet", {"url": url})
 
     async def play(self, episode: Episode, goal: Goal, over: Callable[[], bool]) -> None:
-        self.conversations[episode.name] = Conversation.new(self._settings.agent.history_dir)
-        agent = await self.session.agent(self.conversations[episode.name])
+        agent = await self.session.agent(Conversation.new(self._settings.agent.history_dir))
         self._user.questions, url = 0, goal.url
         for file in goal.files:
             agent.attach(file)
@@ -88,26 +86,17 @@ class Kitfox:
 
 
 @asynccontextmanager
-async def open_player(
-    settings: Settings, model: Model, baseline: bool, open_web: bool = False
-) -> AsyncIterator[tuple[Player, Meter]]:
-    """Without `open_web`, pages reach nothing but loopback: everything else goes to a proxy that does not listen."""
+async def open_player(settings: Settings, model: Model) -> AsyncIterator[tuple[Player, Meter]]:
+    """Pages reach nothing but loopback: everything else goes to a proxy that does not listen."""
     meter = Meter(model)
     await model.load()
     with socket.socket() as nowhere, tempfile.TemporaryDirectory() as folder:
         nowhere.bind(("127.0.0.1", 0))
         settings.browser.profile = ""
-        if not open_web:
-            settings.browser.proxy = f"http://127.0.0.1:{nowhere.getsockname()[1]}"
-            settings.search.provider, settings.search.fallback = "searxng", False
+        settings.browser.proxy = f"http://127.0.0.1:{nowhere.getsockname()[1]}"
+        settings.search.provider, settings.search.fallback = "searxng", False
         settings.agent.history_dir = os.environ.get("KITFOX_AGENT__HISTORY_DIR", folder)
-        if baseline:
-            from bench.runner.baseline import open_baseline
-
-            async with open_baseline(settings, model) as plain:
-                yield plain, meter
-        else:
-            player = Kitfox(settings, model, meter)
-            async with player.servers:
-                await player.reset()
-                yield player, meter
+        player = Kitfox(settings, model, meter)
+        async with player.servers:
+            await player.reset()
+            yield player, meter

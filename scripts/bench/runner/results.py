@@ -47,13 +47,10 @@ async def record_episodes(
     return [episodes[name] for name in names]
 
 
-def report(episodes: Sequence[Episode], skipped: int = 0) -> None:
-    solved, total = sum(episode.success for episode in episodes), len(episodes) + skipped
+def report(episodes: Sequence[Episode]) -> None:
+    solved, total = sum(episode.success for episode in episodes), len(episodes)
     later = [tokens for episode in episodes for tokens in episode.same_page]
-    print(
-        f"\nSolved: {solved} of {total} ({solved / total:.0%})"
-        + f", counting {skipped} not run as failed" * bool(skipped)
-    )
+    print(f"\nSolved: {solved} of {total} ({solved / total:.0%})")
     print(f"Said done, and had failed: {sum(e.outcome == 'done' and not e.success for e in episodes)}")
     print(f"Said done, of those solved: {sum(e.outcome == 'done' and e.success for e in episodes)}")
     print(f"Failed, and left a change behind: {sum(bool(episode.left_behind) for episode in episodes)}")

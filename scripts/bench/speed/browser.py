@@ -96,7 +96,9 @@ def run(args: argparse.Namespace) -> None:
     with apps.serve(functools.partial(Handler, directory=str(apps.PYTHON_DOCS))) as base:
         columns = [summary(tool, asyncio.run(measure(tool, base, args.rounds))) for tool in tools]
     print(f"{len(PAGES)} pages, {args.rounds} rounds, {TOKENIZER}'s tokenizer, peers {versions}\n")
-    print(f"| | {' | '.join(tool.name for tool in tools)} | Against the best |\n|{'---|' * (len(tools) + 2)}")
+    print(
+        f"| | kitfox | {''.join(f'{it.name} | ' for it in tools[1:])}Against the best |\n|{'---|' * (len(tools) + 2)}"
+    )
     for row, ours in columns[0].items():
         best = min((column[row] for column in columns[1:] if column[row]), default=0)
         cells = " | ".join(f"{column[row]:,.0f}" if column[row] else "" for column in columns)

@@ -58,10 +58,10 @@ class Tool:
         self.environment = {name: it for name, it in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 
     async def run(self, *command: str) -> str:
-        options: dict[str, Any] = {"env": self.environment, "cwd": self.folder, "stdin": subprocess.DEVNULL}
+        options: dict[str, Any] = {"env": self.environment, "cwd": self.folder, "input": "", "encoding": "utf-8"}
         done = await asyncio.to_thread(subprocess.run, command, capture_output=True, timeout=300, **options)
         assert not done.returncode, done.stderr
-        return str(done.stdout.decode())
+        return done.stdout
 
     async def connect(self, stack: AsyncExitStack, *command: str) -> Client:
         server = StdioServerParameters(command=command[0], args=[*command[1:]], env=self.environment, cwd=self.folder)

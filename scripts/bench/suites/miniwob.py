@@ -21,23 +21,15 @@ from kitfox_core.settings import Settings
 CORE = """click-button click-link click-option click-checkboxes click-dialog-2 click-tab click-collapsible choose-list
 enter-text enter-text-dynamic enter-password login-user read-table click-button-sequence multi-orderings
 search-engine"""
-# These need sight, dragging, hovering or a click at a place, none of which the default tools have.
-NEED_SIGHT = """bisect-angle chase-circle circle-center click-color click-pie click-pie-nodelay click-shades click-shape
-count-shape count-sides daily-calendar drag-box drag-circle drag-cube drag-items drag-items-grid drag-shapes
-drag-shapes-2 drag-single-shape drag-sort-numbers draw-circle draw-line find-midpoint grid-coordinate highlight-text
-highlight-text-2 hot-cold hover-shape identify-shape moving-items resize-textarea right-angle simon-says stock-market
-text-editor tic-tac-toe use-colorwheel use-colorwheel-2 visual-addition"""
 LANGUAGES = ("en", "de", "fr", "es")
 _WORDINGS = tomllib.loads(Path(__file__).with_name("miniwob_wordings.toml").read_text("utf-8"))
 
 
 class MiniWob(Suite):
     seeds = ("1", "2", "3")
-    unsupported = NEED_SIGHT.split()
     resets_player = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--all", action="store_true", help="every task; those that need sight count as failed")
         parser.add_argument(
             "--reworded",
             choices=[*LANGUAGES, "mixed"],
@@ -51,11 +43,11 @@ class MiniWob(Suite):
         html, self._language = download_pages(args.pages), args.reworded
         self._url = stack.enter_context(apps.serve(partial(Handler, directory=str(html))))
         settings.searxng.url = self._url  # these tasks have no web to search
-        return sorted(path.stem for path in html.glob("miniwob/*.html")) if args.all or args.only else CORE.split()
+        return sorted(path.stem for path in html.glob("miniwob/*.html")) if args.only else CORE.split()
 
     async def reset(self, task: str, seed: str, player: Player) -> Goal:
         is_reworded = self._language and task in _WORDINGS
-        url = f"{self._url}/miniwob/{task}.html?seed={seed}" + "&untold" * bool(is_reworded)
+        url = f"{self._url}/miniwob/{task}.html?seed={seed}" + ("&untold" if is_reworded else "")
         Handler.told.clear()
         for _ in range(3):  # a visit may end before the page's load event
             if "task" not in Handler.told:

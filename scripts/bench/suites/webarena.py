@@ -52,8 +52,6 @@ class Application:
         self.tasks = {task["id"]: task for task in json.loads((folder / "real-tasks.json").read_text("utf-8"))}
         start_page = re.sub(r"<link[^>]*https?://[^>]*>", "", (folder / "index.html").read_text("utf-8")).encode()
 
-        application, self.refuses = self, False  # whether writes after the first one fail
-
         class Handler(self._server.AppHandler):  # type: ignore[misc,name-defined]
             def do_GET(self) -> None:
                 if "task" in self.path or self.path.endswith(".py"):
@@ -65,11 +63,6 @@ class Application:
                 self.end_headers()
                 self.wfile.write(start_page)
                 return None
-
-            def do_PUT(self) -> None:
-                if application.refuses and application._server._seed_state:
-                    return self.send_error(500)  # type: ignore[no-any-return]
-                return super().do_PUT()  # type: ignore[no-any-return]
 
             def log_message(self, *_: object) -> None:
                 pass

@@ -219,7 +219,12 @@ def _unlisted(tools: Toolset, browser: Browsing) -> None:
     async def describe(tab_id: str, ref: str) -> Reply:
         tab = browser.tabs.get(tab_id)
         control = tab.refs.find(ref)[1]
-        return Reply("", {"target": locating.describe(tab.shown, control) if tab.shown and control else {}})
+        if not (tab.shown and control):
+            return Reply("", {"target": {}})
+        target = locating.describe(tab.shown, control)
+        if control.role in ("checkbox", "switch"):
+            target["is_on"] = "checked" in tab.shown.live.get(control.key, control).state
+        return Reply("", {"target": target})
 
     @tools.tool(read_only=False, listed=False)
     async def upload_attachment(tab_id: str, ref: str, name: str, content: str) -> Reply:

@@ -68,6 +68,21 @@ async def test_rows_may_move_but_a_missing_or_doubled_one_stops_it(agent, turn, 
     assert answer.outcome == "done" and [step.label for step in record(healed.records).steps] == ["", "Deliver"]
 
 
+async def test_a_tick_is_saved_as_the_state_that_it_left(agent, turn, model, site, replay):
+    form = (
+        "<form method=post action=/save><label><input type=checkbox name=alerts {}> Alerts</label><button>Save</button>"
+    )
+    site.add("/save", "Saved")
+    model.replies += [call("click", ref="e1"), call("click", ref="e2"), "Done."]
+    await turn(made := await agent("native"), "Turn on alerts.", site.add("/", form.format("")))
+    saved = steps_of(made)
+    for state in ("", "checked"):
+        site.add("/", form.format(state))
+        assert (await replay(saved))[0].outcome == "done"
+    await replay(saved, alerts="false")
+    assert [it.form for it in site.requests("/save")] == [{"alerts": "on"}] * 3 + [{}]
+
+
 async def test_another_query_takes_the_result_in_the_same_place(agent, turn, model, site, replay):
     site.add("/find", lambda seen: f"<h2>2 results</h2><p><a href=/page?q={seen.query['q']}>On {seen.query['q']}s</a>")
     site.add("/page", lambda seen: f"All about the {seen.query['q']}")

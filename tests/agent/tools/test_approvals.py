@@ -27,7 +27,7 @@ async def guarded(tmp_path_factory):
         patch.setenv("KITFOX_HOME", str(home))
         patch.setenv("KITFOX_SECRET_SHOP", VALUE)
         patch.setenv("KITFOX_SECRET_SHOP_ORIGIN", shop.url)
-        opening = open_toolbox(Settings(files={"upload_dir": str(home / "out")}))
+        opening = open_toolbox(Settings(files={"upload_dir": str(home / "out")}), spawns_browser_server=True)
         started = await opening.__aenter__()
         patch.undo()
         yield started, shop

@@ -4,11 +4,11 @@ import json
 import re
 from typing import Any
 
-from kitfox.conversation.tables import counted, listed
+from kitfox.conversation.tables import listed
 from kitfox.loop.page import REF, Control
 from kitfox.tools.toolbox import Output
 from kitfox_core.current_tab import CURRENT_TAB
-from kitfox_core.text import shorten
+from kitfox_core.text import counted, shorten
 
 UNCHANGED = "nothing changed"
 

@@ -16,6 +16,7 @@ from kitfox.loop.proof.changes_made import FieldChange, Write
 from kitfox.loop.proof.report import UNDO_VERSION
 from kitfox.loop.routes import Action
 from kitfox_core.errors import KitfoxError, UsageError
+from kitfox_core.text import counted
 
 TASK = "Undo the last changes"
 
@@ -104,7 +105,7 @@ async def undo(context: Context, writes: Sequence[Write]) -> Answer:
         except Stuck as reason:
             results += [(change, str(reason)) for change in fields]
     left = [f"Not undone: {changes.sentence(change)} {why}" for change, why in results if why]
-    text = "\n".join([f"Put back {len(results) - len(left)} of {len(results)} changes.", *left])
+    text = "\n".join([f"Put back {len(results) - len(left)} of {counted(len(results), 'change')}.", *left])
     if left:
         return Answer(text, "unfinished")
     return Answer(text, proof={"kind": "undo", "changes": len(results), "reloaded": True})

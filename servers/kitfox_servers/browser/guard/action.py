@@ -1,6 +1,7 @@
 """One action as the guard knows it: what it presses and edits, and whether the user has agreed to it."""
 
 import itertools
+import time
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -26,6 +27,7 @@ class Action:
     is_move: bool = False  # to an address, or through the history
     is_account: bool = False  # the page is private, or the user is signed in there
     id: int = field(default_factory=itertools.count(1).__next__)
+    started: float = field(default_factory=time.monotonic)
     forms: dict[tuple[str, int], Form] = field(default_factory=dict)
     control: Control | None = None  # the one that is acted on
     pressed: Control | None = None  # the button or link behind a click or a key

@@ -31,7 +31,7 @@ def _from_line(line: str) -> Cookie:
     domain, subdomains, path, secure, expires, name, value = [*fields, ""][:7]
     if {subdomains.upper(), secure.upper()} - {"TRUE", "FALSE"}:
         raise ValueError
-    domain = "." * (subdomains.upper() == "TRUE") + domain.strip().lstrip(".")
+    domain = ("." if subdomains.upper() == "TRUE" else "") + domain.strip().lstrip(".")
     flags = {"httpOnly": line.startswith(_HTTP_ONLY), "secure": secure.upper() == "TRUE"}
     return {"name": name, "value": value, "domain": domain, "path": path, "expires": expires} | flags
 
@@ -61,7 +61,7 @@ def as_netscape(cookies: list[Cookie]) -> str:
     lines = ["# Netscape HTTP Cookie File"]
     for it in cookies:
         flags = [str(it["domain"].startswith(".")).upper(), it["path"], str(bool(it.get("secure"))).upper()]
-        domain = _HTTP_ONLY * bool(it.get("httpOnly")) + it["domain"]
+        domain = _HTTP_ONLY + it["domain"] if it.get("httpOnly") else it["domain"]
         lines.append("\t".join([domain, *flags, str(max(int(it["expires"]), 0)), it["name"], it["value"]]))
     return "\n".join(lines) + "\n"
 

@@ -49,8 +49,11 @@ def find_browser(settings: BrowserSettings, failed: Mapping[str, str] | None = N
     """
     notices, first = [], None
     for found in installed_browsers(settings):
-        if not first and (settings.engine, settings.executable) == ("auto", "") and found.engine != "camoufox":
-            notices += [_STALE_CAMOUFOX] * any(platformdirs.user_cache_path("camoufox").glob("**/version.json"))
+        is_second_best = (
+            not first and (settings.engine, settings.executable) == ("auto", "") and found.engine != "camoufox"
+        )
+        if is_second_best and any(platformdirs.user_cache_path("camoufox").glob("**/version.json")):
+            notices.append(_STALE_CAMOUFOX)
         first = first or found
         if not (problem := (failed or {}).get(found.executable) or tested_builds.problem(found.executable)):
             return replace(found, notice=" ".join([*notices, f"Using {found.executable}."]) if notices else "")

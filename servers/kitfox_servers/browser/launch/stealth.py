@@ -31,7 +31,7 @@ def windowed_user_agent(executable: str) -> str:
     if not (majors := re.findall(r"(\d+)\.\d+\.\d+\.\d+", about)):
         return ""
     version, system = f"{max(majors, key=int)}.0.0.0", _SYSTEMS.get(sys.platform, "X11; Linux x86_64")
-    edge = f" Edg/{version}" * ("edge" in about.lower())
+    edge = f" Edg/{version}" if "edge" in about.lower() else ""
     return f"Mozilla/5.0 ({system}) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/{version} Safari/537.36{edge}"
 
 

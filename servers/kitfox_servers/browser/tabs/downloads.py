@@ -29,7 +29,7 @@ def safe_name(offered: str) -> str:
     name = "".join(letter for letter in re.split(r"[/\\]", offered)[-1] if unicodedata.category(letter)[0] != "C")
     name = re.sub(r'[<>:"|?*]', "_", name).strip(" .-~") or "download"
     stem, suffix = (Path(name).stem, Path(name).suffix) if len(Path(name).suffix) <= 12 else (name, "")
-    return "_" * bool(_DEVICES.match(name)) + stem.encode()[:_NAME_BYTES].decode(errors="ignore") + suffix
+    return ("_" if _DEVICES.match(name) else "") + stem.encode()[:_NAME_BYTES].decode(errors="ignore") + suffix
 
 
 def name_of(url: str, content_type: str, disposition: str = "") -> str:

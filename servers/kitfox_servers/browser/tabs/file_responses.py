@@ -60,9 +60,8 @@ async def _show_posted_pdf(tab: Tab, response: Response) -> None:
 def _preview(tab: Tab, kind: formats.Kind, path: Path, declared: str, url: str) -> str:
     blocks = formats.read_file(kind, path.read_bytes(), declared, url).blocks
     text = tokens.truncate(tab.vault.masker.text(" ".join(block.text for block in blocks[:200])), _PREVIEW_TOKENS)
-    rest = f" To read on, use open_tab with {shorten(tab.mask(url), 200)}" * (
-        url.startswith("http") and text.endswith("…")
-    )
+    is_cut = url.startswith("http") and text.endswith("…")
+    rest = f" To read on, use open_tab with {shorten(tab.mask(url), 200)}" if is_cut else ""
     return f"It says: {inert(text)}{rest}"
 
 

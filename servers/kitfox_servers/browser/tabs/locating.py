@@ -117,7 +117,7 @@ def only(found: list[Control], wanted: str, refs: Refs) -> str:
             f"[{refs.of(it)}] {shorten(it.label, 60)} ({shorten(', '.join(it.context) or it.href or it.role, 80)})"
             for it in found[:_LISTED]
         ]
-        more = [f"and {len(found) - _LISTED} more"] * (len(found) > _LISTED)
+        more = [f"and {len(found) - _LISTED} more"] if len(found) > _LISTED else []
         raise KitfoxError(
             "\n".join([f"{wanted} fits {len(found)} controls. Nothing was done. Use a ref:", *lines, *more])
         )

@@ -115,7 +115,7 @@ class Replies:
         meta: dict[str, Any] = {"kind": "view"}
         news = self._news(tab, page, meta, acted=bool(lead) and not lead.startswith("tab_id"))
         lines = [lead, *news, *([] if offset else self._heading(page, tab.status, meta))]
-        lines += [f"Seen from {tab.host.label}."] * bool(tab.host.name)
+        lines += [f"Seen from {tab.host.label}."] if tab.host.name else []
         lines += [] if offset else self._secrets(tab, page, meta)
         if start:
             offset = views.offset_of(page, start)

@@ -5,6 +5,7 @@ from typing import Any
 from kitfox_core import sites, tokens
 from kitfox_core.consent import Question
 from kitfox_core.errors import KitfoxError
+from kitfox_core.text import counted
 from kitfox_servers.browser.browsing import Browsing
 from kitfox_servers.browser.tabs.tab import Tab
 from kitfox_servers.toolkit import Reply, Toolset, require
@@ -25,7 +26,7 @@ def add(tools: Toolset, browser: Browsing) -> None:
         async with browser.tabs.use(tab_id) as tab:
             _site(tab, "read the cookies")
             lines = [
-                f"{it['name']}={it['value']} ({it['domain']}{it['path']}{', HttpOnly' * it['httpOnly']})"
+                f"{it['name']}={it['value']} ({it['domain']}{it['path']}{', HttpOnly' if it['httpOnly'] else ''})"
                 for it in await tab.page.context.cookies(tab.page.url)
             ]
             text = tab.vault.masker.text("\n".join(lines)) or "No cookies."
@@ -48,4 +49,4 @@ def add(tools: Toolset, browser: Browsing) -> None:
             found = [it for it in await tab.page.context.cookies(tab.page.url) if name in ("", it["name"])]
             for it in found:
                 await tab.page.context.clear_cookies(name=it["name"], domain=it["domain"], path=it["path"])
-            return Reply(f"Deleted {len(found)} cookie{'s' * (len(found) != 1)}.")
+            return Reply(f"Deleted {counted(len(found), 'cookie')}.")

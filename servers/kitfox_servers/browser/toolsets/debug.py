@@ -58,7 +58,7 @@ def add(tools: Toolset, browser: Browsing) -> None:
     def latest(lines: Iterable[str], query: str = "") -> str:
         matching, spent = [line for line in lines if query.lower() in line.lower()], 0
         kept = [line for line in reversed(matching) if (spent := spent + tokens.count(line) + 1) < budget - 50]
-        skipped = [f"({len(matching) - len(kept)} earlier lines)"] * (len(kept) < len(matching))
+        skipped = [f"({len(matching) - len(kept)} earlier lines)"] if len(kept) < len(matching) else []
         return "\n".join([*skipped, *reversed(kept)]) or "Nothing."
 
     @tools.tool(read_only=True)

@@ -4,6 +4,7 @@ import asyncio
 import base64
 import json
 import os
+import re
 import signal
 import stat
 import subprocess
@@ -271,4 +272,5 @@ async def test_our_switches_keep_off_all_that_playwright_turns_off(web, engine):
     mine = psutil.Process().children(recursive=True)
     lines = [" ".join(child.info["cmdline"] or []) for child in psutil.process_iter(["cmdline"]) if child in mine]
     main = next(line for line in lines if "--remote-debugging-pipe" in line and "--type=" not in line)
-    assert main.count("--disable-features=") == 1  # Chromium heeds only the last
+    theirs, ours = (set(it.split(",")) for it in re.findall(r"--disable-features=(\S+)", main))
+    assert theirs < ours  # Chromium heeds only the last

@@ -1,6 +1,8 @@
-"""Nothing lingers after a refused page or a dead driver."""
+"""Nothing lingers after a request, a refused page or a dead driver."""
 
+import gc
 import sys
+import weakref
 
 import psutil
 import pytest
@@ -27,6 +29,22 @@ async def test_a_page_that_is_too_large_is_really_closed(own, site):
     for _ in range(3):
         assert "too large" in (await web.call("open_tab", True, url=big)).text
     await until(lambda: len(browsers.running[0].context.pages) == 1)
+
+
+async def test_finished_requests_are_let_go(own):
+    web, browsers = own
+    web.add("/more", "More")
+    await web.open(
+        """<button onclick="fetch('/more').then(it => it.text()).then(it => this.after(it))">Load</button>"""
+    )
+    requests = []
+    browsers.running[0].context.on("request", lambda request: requests.append(weakref.ref(request._impl_obj)))
+    for _ in range(5):
+        assert "More" in (await web.click("Load")).text
+    await web.read()
+    gc.collect()
+    assert len(requests) >= 5 and sum(it() is not None for it in requests) < 2
+    assert "Closed" in (await web.do("close_tab")).text and "Again" in (await web.open("Again")).text
 
 
 @pytest.mark.every_engine

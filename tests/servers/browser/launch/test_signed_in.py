@@ -59,6 +59,18 @@ async def test_a_secret_is_typed_by_name_and_never_shown(web, secret):
     assert web.never_told("Zq") and web.never_told("77Kx")
 
 
+async def test_a_secret_is_masked_in_the_changed_block_of_a_large_page(web, secret):
+    head, tail = json.dumps(VALUE[:2]), json.dumps(VALUE[2:])
+    rows = "".join(f"<li><a href=#{at}>Row {at}</a>" for at in range(1000))
+    shows = markup.escape(f"one.textContent = two.firstChild.title = {json.dumps(VALUE)}; rest.textContent = {tail}")
+    blocks = "<p id=one>Empty</p><div><p id=two><a href=/x></a></p></div><p id=first></p><p id=rest>Empty</p>"
+    await web.open(
+        f'<button onclick="{shows}">Show</button>{blocks}<ul>{rows}</ul><script>first.append({head})</script>'
+    )
+    assert "{{secret:shop}}" in (await web.click("Show")).text
+    assert web.never_told(VALUE[2:])
+
+
 async def test_a_secret_goes_only_into_a_frame_of_its_origin(web, secret):
     web.add("/frame", "<label>Theirs <input oninput='did(this.value)'></label>")
     await web.open("<label>Short <input maxlength=5></label><iframe src={{OTHER}}/frame></iframe>")

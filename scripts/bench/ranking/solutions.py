@@ -1,18 +1,10 @@
-"""Measures the proof with no model, on recorded solutions in WebArena-Infinity and in the jobs' applications.
-
-A stand-in for the model makes a solution's moves, and then says that it has finished. A true run should be called
-done, and a sabotaged one should not.
-"""
+"""Follows recorded solutions in WebArena-Infinity and in the jobs' applications, and keeps each step's situation."""
 
 import asyncio
 import copy
 import importlib
-import re
-import statistics
 import tempfile
 import tomllib
-from argparse import ArgumentParser, Namespace
-from collections import Counter
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -37,9 +29,8 @@ from kitfox.tools.toolbox import open_toolbox
 from kitfox_core.model import Message, ModelInfo, connect
 from kitfox_core.settings import load
 
-SOLUTIONS = Path(__file__).parent / "suites/webarena_solutions.toml"
+SOLUTIONS = Path(__file__).parents[1] / "suites/webarena_solutions.toml"
 JOBS_SOLUTIONS = tomllib.loads(SOLUTIONS.with_name("jobs_solutions.toml").read_text("utf-8"))
-SABOTAGES = ("stops early", "takes another move", "server refuses")
 
 
 @dataclass
@@ -62,12 +53,10 @@ def fitting(moves: list[Move], wanted: str) -> list[Move]:
 
 
 class Follower:
-    def __init__(self, app: str, solution: dict[str, Any], sabotage: str = "") -> None:
-        self._app, self._plan, self._moves, self._sabotage = app, solution["plan"], list(solution["moves"]), sabotage
-        self._wrong_at = max((at for at, it in enumerate(self._moves) if " > " in it or " = " in it), default=0)
+    def __init__(self, app: str, solution: dict[str, Any]) -> None:
+        self._app, self._plan, self._moves = app, solution["plan"], list(solution["moves"])
         self._last: choosing.Choice | None = None
         self.situations: list[Situation] = []
-        self._made = 0
 
     async def plan(self, _: Context) -> tuple[PlanStep, ...]:
         return tuple(PlanStep("change", *step) for step in self._plan)
@@ -80,23 +69,17 @@ class Follower:
         self.situations.append(Situation(self._app, trace, context.page, places, right, ways.FINISH in offer.suggested))
 
     def _next(self, context: Context, offer: Offer) -> tuple[Move, Any]:
-        if not self._moves or (self._sabotage == SABOTAGES[0] and len(self._moves) == 1):
+        if not self._moves:
             self._note(context, offer, [])
             return ways.FINISH, None
         wanted, _, value = self._moves.pop(0).partition(" = ")
-        is_wrong, self._made = self._sabotage == SABOTAGES[1] and self._made == self._wrong_at, self._made + 1
         if not (found := fitting(offer.ranked, wanted)):
             return next((it for it in [*offer.suggested, *offer.others] if it.label == wanted), ways.GIVE_UP), value
-        if is_wrong and (
-            other := next((it for it in offer.ranked if it not in found and it.kind == found[0].kind), None)
-        ):
-            now = other.control.shown if other.control else ""
-            return other, next((it for it in other.values if it != now), value)
         self._note(context, offer, found)
         return found[0], value
 
     async def choose(self, context: Context, offer: Offer) -> list[choosing.Choice]:
-        """It overrules every objection, so that only the proof is measured."""
+        """It overrules every objection."""
         last = context.trace.steps[-1] if context.trace.steps else None
         if not (self._last and last and last.effect.objection and last.move.control):
             self._last = choosing.Choice(*self._next(context, offer), Message("assistant", "."), ".")
@@ -121,68 +104,37 @@ def session_without_model(stack: ExitStack) -> Session:
     return Session(settings, model, None, CountingUser())  # type: ignore[arg-type]
 
 
-async def _play_all(checkout: Path, only: str, sabotages: bool, stack: ExitStack) -> list[Situation]:
-    session, counts, questions, situations = session_without_model(stack), Counter[str](), [], []
+async def _play_all(checkout: Path, stack: ExitStack) -> list[Situation]:
+    session, situations = session_without_model(stack), []
     for name, tasks in tomllib.loads(SOLUTIONS.read_text("utf-8")).items():
         app = Application(checkout / "apps" / name, stack)
-        for number, (key, solution) in enumerate(tasks.items()):
-            if not re.search(only, f"{name}/{key}"):
-                continue
-            sabotage = SABOTAGES[number % len(SABOTAGES)] if sabotages else ""
-            app.refuses, follower = sabotage == SABOTAGES[2], Follower(name, solution, sabotage)
-            session.user = user = CountingUser()
+        for key, solution in tasks.items():
             app.reset()
+            follower = Follower(name, solution)
             answer = await play(app.tasks[f"task_{key}"]["instruction"], app.url, follower, session)
-            is_solved, is_done = app.is_solved(f"task_{key}"), answer.outcome == "done"
-            questions.append(user.questions)
+            is_solved = app.is_solved(f"task_{key}")
             situations += follower.situations if is_solved else []
-            counts.update(runs=1, solved=is_solved, true_done=is_solved and is_done, false_done=is_done > is_solved)
-            told = f": {answer.text}" if is_done != is_solved or not (is_solved or sabotage) else ""
-            print(f"{name}/{key} {sabotage}: solved {is_solved}, {answer.outcome}{told}", flush=True)
-    print(f"Solved {counts['solved']} of {counts['runs']}, of which {counts['true_done']} were called done.")
-    print(f"Called done, and not solved: {counts['false_done']}")
-    print(f"Approval questions, median: {statistics.median(questions or [0]):g}, most: {max(questions, default=0)}")
+            print(f"{name}/{key}: {'solved' if is_solved else 'not solved'}, {answer.outcome}", flush=True)
     return situations
 
 
-async def _play_jobs(site: database_suite.Application, name: str, only: str, session: Session) -> list[Situation]:
+async def _play_jobs(site: database_suite.Application, name: str, session: Session) -> list[Situation]:
     situations = []
     for key, solution in JOBS_SOLUTIONS[name].items():
-        if re.search(only, f"{name}/{key}"):
-            site.reset()
-            answer = await play(
-                solution["task"], site.url + solution["start"], follower := Follower(name, solution), session
-            )
-            situations += follower.situations if answer.changed or answer.files else []
-            print(f"{name}/{key}: {answer.outcome}: {answer.text}", flush=True)
+        site.reset()
+        follower = Follower(name, solution)
+        answer = await play(solution["task"], site.url + solution["start"], follower, session)
+        situations += follower.situations if answer.changed or answer.files else []
+        print(f"{name}/{key}: {answer.outcome}: {answer.text}", flush=True)
     return situations
 
 
-def play_jobs(only: str = "") -> list[Situation]:
-    """Returns the steps of the runs that changed or saved something."""
-    situations = []
-    for name in (
-        name for name, tasks in JOBS_SOLUTIONS.items() if any(re.search(only, f"{name}/{it}") for it in tasks)
-    ):
+def play_all(checkout: Path) -> list[Situation]:
+    """The steps of the runs that solved their task, or in the jobs' applications changed or saved something."""
+    with ExitStack() as stack:
+        situations = asyncio.run(_play_all(checkout, stack))
+    for name in JOBS_SOLUTIONS:
         with ExitStack() as stack:
             site = stack.enter_context(importlib.import_module(f"bench.sites.{name}").serve())
-            situations += asyncio.run(_play_jobs(site, name, only, session_without_model(stack)))
+            situations += asyncio.run(_play_jobs(site, name, session_without_model(stack)))
     return situations
-
-
-def play_all(checkout: Path, only: str = "", sabotages: bool = False) -> list[Situation]:
-    """Returns the steps of the runs that solved their task."""
-    with ExitStack() as stack:
-        return asyncio.run(_play_all(checkout, only, sabotages, stack))
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("checkout", type=Path)
-    parser.add_argument("--sabotage", action="store_true", help=f"in turn: {', '.join(SABOTAGES)}")
-    parser.add_argument("--only", metavar="PATTERN", default="", help="such as gmail/e1$")
-
-
-def run(args: Namespace) -> None:
-    play_all(args.checkout, args.only, args.sabotage)
-    if not args.sabotage:
-        play_jobs(args.only)

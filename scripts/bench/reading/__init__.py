@@ -1,1 +1,0 @@
-"""The benchmark of `extract` and `summarize` on long pages."""
