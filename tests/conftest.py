@@ -1,3 +1,4 @@
+import functools
 import os
 import signal
 
@@ -35,6 +36,16 @@ def home(request, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.chdir(tmp_path)
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True, scope="session")
+def one_ranking_model():
+    """Each client and each UI would load its own."""
+    from kitfox_core import encoder
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(encoder, "Encoder", functools.cache(encoder.Encoder))
+        yield
 
 
 @pytest.fixture

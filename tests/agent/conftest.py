@@ -98,14 +98,18 @@ def directory(site):
 
 @pytest.fixture
 def kitfox(model):
-    """Starts the real command on the scripted model, which makes native calls."""
+    """Starts the real command on the scripted model, which makes native calls.
+
+    It ranks by words alone unless it is given KITFOX_AGENT__RANKING_MODEL, which is a third of a short run's work.
+    """
     model.capabilities.append("tools")
     started = []
 
     def start(*arguments, **environment):
         command = [sys.executable, "-m", "kitfox", *arguments]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        started.append(subprocess.Popen(command, env={**os.environ, **model.environment, **environment}, **pipes))
+        environment = model.environment | {"KITFOX_AGENT__RANKING_MODEL": "absent"} | environment
+        started.append(subprocess.Popen(command, env=os.environ | environment, **pipes))
         return started[-1]
 
     yield start

@@ -1,6 +1,7 @@
 """`kitfox run` and `kitfox history`, as processes."""
 
 import json
+import os
 import signal
 import time
 
@@ -58,7 +59,8 @@ def test_json_reports_an_unfinished_task_with_status_1(kitfox, model, directory)
 def test_json_has_the_proof(kitfox, model, site):
     model.goal, model.replies = question("vault", "code"), ["It is 7741."]
     url = site.add("/", "<p>The vault code is 7741.</p>")
-    status, out, _ = finish(kitfox("run", "What is the vault code?", "--url", url, "--json"))
+    ranked = {"KITFOX_AGENT__RANKING_MODEL": os.environ["KITFOX_AGENT__RANKING_MODEL"]}
+    status, out, _ = finish(kitfox("run", "What is the vault code?", "--url", url, "--json", **ranked))
     assert (status, json.loads(out)["proof"]["quotes"]) == (0, [{"quote": "The vault code is 7741.", "url": url}])
 
 

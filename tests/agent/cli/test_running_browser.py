@@ -4,8 +4,10 @@ import asyncio
 import os
 import re
 import shlex
+import signal
 import sys
 
+import psutil
 import pytest
 from mcp import Client, StdioServerParameters
 
@@ -16,7 +18,7 @@ from kitfox_core.settings import Settings, load
 from support.driver import until
 from support.guided import change, question, refuse, whole
 from support.hands import Hands
-from support.model import call
+from support.model import Say, call
 from support.processes import finish
 from support.users_browser import UsersBrowser, xvfb
 
@@ -55,6 +57,17 @@ def command(kitfox, user):
         return done
 
     return run
+
+
+async def test_ctrl_c_in_the_terminal_closes_its_own_tab(user, kitfox, model, site):
+    before, model.fallback = set(await user.tabs()), Say(end="never")
+    process = kitfox("run", "Wait", "--browser", user.kind, "--url", site.add("/own", "Own"))
+    await until(lambda: model.chats, 60)
+    assert set(await user.tabs()) > before
+    for each in [*psutil.Process(process.pid).children(), process]:  # a terminal signals the whole group
+        each.send_signal(signal.SIGINT)
+    assert (await asyncio.to_thread(finish, process))[0] == 130
+    assert set(await user.tabs()) == before
 
 
 async def test_run_fills_in_the_current_tab_with_a_yes_and_a_replay_repeats_it(user, command, model, site):

@@ -55,13 +55,13 @@ def test_a_replay_keeps_its_writes_and_stops_at_any_other(kitfox, site, clinic, 
     assert f'"POST /users/*/digest on {clinic}"' in (home / "replays/digest.toml").read_text()
     assert len(site.requests("/")) == 2  # the check's load has replaced the token, and the profile has the new one
     site.saves_at = "/users/8/digest"
-    assert finished(kitfox("replay", "digest"))[0] == 0
+    assert finished(kitfox("replay", "digest", *(off := ("--set", "weekly_digest=false"))))[0] == 0
     site.saves_at = "/users/7/close"
     status, said = finished(kitfox("replay", "digest"))
     assert status == 1 and "Weekly digest: off → on; POST /users/7/close" in said and "--keep-writes" in said
     assert writes(site) == ["/users/7/digest", "/users/8/digest"]
     assert finished(kitfox("replay", "digest", "--keep-writes", "--yes"))[0] == 0
-    assert finished(kitfox("replay", "digest"))[0] == 0 and writes(site).count("/users/7/close") == 2
+    assert finished(kitfox("replay", "digest", *off))[0] == 0 and writes(site).count("/users/7/close") == 2
 
 
 def test_read_only_outranks_yes_and_a_strangers_config_cannot_lift_it(kitfox, site, clinic, tmp_path):

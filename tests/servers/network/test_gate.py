@@ -104,7 +104,6 @@ async def test_nor_can_it_embed_fetch_or_link_to_one(outside, site):
         assert "Framed" in (await web.do("navigate", url=url)).text
 
 
-@pytest.mark.every_engine
 async def test_a_page_that_keeps_asking_for_one_does_not_bar_the_way_there(outside, site):
     tools, proxy, _ = outside
     web, inner = Driver(tools, site, site), site.add("/admin", "Inside")

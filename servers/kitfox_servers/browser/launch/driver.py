@@ -1,15 +1,25 @@
-"""What needs Playwright's internals: noticing that its driver has died, and letting go of finished requests."""
+"""Runs Playwright's driver. Noticing its death and letting go of finished requests need Playwright's internals."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 import psutil
 from playwright._impl._connection import ChannelOwner
-from playwright.async_api import BrowserContext, Playwright, Request
+from playwright.async_api import BrowserContext, Playwright, Request, async_playwright
 
 _STILL_NAMED_SECONDS = 60  # the driver names a page's request or a redirect again, in what follows from it
+
+
+@asynccontextmanager
+async def running() -> AsyncIterator[Playwright]:
+    """Playwright's own start cannot be cancelled: it would leave the driver behind, and hold up the exit."""
+    starting = asyncio.create_task(async_playwright().start())
+    try:
+        yield await asyncio.shield(starting)
+    finally:
+        await (await starting).stop()
 
 
 def watch(playwright: Playwright, lost: Callable[[], None]) -> None:

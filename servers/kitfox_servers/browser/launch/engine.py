@@ -11,7 +11,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from playwright.async_api import Browser, BrowserContext, Error, Page, Playwright, async_playwright
+import anyio
+from playwright.async_api import Browser, BrowserContext, Error, Page, Playwright
 
 from kitfox_core.errors import KitfoxError
 from kitfox_core.settings.schema import BrowserSettings, RunningBrowser
@@ -132,7 +133,7 @@ class Engine:
             )
             if self.found.engine == "chromium" and not self.remote:  # the answer is kept, for the launch
                 asyncio.get_running_loop().run_in_executor(None, stealth.windowed_user_agent, self.found.executable)
-            playwright = await self._stack.enter_async_context(async_playwright())
+            playwright = await self._stack.enter_async_context(driver.running())
             self.emulated = context_options(playwright, self._settings, self.found.engine)
             context = await (self._join if self._running else self._attach if self.remote else self._launch)(playwright)
             await script.register(playwright)
@@ -148,7 +149,8 @@ class Engine:
             if self._profile:
                 self.notice = f"{self.notice} {await self._profile.restore_cookies(context)}".strip()
         except BaseException as error:
-            await self.stop()
+            with anyio.CancelScope(shield=True):  # the MCP SDK cancels every further wait of a cancelled call
+                await self.stop()
             if isinstance(error, Exception) and not isinstance(error, KitfoxError):
                 raise self._explain(error) from error
             raise
@@ -205,7 +207,7 @@ class Engine:
 
     async def _launch(self, playwright: Playwright) -> BrowserContext:
         options = await asyncio.to_thread(launch_options, self.found, self._settings, await self.gate.url())
-        options["downloads_path"] = self.spool
+        options |= {"downloads_path": self.spool, "handle_sigint": False}  # at Ctrl-C, kitfox closes it, in order
         options["env"] = {name: value for name, value in os.environ.items() if "KITFOX_" not in name}
         kind = playwright.chromium if self.found.engine == "chromium" else playwright.firefox
         launch: Callable[..., Awaitable[Any]] = kind.launch_persistent_context if self._profile else kind.launch

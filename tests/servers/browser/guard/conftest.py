@@ -33,7 +33,7 @@ async def _play(tools, url, steps, user, rules):
                 async with asyncio.timeout(20):
                     while not step():
                         outputs.append(await approvals.call("read_tab", tab))
-                        await asyncio.sleep(0.05)
+                        await asyncio.sleep(0.1)
             else:
                 await asyncio.sleep(step)
         await approvals.call("close_all_tabs", {})

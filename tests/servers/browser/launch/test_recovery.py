@@ -1,5 +1,6 @@
 """Nothing lingers after a request, a refused page or a dead driver."""
 
+import asyncio
 import gc
 import sys
 import weakref
@@ -29,6 +30,17 @@ async def test_a_page_that_is_too_large_is_really_closed(own, site):
     for _ in range(3):
         assert "too large" in (await web.call("open_tab", True, url=big)).text
     await until(lambda: len(browsers.running[0].context.pages) == 1)
+
+
+@pytest.mark.parametrize("seconds", [0.01, 0.1, 0.4])
+async def test_a_launch_that_is_cancelled_leaves_no_driver(own, seconds):
+    earlier = set(psutil.Process().children())
+    launch = asyncio.create_task(own[0].tools.call("start_browser", {}))
+    await asyncio.sleep(seconds)
+    launch.cancel()
+    await asyncio.wait([launch])
+    await own[1].stop()
+    assert set(psutil.Process().children()) <= earlier
 
 
 async def test_finished_requests_are_let_go(own):

@@ -36,6 +36,7 @@ async def launch(
         args=["-IS", "-c", _PROGRAM],
         env={**os.environ, "LEASH": server.sockets[0].getsockname()[1], "RELAY": relay.removesuffix("/session")},
         downloads_path=downloads,
+        handle_sigint=False,
     )
     stack.push_async_callback(browser.close)
     return browser, end
