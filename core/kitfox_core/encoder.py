@@ -6,6 +6,7 @@ sentence-transformers model of the BERT kind works, with no export to another fo
 
 import json
 from collections.abc import Sequence
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any, cast
 
@@ -19,7 +20,7 @@ from kitfox_core.encoder_files import WEIGHTS
 Vectors = NDArray[np.float32]
 
 _WORDS = "embeddings.word_embeddings.weight"  # most of the file, so only the rows in use are read
-_BATCH_TOKENS, _MOST_TOKENS, _MOST_REMEMBERED = 1024, 64, 20_000
+_BATCH_TOKENS, _MOST_TOKENS, _MOST_REMEMBERED = 512, 64, 20_000
 
 
 class Encoder:
@@ -33,7 +34,7 @@ class Encoder:
         self._tokenizer = tokenizer.compile()
         file = cast(Any, safe_open(folder / WEIGHTS, "numpy"))
         names = [name for name in file.keys() if name != _WORDS]  # noqa: SIM118 - it is no dict
-        self._weights: dict[str, Vectors] = {name: file.get_tensor(name).astype(np.float32) for name in names}
+        self._weights: dict[str, Vectors] = {name: np.asarray(file.get_tensor(name), np.float32) for name in names}
         self._file = file
         self._known: dict[str, Vectors] = {}
 
@@ -41,16 +42,12 @@ class Encoder:
         """One unit vector for each text."""
         if len(self._known) > _MOST_REMEMBERED:
             self._known.clear()
-        new = [text for text in dict.fromkeys(texts) if text not in self._known]
-        by_length: dict[int, list[tuple[str, list[int]]]] = {}
-        for text in new:
-            ids = self._tokenizer.encode(text).ids
-            by_length.setdefault(len(ids), []).append((text, ids))
-        for length, group in by_length.items():  # texts of one length need no padding and no mask
-            for at in range(0, len(group), size := _BATCH_TOKENS // length):
-                batch = group[at : at + size]
-                vectors = self._forward([ids for _, ids in batch])
-                self._known.update(zip((text for text, _ in batch), vectors, strict=True))
+        new = {text: self._tokenizer.encode(text).ids for text in texts if text not in self._known}
+        by_length = sorted(new, key=lambda text: len(new[text]))
+        ends = accumulate(len(new[text]) for text in by_length)
+        for _, group in groupby(zip(ends, by_length, strict=True), lambda it: it[0] // _BATCH_TOKENS):
+            batch = [text for _, text in group]
+            self._known.update(zip(batch, self._forward([new[text] for text in batch]), strict=True))
         return np.array([self._known[text] for text in texts], np.float32)
 
     def _linear(self, x: Vectors, name: str) -> Vectors:
@@ -65,29 +62,31 @@ class Encoder:
         x += self._weights[f"{name}.LayerNorm.bias"]
         return cast(Vectors, x)
 
-    def _attend(self, x: Vectors, layer: str, count: int) -> Vectors:
-        query, key, value = (
-            self._linear(x, f"{layer}.attention.self.{part}")
-            .reshape(count, len(x) // count, self._heads, -1)
-            .transpose(0, 2, 1, 3)
-            for part in ("query", "key", "value")
-        )
-        scores = query @ key.swapaxes(-1, -2) / query.shape[-1] ** 0.5
-        shares = np.exp(scores - scores.max(-1, keepdims=True))
-        mixed = (shares / shares.sum(-1, keepdims=True)) @ value
-        return self._linear(mixed.transpose(0, 2, 1, 3).reshape(x.shape), f"{layer}.attention.output.dense")
+    def _attend(self, x: Vectors, layer: str, lengths: list[int]) -> Vectors:
+        """Texts of one length are taken together, and so need no padding and no mask."""
+        parts = [self._linear(x, f"{layer}.attention.self.{part}") for part in ("query", "key", "value")]
+        mixed, start = np.empty_like(x), 0
+        for length, alike in groupby(lengths):
+            count = len(list(alike))
+            rows = slice(start, start := start + count * length)
+            query, key, value = (it[rows].reshape(count, length, self._heads, -1).swapaxes(1, 2) for it in parts)
+            scores = query @ key.swapaxes(-1, -2) / query.shape[-1] ** 0.5
+            shares = np.exp(scores - scores.max(-1, keepdims=True))
+            mixed[rows] = ((shares / shares.sum(-1, keepdims=True)) @ value).swapaxes(1, 2).reshape(count * length, -1)
+        return self._linear(mixed, f"{layer}.attention.output.dense")
 
     def _forward(self, batch: list[list[int]]) -> Vectors:
-        words, weights = self._file.get_slice(_WORDS), self._weights
-        x = np.array([[words[token : token + 1][0] for token in ids] for ids in batch], np.float32)
-        x += weights["embeddings.position_embeddings.weight"][: x.shape[1]]
+        """All texts' tokens are the rows of one matrix, since reading the weights is most of a small batch's time."""
+        words, weights, lengths = self._file.get_slice(_WORDS), self._weights, list(map(len, batch))
+        x = np.array([words[token : token + 1][0] for ids in batch for token in ids], np.float32)
+        x += weights["embeddings.position_embeddings.weight"][[at for length in lengths for at in range(length)]]
         x += weights["embeddings.token_type_embeddings.weight"][0]
-        x = self._normalize(x.reshape(-1, x.shape[-1]), "embeddings")
+        x = self._normalize(x, "embeddings")
         for layer in (f"encoder.layer.{number}" for number in range(self._layers)):
-            x = self._normalize(x + self._attend(x, layer, len(batch)), f"{layer}.attention.output")
+            x = self._normalize(x + self._attend(x, layer, lengths), f"{layer}.attention.output")
             wide = self._linear(x, f"{layer}.intermediate.dense")
             wide *= 0.5 + 0.5 * np.tanh(wide * (0.79788456 + 0.03567741 * wide * wide))  # GELU
             x = self._normalize(x + self._linear(wide, f"{layer}.output.dense"), f"{layer}.output")
-        means = x.reshape(len(batch), -1, x.shape[-1]).mean(1)
-        vectors: Vectors = means / np.linalg.norm(means, axis=-1, keepdims=True)
+        sums = np.add.reduceat(x, [0, *accumulate(lengths[:-1])])
+        vectors: Vectors = sums / np.linalg.norm(sums, axis=-1, keepdims=True)
         return vectors

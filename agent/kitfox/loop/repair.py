@@ -6,8 +6,6 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from jsonschema import Draft202012Validator
-
 from kitfox_core.model import ToolCall, ToolSpec
 from kitfox_core.text import shorten
 
@@ -125,6 +123,8 @@ def mend(call: ToolCall, tools: Mapping[str, ToolSpec], tab_id: str) -> ToolCall
     if unknown and not tool.parameters.get("additionalProperties"):
         raise Unusable(f"{tool.name} takes only {', '.join(properties)}. A valid call: {example(tool)}")
     arguments = {name: _coerce(value, properties.get(name, {})) for name, value in given.items()}
+    from jsonschema import Draft202012Validator
+
     for error in Draft202012Validator(tool.parameters).iter_errors(arguments):
         if list(error.path) != ["schema"]:  # the readers also take a list of field names
             where = f"{error.path[0]}: " if error.path else ""
