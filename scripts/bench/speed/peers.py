@@ -59,9 +59,9 @@ class Tool:
 
     async def run(self, *command: str) -> str:
         options: dict[str, Any] = {"env": self.environment, "cwd": self.folder, "input": "", "encoding": "utf-8"}
-        done = await asyncio.to_thread(subprocess.run, command, capture_output=True, timeout=300, **options)
+        done = await asyncio.to_thread(lambda: subprocess.run(command, capture_output=True, timeout=300, **options))
         assert not done.returncode, done.stderr
-        return done.stdout
+        return str(done.stdout)
 
     async def connect(self, stack: AsyncExitStack, *command: str) -> Client:
         server = StdioServerParameters(command=command[0], args=[*command[1:]], env=self.environment, cwd=self.folder)
