@@ -73,5 +73,5 @@ def serve(count: int, seed: int) -> Iterator[Catalogue]:
             self.send_html(json.dumps(about if self.path == "/api/show" else reply).encode() + b"\n")
 
     with apps.serve(Handler) as base:
-        catalogue = Catalogue(f"{base}/all", f"{base}/page/1", rows, pages * ROWS_A_PAGE, base)
+        catalogue = Catalogue(f"{base}/all", f"{base}/page/1", rows, min(pages * ROWS_A_PAGE, count), base)
         yield catalogue

@@ -58,7 +58,7 @@ def _readers(tools: Toolset, browser: Browsing, reader: Reader) -> None:
     async def collect(tab_id: str, schema: SchemaArgument, job: str, fields: list[str] | None = None) -> Reply:
         wanted, page = parse_schema(schema), await browser.whole(tab_id, with_tree=True)
         reply = await reader.collect(page.document, page.tree, wanted, job, fields or [])
-        reply.meta["next"] = page.onward
+        reply.meta |= {"next": page.onward, "scrolls": page.may_grow}
         return reply
 
     @tools.tool(read_only=True)

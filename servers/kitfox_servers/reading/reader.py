@@ -60,7 +60,7 @@ class Reader:
         found: dict[str, Any] = {"rows": [], "lists": len(paged.lists)}
         read = partial(paged.read_own_page, names=fields) if fields else paged.read
         _, work, note = await self._run(document, lambda work: _PageOfList(partial(read, work, document, page, found)))
-        found |= {"rows": list(map(asdict, found["rows"])), "coverage": asdict(work.coverage), "scrolls": bool(page)}
+        found |= {"rows": list(map(asdict, found["rows"])), "coverage": asdict(work.coverage)}
         for path, node in paged.lists[:1]:
             takes_more = bool(node.item and node.item.fields and not node.item.is_closed)
             found |= {"path": path, "most": node.most, "unique": node.unique, "takes_more": takes_more}

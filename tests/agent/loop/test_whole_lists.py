@@ -164,6 +164,16 @@ async def test_load_more_and_endless_scroll_outlast_a_429(collector, site, butto
     assert len(site.requests("/more")) == 3 and max(pauses) == 1
 
 
+@pytest.mark.parametrize("has_script", [True, False])
+async def test_only_a_page_that_has_run_no_script_is_not_scrolled(toolbox, site, has_script):
+    script = "<script>addEventListener('scroll', () => {}); document.currentScript.remove()</script>"
+    page = "<table><tr><th>Name<th>Price<tr><td>Jug<td>4<tr><td>Mug<td>3</table>" + (script if has_script else "")
+    tab = {"tab_id": (await toolbox.call("open_tab", {"url": site.add("/", page)})).meta["tab_id"]}
+    schema = {"type": "array", "items": {"type": "object", "properties": {"name": {"type": "string"}}}}
+    assert (await toolbox.call("collect", tab | {"schema": schema, "job": site.url})).meta["scrolls"] == has_script
+    await toolbox.call("close_tab", tab)
+
+
 async def test_a_429_is_waited_out_and_odd_rows_and_layouts_go_to_the_model(collector, site, pauses):
     url = shop(site, 4)
     usual = site.pages["/"]

@@ -19,6 +19,7 @@ class WholePage:
     document: Document
     tree: Element | None = None
     onward: str = ""  # the address of the next page, if the head names one
+    may_grow: bool = False  # scrolling or waiting may bring more
 
 
 async def _read(tab: Tab, place: FramePath, with_tree: bool = False) -> tuple[Snapshot, dict[str, Any]]:
@@ -39,7 +40,7 @@ async def read(tab: Tab, page: Snapshot, with_tree: bool = False) -> WholePage:
             unfolded, data = await _read(tab, place, with_tree)
             document = replace(page.document, blocks=redact(unfolded, tab.vault.masker).document.blocks)
             tree = Element(tab.vault.masker.data(data["tree"]), document.notation) if data["tree"] else None
-            whole = WholePage(document, tree, data["onward"])
+            whole = WholePage(document, tree, data["onward"], not data["isStatic"])
     if tab.file or not tab.traffic.is_cut_off:
         return whole
     blocks = whole.document.blocks

@@ -4,6 +4,7 @@ const CLICK_EVENTS = setOf('click dblclick contextmenu mousedown mouseup pointer
 let listened = new WeakSet();
 const pressListened = new WeakSet(), hoverListened = new WeakSet(), dropListened = new WeakSet();
 const watchedForScroll = new WeakSet(); // by an IntersectionObserver
+let hasCallbacks = false; // the page has added a listener, a timer or an IntersectionObserver
 
 let running = null; // the timer whose callback runs now
 let ran = null; // the last one that did: promises that it resolved run just after it
@@ -32,6 +33,7 @@ function hookTimer(start, cancel, kind) {
   hook(view, start, (call, _, args) => {
     const callback = args[0], delay = kind === 'frame' ? 16 : +args[1] || 0;
     if (typeof callback !== 'function') return call();
+    hasCallbacks = true;
     const ownerless = { watch: null, depth: 0 };
     let timer = kind === 'interval' && (!watch || watch.loading) ? ownerless : cause();
     const own = lineageOf(callback);
@@ -99,13 +101,14 @@ function installHooks() {
   });
   hook(EventTarget.prototype, 'addEventListener', (call, target, args) => {
     noteStir();
+    hasCallbacks = true;
     if (target && CLICK_EVENTS.has(args[0])) listened.add(target);
     if (target && (args[0] === 'mousedown' || args[0] === 'pointerdown')) pressListened.add(target);
     if (target && (args[0] === 'mouseenter' || args[0] === 'mouseover' || args[0] === 'pointerenter')) hoverListened.add(target);
     if (target && args[0] === 'drop') dropListened.add(target);
     return call();
   });
-  hook(IntersectionObserver.prototype, 'observe', (call, _, args) => void (call(), watchedForScroll.add(args[0])));
+  hook(IntersectionObserver.prototype, 'observe', (call, _, args) => void (call(), watchedForScroll.add(args[0]), (hasCallbacks = true)));
   for (const change of ['add', 'put', 'delete', 'clear']) hook(IDBObjectStore.prototype, change, call => ((watch.stored = true), call()));
   if (view.Clipboard) hook(view.Clipboard.prototype, 'writeText', (call, _, args) => (noteCopied(args[0]), call()));
   hook(DataTransfer.prototype, 'setData', (call, _, args) => (view.event && view.event.type === 'copy' && /^text(\/plain)?$/.test(args[0]) && noteCopied(args[1]), call()));

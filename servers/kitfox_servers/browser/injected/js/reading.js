@@ -25,6 +25,12 @@ function beginNode(box, tag) {
   if (lines.node) outer[4].push(lines.node);
 }
 
+/** Whether no code can add to the page. A script may have removed itself, so what it would leave behind counts too. */
+function isStatic() {
+  const code = 'script:not([type*=json]), iframe, frame, object, [onload], [onerror], [onscroll], [onwheel], meta[http-equiv=refresh i]';
+  return HOOKED && !hasCallbacks && document.readyState !== 'loading' && !view.onscroll && !document.onscroll && !document.querySelector(code);
+}
+
 /** It leaves the last snapshot and its refs as they are. */
 function reading({ tree }) {
   const root = tree ? ['', '', '', false, []] : null, { lines, controls, pictures } = walk(document.documentElement, null, '', { root });
@@ -34,5 +40,5 @@ function reading({ tree }) {
   }
   for (const control of controls) control.id = control.index;
   const onward = document.querySelector('link[rel~=next]');
-  return { id: DOCUMENT_ID, url: location.href, title: '', ...wire(lines.done, controls), tree: root && root[4][0], onward: onward ? onward.href : '' };
+  return { id: DOCUMENT_ID, url: location.href, title: '', ...wire(lines.done, controls), tree: root && root[4][0], onward: onward ? onward.href : '', isStatic: isStatic() };
 }
