@@ -54,13 +54,13 @@ def _leave_stub(owner: Any, parent: Any) -> None:
 def release_finished_requests(context: BrowserContext) -> None:
     """Playwright would keep 10,000 requests, with their responses, for as long as their tab is open."""
 
-    def release(request: Any) -> None:
-        if request._connection._objects.get(request._guid) is request:
+    def release(guid: str) -> None:
+        if request := context._impl_obj._connection._objects.get(guid):  # else its tab has closed
             _leave_stub(request, request._parent)
 
     def finished(request: Request) -> None:
         response = request.existing_response
         leads_on = request.is_navigation_request() or not response or 300 <= response.status < 400
-        asyncio.get_running_loop().call_later(_STILL_NAMED_SECONDS if leads_on else 0, release, request._impl_obj)
+        asyncio.get_running_loop().call_later(_STILL_NAMED_SECONDS if leads_on else 0, release, request._impl_obj._guid)
 
     context.on("requestfinished", finished)
