@@ -26,6 +26,11 @@ def test_the_entry_point_lists_and_loads_every_benchmark(capsys):
     assert suites <= {module for module, _ in BENCHMARKS.values()}
 
 
+def test_a_suite_gets_as_far_as_its_own_complaint(tmp_path, capsys):
+    assert main(["webarena", str(tmp_path)]) == 2
+    assert "has no application" in capsys.readouterr().err
+
+
 class Tracker:
     url = "http://tracker.invalid"
 

@@ -30,6 +30,7 @@ COMMANDS = {
     "sites": "list or forget what the agent has learnt of sites",
     "approvals": "show or withdraw what is allowed for always",
 }
+FLAG_DEFAULTS = {"model": None, "config": None, "browser": None, "headed": False, "yes": False, "current_tab": False}
 _FROM_A_TAB = ("run", "replay", "record", "tab", "serve")
 
 
@@ -95,8 +96,7 @@ def main(argv: list[str] | None = None) -> int:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Windows gives a pipe its old code page
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
-    unset = argparse.Namespace(model=None, config=None, browser=None, headed=False, yes=False, current_tab=False)
-    args = _parser(argv).parse_args(argv, unset)
+    args = _parser(argv).parse_args(argv, argparse.Namespace(**FLAG_DEFAULTS))
     try:
         if args.current_tab and args.command and args.command not in _FROM_A_TAB:
             raise UsageError(f"`kitfox {args.command}` takes no --current-tab. Try: kitfox run --current-tab TASK")

@@ -10,7 +10,7 @@ from probe_play import Person
 from bench.runner.episodes import run_episodes
 from bench.runner.players import open_player
 from bench.runner.suite import Suite
-from kitfox.cli import add_shared_flags
+from kitfox.cli import FLAG_DEFAULTS, add_shared_flags
 from kitfox.cli.shared import asker, load_settings, say
 from kitfox.setup import prepared
 from kitfox_core.errors import UsageError
@@ -20,7 +20,7 @@ from kitfox_core.settings import Settings
 
 def add_suite_arguments(parser: ArgumentParser, suite: Suite) -> None:
     add_shared_flags(parser)
-    parser.set_defaults(model=None, config=None, headed=False, yes=False)
+    parser.set_defaults(**FLAG_DEFAULTS)
     parser.add_argument("--results", type=Path, help="a JSON Lines file; episodes already in it are not run again")
     parser.add_argument("--only", nargs="+", metavar="TASK", help="run these tasks")
     parser.add_argument(
