@@ -9,6 +9,7 @@ from kitfox_core.terms import plain
 
 PRIVATE, UPLOAD, RESEND, SCRIPT = "private address", "upload", "send again", "JavaScript"
 ANNOUNCEMENT = "announcement"  # needs no yes: a write waits until the client has written down that it leaves
+MORE_ROWS = "for each"  # repeating on a list's other rows what was done to the first
 ANY_WRITE = "submit"  # as a saved approval, it covers every button and request of its site
 FINAL = "kitfox cannot undo what this creates, sends or deletes."
 _WRITE = re.compile(r"[A-Z]+ |press |accept ")
@@ -45,6 +46,11 @@ class Question:
     def key(self) -> str:
         """How a history and a replay keep the yes to it."""
         return f"{self.topic} on {self.site}"
+
+    @property
+    def scope(self) -> str:
+        """What "always" covers, for the user."""
+        return "repeating any allowed change on more rows" if self.topic == MORE_ROWS else self.topic
 
     @property
     def summary(self) -> str:

@@ -23,6 +23,12 @@ async def shown(app, text):
             await asyncio.sleep(0.05)
 
 
+QUESTIONS = {
+    "Sends POST /orders/2": "POST /orders/2",
+    "do the same for 2 more rows": "repeating any allowed change on more rows",
+}
+
+
 async def draw(svg, chromium):
     svg = re.sub(r"@font-face \{.*?\}", "", svg, flags=re.S).replace("Fira Code", "DejaVu Sans Mono")  # no web font
     async with async_playwright() as playwright, await playwright.chromium.launch(executable_path=chromium) as browser:
@@ -44,8 +50,9 @@ async def test_the_pictured_job_is_done(model, home, chromium, monkeypatch):
             await shown(app, "It is open.")
             app.prompt.put(TASK)
             await pilot.press("enter")
-            for question in ("Sends POST /orders/2", "do the same for 2 more rows"):
+            for question, scope in QUESTIONS.items():
                 await shown(app, question)
+                await shown(app, f"Always covers: {scope}")
                 app.screen.query_one("#once").press()
             await shown(app, "3 of 3 rows done.")
             await pilot.pause(0.5)

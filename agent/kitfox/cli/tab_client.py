@@ -74,10 +74,13 @@ def _exchange(request: dict[str, Any], args: Namespace) -> dict[str, Any]:
 
 
 def send(request: dict[str, Any], args: Namespace) -> dict[str, Any]:
-    if request["command"] not in ("extract", "summarize"):
-        return _exchange(request, args)
+    """Checking on the model takes longer than most commands, so it is got ready only once the server has missed it."""
+    if "needs_model" not in (reply := _exchange(request, args)):
+        return reply
     from kitfox.cli.shared import asker, load_settings, say
     from kitfox.setup import prepared
 
     with prepared(load_settings(args).settings, asker(args), say, browser=False):
-        return _exchange(request, args)
+        reply = _exchange(request, args)
+    reply.pop("needs_model", None)
+    return reply

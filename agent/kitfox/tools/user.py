@@ -52,7 +52,7 @@ class Terminal(User):
         self.present = bool(sys.stdin and sys.stdin.isatty())
 
     async def approve(self, question: Question) -> Choice:
-        answer = await read_line(f"{question}\nAllow this? [o]nce, [a]lways ({question.topic}), [N]o:")
+        answer = await read_line(f"{question}\nAllow this? [o]nce, [a]lways ({question.scope}), [N]o:")
         return "always" if answer in ("a", "always") else "once" if answer in ("o", "once", "y", "yes") else "no"
 
     async def approve_rows(self, question: Question, others: int) -> BatchChoice:

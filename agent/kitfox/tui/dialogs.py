@@ -142,7 +142,7 @@ class DialogUser(User):
     async def approve(self, question: Question) -> Choice:
         self._app.bell()
         buttons = {"once": "Allow once", "always": "Always", "no": "No"}
-        text = f"{question}\n\nAlways covers: {question.topic}"
+        text = f"{question}\n\nAlways covers: {question.scope}"
         choice = await show_dialog(self._app, YesNoDialog("Allow this?", text, buttons, self._app.prompt.typed_at))
         return "once" if choice == "once" else "always" if choice == "always" else "no"
 

@@ -201,4 +201,4 @@ class Model(ABC):
             return ModelError(f"{self.settings.name} does not fit: {reason}. Choose a smaller model with --model.")
         if status >= 500:
             return BadReply(f"The model server failed: {reason}.")
-        return ModelError(f"The model server refused the request: {reason}. `kitfox doctor` checks the model.")
+        return ModelError(f"The model server refused the request: {reason}. Check model.name and the server's log.")

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from kitfox_core.errors import KitfoxError
-from kitfox_core.model import Completion, Model, connect
+from kitfox_core.model import Completion, Model, ModelError, connect
 from kitfox_core.settings import Settings
 from kitfox_core.tokens import truncate
 from kitfox_core.unsupported_claims import unsupported
@@ -20,7 +20,7 @@ from kitfox_servers.reading.model_calls import ModelCalls
 from kitfox_servers.reading.paged_list import PagedList
 from kitfox_servers.reading.schema import Schema
 from kitfox_servers.reading.summarize import Answer, Summary
-from kitfox_servers.toolkit import Reply
+from kitfox_servers.toolkit import Reply, ToolError
 
 _LISTS_KEPT, _MOST_NAMED = 8, 3
 
@@ -89,6 +89,14 @@ class Reader:
         return Reply(text, _meta(document) | {"coverage": asdict(coverage)}, _failed(work))
 
     async def _run(self, document: Document, start: Callable[[ModelCalls], Job]) -> tuple[Job, ModelCalls, str]:
+        try:
+            return await self._run_until_deadline(document, start)
+        except ModelError as error:
+            raise ToolError(str(error), needs_model=True) from error
+
+    async def _run_until_deadline(
+        self, document: Document, start: Callable[[ModelCalls], Job]
+    ) -> tuple[Job, ModelCalls, str]:
         """The job as far as it got, and a label if that is not all the way."""
         seconds = self._settings.reading.deadline_seconds
         deadline = asyncio.get_running_loop().time() + seconds

@@ -43,6 +43,7 @@ _ROLES = {
     "upload": ("file", "button", "clickable"),
 }
 _ROLES["hover"], _ROLES["drag"] = _ROLES["click"], (*_ROLES["click"], "droparea")
+_TOLD = ("tab_id", "url", "title", "next_offset", "data", "tabs", "writes", "fields", "files", "needs_model")
 _ID = re.compile(r"t\d+")
 
 
@@ -74,11 +75,7 @@ class Commands:
             reply.text = f"{lead}{reply.text}"
         except KitfoxError as error:
             reply = Reply(self._browser.tabs.vault.masker.text(str(error)), error=True)
-        told = {
-            key: reply.meta[key]
-            for key in ("tab_id", "url", "title", "next_offset", "data", "tabs", "writes", "fields", "files")
-            if key in reply.meta
-        }
+        told = {key: reply.meta[key] for key in _TOLD if key in reply.meta}
         image = {"image": base64.b64encode(reply.image).decode()} if reply.image else {}
         return {"ok": not reply.error, "text": reply.text} | told | image
 

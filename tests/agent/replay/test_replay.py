@@ -116,6 +116,7 @@ async def test_a_filled_form_is_repeated_without_its_password(agent, turn, model
     await turn(made := await agent("native"), "Enter as ida with hunter22.", site.add("/", form))
     saved = steps_of(made)
     assert "hunter22" not in saved.model_dump_json() + repr(made.conversation.records[1:])
+    assert 'fill in "User" with "ida", "Key" with' in repr(made.conversation.records)
     assert (await replay(saved, key="moss"))[0].outcome == "done"
     assert [seen.form for seen in site.requests("/in")] == [
         {"u": "ida", "k": it, "s": "on"} for it in ("hunter22", "moss")

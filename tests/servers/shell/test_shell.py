@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from support.model import as_json
 from support.site import Page
 
 SHOP = """<title>Shop</title><form action=/found><label>Item <input name=q></label>
@@ -66,10 +67,23 @@ def test_the_server_reads_with_the_model_and_exits_when_idle(tab, site, model, h
     model.replies.append({"price": "18"})
     tab("open", site.add("/", "Price: 18"))
     assert tab("extract", "price", "--json")["data"] == {"price": "18"}
+    assert not model.requests("/api/version")
     deadline = time.monotonic() + 30
     while (home / "tab/address.json").exists() and time.monotonic() < deadline:
         time.sleep(0.2)
     assert "not running" in tab("read", status=1)
+
+
+def test_a_missing_model_is_fetched_and_the_page_then_read(tab, site, model, monkeypatch):
+    for name, value in (model.environment | {"KITFOX_AGENT__RANKING_MODEL": ""}).items():
+        monkeypatch.setenv(name, value)
+    model.names.clear()
+    model.add("/api/pull", lambda _: model.names.append("scripted") or as_json({"status": "success"}))
+    model.fallback = {"price": "18"}
+    tab("open", site.add("/", "Price: 18"))
+    assert "--yes" in tab("extract", "price", status=1)
+    reply = tab("extract", "price", "--json", "--yes")
+    assert reply["data"] == {"price": "18"} and "needs_model" not in reply
 
 
 DESK = """<title>Desk</title><p id=said></p><script>const say = text => (said.textContent = text)</script>

@@ -13,7 +13,8 @@ from kitfox_core.text import counted, shorten
 UNCHANGED = "nothing changed"
 
 
-def describe(tool: str, arguments: dict[str, Any], control: Control | None) -> str:
+def describe(tool: str, arguments: dict[str, Any], control: Control | None, labels: dict[str, str]) -> str:
+    """`labels` are those of a form's fields, by the names that the arguments give them."""
     tool = str(arguments.get("action", tool)) if tool == "interact" else tool
     target = f'"{shorten(control.words, 50)}"' if control else str(arguments.get("ref", ""))
     given = {name: shorten(str(value), 90) for name, value in arguments.items()}
@@ -36,7 +37,8 @@ def describe(tool: str, arguments: dict[str, Any], control: Control | None) -> s
         case "read_tab":
             return "read on" if arguments.get("offset") else "read"
         case "fill_form" if isinstance(fields := arguments.get("fields"), dict):
-            return shorten("fill in " + ", ".join(f'"{value}"' for value in fields.values()), 100)
+            filled = (f'"{labels.get(name) or name}" with "{value}"' for name, value in fields.items())
+            return shorten(f"fill in {', '.join(filled)}", 100)
         case "download":
             return f"download {target}".strip()
         case "picture":

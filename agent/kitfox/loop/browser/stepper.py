@@ -187,8 +187,9 @@ class Stepper:
 
     async def _perform(self, call: Call) -> Output:
         state, (saved, hidden) = self.state, self.without_passwords(call)
-        label = step_labels.describe(saved.tool, saved.arguments, control := state.control(call))
-        target = await self._target(call)
+        control, target = state.control(call), await self._target(call)
+        labels = {name: it.get("label", "") for name, it in target.get("fields", {}).items()}
+        label = step_labels.describe(saved.tool, saved.arguments, control, labels)
         self.conversation.add(replace(saved, label=label, target=target))
         self.emit(StepStarted(label))
         refusal = await self.leaks.refusal(call, saved, control.href if control else "")

@@ -60,7 +60,7 @@ async def collect_all(stepper: Stepper, ranker: Ranker, settings: Settings, sche
     It all goes on the record as one `extract_tab`, whose result has that tool's form.
     """
     state, arguments = stepper.state, {"tab_id": stepper.state.tab_id, "schema": schema}
-    label = step_labels.describe("extract_tab", arguments, None)
+    label = step_labels.describe("extract_tab", arguments, None, {})
     stepper.conversation.add(Call("extract_tab", arguments, label))
     stepper.emit(StepStarted(label))
     await (found := WholeList(stepper, ranker, settings.reading, schema)).run()

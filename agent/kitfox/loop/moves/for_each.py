@@ -102,7 +102,7 @@ async def _ask(context: Context, first: Move, rows: Sequence[_Row]) -> list[str]
     listed = [*map(changes.sentence, writes[-1].changes), "The other rows:", *(f"- {it.result.name}" for it in rows)]
     action = f"do the same for {len(rows)} more {'row' if len(rows) == 1 else 'rows'}"
     question = Question(
-        FOR_EACH, sites.origin_of(first.page.url), action, changes=listed, is_final=not writes[-1].fields
+        consent.MORE_ROWS, sites.origin_of(first.page.url), action, changes=listed, is_final=not writes[-1].fields
     )
     if not await approvals.allows(question):
         raise Halted(Answer(approvals.declined(replace(question, changes=[])).text, "unfinished"))
