@@ -274,3 +274,14 @@ async def test_a_lookup_that_was_planned_as_a_change_still_gives_its_result(agen
     model.goal = change("Okafor", "look up")
     model.replies = [pick("Surname", "Okafor"), pick("Look up"), move("finish")]
     assert "4471" in (await turn(await agent("guided"), "Which extension has Okafor?", directory))[-1].text
+
+
+@pytest.mark.parametrize("label", ["Fruit", "Apple ▾"], ids=["menu", "list"])
+async def test_a_choice_that_failed_is_not_told_as_made(agent, turn, model, site, label):
+    stuck = f"<button>{label}</button><ul hidden style='position: absolute'><li>Apple<li>Pear</ul>"
+    model.goal, model.replies = change("fruit", "set", "Pear"), [move("e1", "Pear"), refuse]
+    await turn(
+        await agent("guided"), "Set the fruit to Pear.", site.add("/", f"<meta charset=utf-8><p>Fruit</p>{stuck}")
+    )
+    told = next(prompt(chat) for chat in model.chats if "Nothing was chosen" in prompt(chat))
+    assert told.startswith("Tried")

@@ -67,7 +67,8 @@ async def _fill(context: Context, move: Move, wanted: list[tuple[Move, str]]) ->
         output = await _set(context, edit)
         edits.append(edit)
         if output or move.kind != "form":
-            told.append(f'{"Set" if output else "Already set:"} "{part.name}" to "{shown(field, edit.value)}".')
+            verb = "Already set:" if not output else "Tried to set" if output.error else "Set"
+            told.append(f'{verb} "{part.name}" to "{shown(field, edit.value)}".')
         outputs += [output] if output else []
         if output and (output.error or output.meta.keys() & {"navigated", "dropped", "dialog"}):
             break
@@ -88,7 +89,8 @@ async def act(context: Context, move: Move, value: Any) -> Effect:
         return await _fill(context, move, [(move, str(value))])
     if move.kind == "choose":
         output = await call("select_option", ref=control.ref, value=str(value))
-        return await effect_of(context, move, f'Chose "{value}" in the menu "{move.name}".', [output])
+        verb = "Tried" if output.error else "Chose"
+        return await effect_of(context, move, f'{verb} "{value}" in the menu "{move.name}".', [output])
     if move.kind == "enter":
         return await effect_of(
             context, move, f'Pressed Enter in "{move.owner}".', [await call("press_key", key="Enter")]

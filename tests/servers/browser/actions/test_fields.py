@@ -35,6 +35,21 @@ async def test_a_miss_in_a_scripted_dropdown_lists_the_choices_and_the_next_try_
     await web.saw("Apple")
 
 
+async def test_a_keyed_box_around_a_label_and_its_dropdown_is_no_control(web):
+    field = """<div class=field data-field-id={0}><label>{0}</label>
+        <div class=shown style="cursor: pointer">Apple ▾</div>
+        <ul hidden style="position: absolute; cursor: pointer"><li>Apple<li>Pear</ul></div>"""
+    page = await web.open(f"""{field.format("Starter")}{field.format("Dessert")}<script>
+        document.addEventListener('click', ({{ target }}) => {{
+          if (target.matches('.shown')) target.nextElementSibling.hidden = false;
+          if (target.matches('li')) did(`${{target.closest('.field').dataset.fieldId}} ${{target.textContent}}`);
+        }})</script>""")
+    refs = re.findall(r"\[(e\d+)\]", page.text)
+    assert len(refs) == 2, page.text
+    await web.do("select_option", ref=refs[1], value="Pear")
+    await web.saw("Dessert Pear")
+
+
 async def test_a_native_list_goes_by_label_and_lists_a_miss_or_a_tie(web):
     await web.open("""<label>Size <select onchange="did(this.value)"><option value=2>1<option value=3>2
         <option value=a>Large red<option value=b>Large blue<option disabled>Huge</select></label>

@@ -80,6 +80,11 @@ function hasDelegate(box) {
   return listened.has(document) || listened.has(view) || !!document.onclick;
 }
 
+/** A label and the scripted field after it. The field takes the clicks, though it is the box that has the key. */
+function wrapsField({ firstElementChild: label }) {
+  return !!label && label.localName === 'label' && !label.control && !!label.nextElementSibling && styleOf(label.nextElementSibling).cursor === 'pointer';
+}
+
 /** One of a series that a script tells apart: by a roving tabindex, a selection, or a key in a data attribute. */
 function isListedItem(box, tag) {
   const { el } = box;
@@ -93,7 +98,7 @@ function isListedItem(box, tag) {
     if (box.parent.roves) return hasDelegate(box);
   }
   const key = el.getAttributeNames().find(name => RECORD_KEY.test(name));
-  return !!key && (/action|href|route|event/.test(key) || (!!twin && twin.hasAttribute(key) && !el.matches(CELL_SELECTOR))) && hasDelegate(box);
+  return !!key && (/action|href|route|event/.test(key) || (!!twin && twin.hasAttribute(key) && !el.matches(CELL_SELECTOR) && !wrapsField(el))) && hasDelegate(box);
 }
 
 /** A part of a clickable row or card that does something of its own. */
