@@ -1,6 +1,7 @@
 """Finding the right element: stale refs, frames, shadow roots, scripted controls and things in the way."""
 
 import pytest
+from playwright.async_api import Mouse
 
 from support.driver import CONTROL, find_ref
 
@@ -60,6 +61,19 @@ async def test_one_view_holds_every_frame_and_shadow_root_in_order(web):
     await web.click("Deep")
     await web.click("Inline")
     await web.saw("k9", "inline")
+
+
+async def test_a_click_whose_press_went_to_another_frame_is_sent_again_and_acts_once(web, monkeypatch):
+    async def release_only(mouse, x, y, **_):
+        monkeypatch.undo()
+        await mouse.move(x, y)
+        await mouse.up()
+
+    web.add("/inner", "<button onpointerup=\"this.value += 'up'\" onclick='did(this.value)'>Pay</button>")
+    await web.open("<iframe src='{{OTHER}}/inner'></iframe>")
+    monkeypatch.setattr(Mouse, "click", release_only)
+    await web.click("Pay")
+    await web.saw("up")
 
 
 async def test_a_link_in_a_frame_shows_the_frames_next_page(web):

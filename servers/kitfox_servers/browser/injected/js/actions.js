@@ -78,7 +78,9 @@ function guardClick(event) {
   if (!aimed || !event.isTrusted || !watch) return;
   const right = () => aimed.el.isConnected && reaches(elementAt(event.clientX, event.clientY), aimed);
   if (!watch.landed && !watch.missed) {
-    watch[right() ? 'landed' : 'missed'] = true;
+    // Just after a scroll, the press may go to the page around a frame. The release alone makes no click.
+    const isUnpressed = event.type === 'pointerup' && view !== view.top;
+    watch[right() && !isUnpressed ? 'landed' : 'missed'] = true;
     watch.pressedAt = aimed.box.el.getBoundingClientRect();
   } else if (event.type === 'pointerup' && !watch.missed) {
     watch.missed = slipped(aimed) && !right();
