@@ -336,7 +336,6 @@ class Browsing:
 
     async def close(self, tabs: list[Tab]) -> Reply:
         for tab in tabs:
-            await self.guard_of(tab).leave_page()
             await self.tabs.close(tab)
         closed, lent = (", ".join(tab.id for tab in tabs if tab.is_lent == is_lent) for is_lent in (False, True))
         told = [closed and f"Closed {closed}.", lent and f"Left {lent} open for the user."]

@@ -38,10 +38,11 @@ class Guard:
         self._page = PageState(tab)
         self._messages = Messages(tab, self._lets_go, lambda outgoing: self._page.routine.learn(outgoing))
         self._actions: deque[Action] = deque([Action(None, is_move=True)], _ACTIONS_KEPT)
-        self._is_acting = self._is_armed = False
+        self._is_acting = self._is_armed = self._is_closing = False
         self._searched: set[str] = set()  # the addresses to which a search was posted
         self._stopped: Question | None = None  # a write that came after its action
         self._lapse: asyncio.TimerHandle | None = None
+        tab.before_close = self._leave_page
         tab.page.on("request", self._requested)
         tab.page.on("response", self._answered)
         tab.page.on("close", lambda _: tab.spawn(interception.remove(tab.page)))
@@ -192,6 +193,8 @@ class Guard:
             return True
         if outgoing.verb == "GET" and request.resource_type in ("script", "stylesheet", "font", "media"):
             return True
+        if self._is_closing:
+            return False
         if outgoing.kind != "page":
             with suppress(Error, TimeoutError):
                 size = len(request.post_data_buffer or b"") or int(request.headers.get("content-length", 0))
@@ -284,17 +287,20 @@ class Guard:
         await tab.hold.answered()
         return tab.traffic.has_writes
 
-    async def leave_page(self) -> None:
-        """Before the tab closes: refuse all that waits. Firefox intercepts nothing that a closing page sends."""
+    async def _leave_page(self) -> None:
+        """Refuse all that waits, and end the page's scripts: what a closing page sends cannot be held back."""
         tab = self._tab
-        if self.consents.cover_all:
+        if self.consents.cover_all and not tab.hold.question:
             return
+        self._is_closing = True
         for action in self._actions:
             action.refused = action.refused or Question("", "", "close the tab")
         await tab.hold.drop()
-        if self._is_armed and tab.engine != "chromium" and not (tab.dialog or tab.lost or tab.is_lent):
+        await self._interception.drain(tab.page)
+        if self._is_armed and not (tab.dialog or tab.lost or tab.is_lent):
             with suppress(Error, TimeoutError, TabLost, DialogOpen):
                 await tab.guard(tab.page.goto("about:blank", timeout=2000))
+            await self._interception.drain(tab.page)
 
     @asynccontextmanager
     async def watching(self, is_move: bool = False) -> AsyncIterator[None]:

@@ -15,6 +15,8 @@ from kitfox_servers.browser.guard.outgoing import MOST_BODY, Outgoing
 
 Judge = Callable[[Request], Awaitable[bool]]
 
+_DRAIN_SECONDS = 4
+
 
 def outgoing_of(request: Request) -> Outgoing:
     headers, data = request.headers, request.post_data_buffer
@@ -30,6 +32,7 @@ class Interception:
     def __init__(self, context: BrowserContext) -> None:
         self._context = context
         self._judges: dict[Page, Judge] = {}  # the latest to act comes last
+        self._paused: dict[asyncio.Event, Page | None] = {}  # each is set once the browser has its verdict
         self._is_routed, self._switching = False, asyncio.Lock()
 
     async def _switch(self) -> None:
@@ -48,6 +51,13 @@ class Interception:
         with suppress(Error):
             await self._switch()
 
+    async def drain(self, page: Page) -> None:
+        """Wait until none of a page's requests is paused. Chromium sends those that are when it is closed."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_DRAIN_SECONDS):
+                while paused := [it for it, source in self._paused.items() if source is page]:
+                    await paused[0].wait()
+
     async def _source(self, request: Request) -> Page | None:
         """The guarded page that a request comes from."""
         try:
@@ -62,11 +72,13 @@ class Interception:
         return page
 
     async def _route(self, route: Route) -> None:
-        is_free = False
+        is_free, decided = False, asyncio.Event()
         try:
-            page = await self._source(route.request)
+            page = self._paused[decided] = await self._source(route.request)
             judge = self._judges.get(page) if page else None
             is_free = not judge or await judge(route.request)
         finally:
             with suppress(Error):  # the page has taken the request back
                 await (route.fallback() if is_free else route.abort("aborted"))
+            self._paused.pop(decided, None)
+            decided.set()

@@ -231,6 +231,7 @@ class Tabs:
                 await tab.browser.save()
 
     async def close(self, tab: Tab, reason: str = "it was closed") -> None:
+        await tab.before_close()
         self._drop(tab, reason)
         self._notices |= {subject: text for subject, text in tab.notices.items() if text in tab.notes}  # never told
         await tab.close()
@@ -244,5 +245,6 @@ class Tabs:
                     await self.close(tab, "it was idle for two hours")
 
     async def stop(self) -> None:
+        await asyncio.gather(*(tab.before_close() for tab in self.open.values()), return_exceptions=True)
         await asyncio.gather(*(tab.close() for tab in self.open.values() if tab.browser.borrowed or tab.browser.relay))
         await self.places.stop()

@@ -3,7 +3,7 @@
 import asyncio
 import re
 import time
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -78,6 +78,7 @@ class Tab:
         self.lock = asyncio.Lock()
         self.refs = Refs()
         self.traffic, self.effects, self.hold = Traffic(page, engine.gate.cause), Effects(), Hold()
+        self.before_close: Callable[[], Awaitable[None]] = self.hold.drop
         self.last_snapshot: Snapshot | None = None  # of the main document, which the page script can send patches to
         self.shown: Snapshot | None = None  # the snapshot behind the last reply
         self.file: Snapshot | None = None  # a PDF that stands in for the page

@@ -7,6 +7,7 @@ from mcp import Client
 
 from kitfox.tools.approvals import Approvals
 from kitfox.tools.toolbox import Toolbox
+from kitfox.tools.user import User
 from kitfox_core.settings import Settings
 from kitfox_core.settings.schema import ApprovalsSettings
 from kitfox_servers.browser.tools import open_tools
@@ -48,6 +49,20 @@ def play(tools, site):
         site.pages.setdefault("/do", "<p>The answer to the form. <a href=/help>Help</a>")
         site.add("/help", "Help")
         return await _play(tools, site.add("/", page), steps, user, rules)
+
+    return play
+
+
+@pytest.fixture
+def play_and_quit(engine, site):
+    """Clicks in a browser of its own, and stops the server with the tab open once a write waits there."""
+
+    async def play(page):
+        async with open_tools(Settings(browser={"engine": engine})) as tools, _approvals(tools, User(), {}) as client:
+            client.heard(url := site.add("/", page))
+            tab = {"tab_id": (await client.call("open_tab", {"url": url})).meta["tab_id"]}
+            await client.call("click", tab | {"ref": "e1"})
+            await asyncio.sleep(2)
 
     return play
 

@@ -3,6 +3,7 @@
 import asyncio
 
 import pytest
+from playwright.async_api import Route
 
 from kitfox.tools import saved_approvals
 from kitfox.tools.user import User
@@ -224,3 +225,20 @@ async def test_a_change_is_not_taken_for_the_state_that_the_page_sent_as_it_load
 async def test_a_tab_closes_while_its_write_waits(play, site):
     await asyncio.wait_for(play(ROUTES["timer"], [CLICK, 1.7], User()), 20)
     assert not writes(site)
+
+
+@pytest.mark.parametrize("ending", ["the tab closes", "the server stops"])
+async def test_a_waiting_write_stays_unsent_though_the_browser_is_slow_to_hear_the_no(
+    play, play_and_quit, site, monkeypatch, ending
+):
+    abort, refused = Route.abort, []
+
+    async def late(route, reason):
+        await asyncio.sleep(0.5)
+        refused.append(route.request.frame.page.is_closed())
+        await abort(route, reason)
+
+    monkeypatch.setattr(Route, "abort", late)
+    page = undoable("setTimeout(() => fetch('/do', {method: 'POST', keepalive: true}), 1500)")
+    await (play(page, [CLICK, 2], User()) if ending == "the tab closes" else play_and_quit(page))
+    assert refused == [False] and not writes(site)
