@@ -112,7 +112,7 @@ async def go(tab: Tab, target: str, settings: ActingSettings, may_retry: bool = 
         if tab.failed is failed and tab.commits != commits:  # a page from the browser's cache comes with no response
             tab.failed = None
     if target in ("back", "forward") and (tab.commits == commits or tab.page.url == "about:blank"):
-        if tab.commits != commits:
+        if tab.commits != commits:  # an engine that keeps the blank page, and whose history cannot be asked
             await tab.guard(navigation.start(tab, "forward"))
         tab.file = file
         raise KitfoxError(f"There is no page to go {target} to. Use navigate with a URL.")

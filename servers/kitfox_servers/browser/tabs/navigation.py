@@ -51,13 +51,27 @@ def failure(tab: Tab, url: str, error: str) -> KitfoxError:
     return KitfoxError(f"Could not open {shorten(tab.mask(url), 100)}: {cause}.")
 
 
+async def _follows_blank_page(tab: Tab) -> bool:
+    """Chromium keeps a new tab's blank page in its history. Going back to it would lose what was typed."""
+    if tab.engine != "chromium":
+        return False
+    session = await tab.page.context.new_cdp_session(tab.page)
+    try:
+        history = await session.send("Page.getNavigationHistory")
+    finally:
+        tab.spawn(session.detach())  # it waits for the page, which may be busy
+    earlier = history["entries"][: history["currentIndex"]]
+    return bool(earlier) and earlier[-1]["url"] == "about:blank"
+
+
 async def _move(tab: Tab, move: str, seconds: float = NAVIGATION_SECONDS) -> None:
     """Make one of the MOVES. Chromium turns them down, undone, while it swaps the page's process."""
     make = {"back": tab.page.go_back, "forward": tab.page.go_forward, "reload": tab.page.reload}[move]
     deadline = time.monotonic() + _SWAP_SECONDS
     while True:
         try:
-            await make(wait_until="commit", timeout=seconds * 1000)
+            if not (move == "back" and await _follows_blank_page(tab)):
+                await make(wait_until="commit", timeout=seconds * 1000)
             return
         except Error as error:
             if "Not attached" not in error.message or time.monotonic() > deadline:

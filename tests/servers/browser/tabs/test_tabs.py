@@ -32,6 +32,14 @@ async def test_history_moves_and_reload(web):
     assert "revised" in (await web.do("navigate", url="reload")).text
 
 
+@pytest.mark.every_engine
+async def test_going_back_from_the_first_page_keeps_what_was_typed(web):
+    await web.open("<label>Note <textarea autocomplete=off></textarea></label>")
+    await web.type("Note", "my draft")
+    assert "no page to go back" in (await web.do("navigate", True, url="back")).text
+    assert "my draft" in await web.read() and len(web.site.requests("/")) == 1
+
+
 async def test_tabs_are_listed_and_closed(web):
     url = web.add("/", "<p>Hello</p>")
     replies = await asyncio.gather(web.visit(url), web.visit(url.removeprefix("http://")))
@@ -147,6 +155,7 @@ async def test_a_history_move_that_chromium_turns_down_is_made_again(web, monkey
 
     go_forward, refusals = BrowserPage.go_forward, ["Protocol error: Not attached to an active page"] * 2
     await web.open("<p>Page one</p>")
+    await web.do("navigate", url=web.add("/two", "<p>Page two</p>"))
+    await web.do("navigate", url="back")
     monkeypatch.setattr(BrowserPage, "go_forward", swapping)
-    assert "no page to go back" in (await web.do("navigate", True, url="back")).text
-    assert "Page one" in (await web.do("read_tab")).text
+    assert "Page two" in (await web.do("navigate", url="forward")).text and not refusals
