@@ -77,7 +77,14 @@ def screen(monkeypatch):
 
 # A test that uses one of these starts a browser, or runs programs.
 SLOW_FIXTURES = {"world", "toolbox", "kitfox", "probe", "chromium", "tab", "program", "inspect", "screen"}
-SLOW_FILES = ("test_http.py", "test_app.py", "test_finding_a_browser.py", "test_doctor.py", "test_stdio.py")
+SLOW_FILES = (
+    "test_http.py",
+    "test_app.py",
+    "test_finding_a_browser.py",
+    "test_doctor.py",
+    "test_stdio.py",
+    "test_keeper.py",
+)
 
 
 @pytest.hookimpl(tryfirst=True)

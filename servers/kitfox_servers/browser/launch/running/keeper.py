@@ -21,7 +21,7 @@ from websockets.exceptions import ConnectionClosed, WebSocketException
 Message = dict[str, Any]
 
 SOCKET: dict[str, Any] = {"max_size": None, "compression": None, "ping_interval": None, "close_timeout": 1}
-ALLOW_SECONDS = 60  # for the user to answer Chrome's question
+ALLOW_SECONDS = 60  # for the user to answer Chrome's question, or for Firefox to finish starting
 _COMMAND_SECONDS, _BUSY_TRIES = 5, 8
 
 
@@ -39,11 +39,11 @@ class _Keeper:
         self._has_session = False
         self.path, self.is_over = f"/{secrets.token_hex(16)}", asyncio.Event()
 
-    async def _call(self, command: Message) -> Message:
+    async def _call(self, command: Message, seconds: float = _COMMAND_SECONDS) -> Message:
         self._waiting[number := next(self._ids)] = answer = asyncio.Future[Message]()
         with suppress(ConnectionClosed, TimeoutError):
             await self._browser.send(json.dumps({"params": {}, **command, "id": number}))
-            return await asyncio.wait_for(answer, _COMMAND_SECONDS)
+            return await asyncio.wait_for(answer, seconds)
         return {"error": "timeout", "message": "it does not answer"}
 
     async def read(self) -> None:
@@ -65,10 +65,12 @@ class _Keeper:
         """Why it failed. An earlier keeper may just be ending its own."""
         wishes = {"alwaysMatch": {"unhandledPromptBehavior": {"default": "ignore"}}}
         for _ in range(_BUSY_TRIES):
-            answer = await self._call({"method": "session.new", "params": {"capabilities": wishes}})
+            answer = await self._call({"method": "session.new", "params": {"capabilities": wishes}}, ALLOW_SECONDS)
             if "error" not in answer:
                 self._has_session = True
                 return ""
+            if answer["error"] == "timeout":
+                break
             await asyncio.sleep(0.2)
         return str(answer["message"])
 
